@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.25)
+project(archdiff VERSION 0.1.0 DESCRIPTION "Code review for ONNX models" LANGUAGES CXX)
+
+option(BUILD_TESTING "Build the unit tests" ON)
+option(ARCHDIFF_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+find_package(CLI11 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(httplib CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(protobuf CONFIG REQUIRED)
+find_package(ONNX CONFIG REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp CONFIG REQUIRED)
+
+include(cmake/Stage.cmake)
+
+# In the order of the data flow: a stage includes only stages before it.
+foreach(stage support graph load infer match diff metrics runtime report findings workspace forge
+              config pipeline cli)
+  add_subdirectory(src/${stage})
+endforeach()
+
+include(cmake/Install.cmake)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()
+if(ARCHDIFF_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()

@@ -1,0 +1,1 @@
+# Installs the binary.

@@ -1,0 +1,16 @@
+# What every target of the project compiles with.
+add_library(archdiff_options INTERFACE)
+target_include_directories(archdiff_options INTERFACE "${PROJECT_SOURCE_DIR}/src")
+target_compile_options(archdiff_options INTERFACE
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+  -Wno-missing-field-initializers) # designated initializers leave the defaults out on purpose
+
+# archdiff_stage(NAME [PUBLIC lib...] [PRIVATE lib...])
+# Makes the library archdiff_NAME from the sources in the current folder.
+function(archdiff_stage name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc *.h)
+  add_library(archdiff_${name} STATIC ${sources} CMakeLists.txt)
+  set_target_properties(archdiff_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_link_libraries(archdiff_${name} PUBLIC archdiff_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()

@@ -1,0 +1,1 @@
+archdiff_stage(config PUBLIC archdiff_report PRIVATE yaml-cpp::yaml-cpp)

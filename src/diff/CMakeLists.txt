@@ -1,0 +1,1 @@
+archdiff_stage(diff PUBLIC archdiff_match)

@@ -1,0 +1,1 @@
+archdiff_stage(findings PUBLIC archdiff_report)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "diff/change.h"
+#include "graph/model.h"
+#include "match/matching.h"
+#include "report/report.h"
+
+namespace archdiff::findings {
+
+/// Folds the records of one sub-model for people, worst first. Every record is in some finding.
+std::vector<report::Finding> fold(const graph::Model& base, const graph::Model& head,
+                                  const match::Matching& matching,
+                                  const std::vector<diff::Change>& changes);
+
+/// What head asks of a deployment that base did not.
+std::vector<report::Phrase> deployment_notes(const graph::Model& base, const graph::Model& head);
+
+}  // namespace archdiff::findings

@@ -1,0 +1,1 @@
+archdiff_stage(forge PUBLIC archdiff_support)

@@ -1,0 +1,1 @@
+archdiff_stage(graph PUBLIC archdiff_support)

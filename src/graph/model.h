@@ -1,0 +1,182 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <limits>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "graph/tensor.h"
+#include "graph/type.h"
+
+// A validated ONNX model in normal form. Everything lives in flat tables and refers to the rest by
+// number, so names carry no meaning, a capture is an ordinary edge, and nesting costs no stack.
+namespace archdiff::graph {
+
+using NodeId = std::uint32_t;
+using ValueId = std::uint32_t;
+using GraphId = std::uint32_t;
+using TensorId = std::uint32_t;
+using TypeId = std::uint32_t;
+using FunctionId = std::uint32_t;
+using OpId = std::uint32_t;
+
+/// No such thing; in a node's inputs or outputs, an omitted optional.
+inline constexpr std::uint32_t kNone = std::numeric_limits<std::uint32_t>::max();
+inline constexpr GraphId kMainGraph = 0;
+
+struct Op {
+  std::string domain;  // empty for the default one, however the file spells it
+  std::string type;
+  std::string overload;
+
+  auto operator<=>(const Op&) const = default;
+};
+
+struct Attribute {
+  struct Tensors {
+    std::vector<TensorId> ids;
+  };
+  struct Graphs {
+    std::vector<GraphId> ids;
+  };
+  /// Takes its value from a parameter of the enclosing function.
+  struct Reference {
+    std::string parameter;
+  };
+  /// A function's parameter that has no default.
+  struct Unset {};
+
+  std::string name;
+  /// A single value is a list of one, with is_list false.
+  std::variant<Unset, std::vector<std::int64_t>, std::vector<float>, std::vector<std::string>,
+               std::vector<Type>, Tensors, Graphs, Reference>
+      value;
+  bool is_list = false;
+  /// The file spells out what leaving the attribute off would mean.
+  bool is_default = false;
+  std::string unknown_fields;  // from a newer ONNX, as wire bytes
+
+  /// Each is empty for an attribute of another type.
+  std::span<const std::int64_t> ints() const;
+  std::span<const float> floats() const;
+  std::span<const std::string> strings() const;
+  std::span<const TensorId> tensors() const;
+  std::span<const GraphId> graphs() const;
+};
+
+/// Constant nodes are not among these: they are constant values, like initializers. The one
+/// exception is a Constant whose value is a reference to a function's parameter.
+struct Node {
+  OpId op = kNone;
+  GraphId graph = kNone;
+  std::uint32_t index = 0;    // position in its graph in the file
+  FunctionId callee = kNone;  // the model's own function that it calls
+  std::string name;
+  std::string scope;  // dotted module path from the exporter's metadata; see module_path()
+  std::vector<ValueId> inputs;
+  std::vector<ValueId> outputs;
+  /// The values, other than constants, that its subgraphs read from the node's own graph.
+  std::vector<ValueId> captures;
+  std::vector<Attribute> attributes;  // sorted by name
+  std::string unknown_fields;
+
+  const Attribute* attribute(std::string_view attribute_name) const;
+  std::int64_t int_attribute(std::string_view attribute_name, std::int64_t fallback) const;
+};
+
+/// An input slot of a node, which may lie in a subgraph of the value's graph.
+struct Use {
+  NodeId node = kNone;
+  std::uint32_t slot = 0;
+};
+
+struct Value {
+  enum class Kind : std::uint8_t { Input, Computed, Constant };
+
+  Kind kind = Kind::Computed;
+  GraphId graph = kNone;    // where it is defined
+  NodeId producer = kNone;  // of a computed value
+  std::uint32_t slot = 0;   // among the producer's outputs, or the graph's inputs
+  TensorId tensor = kNone;  // of a constant, or the default of an overridable input
+  TypeId type = kNone;      // as the file declares it, which may be stale
+  std::string name;
+};
+
+struct Port {
+  ValueId value = kNone;
+  TypeId type = kNone;
+};
+
+/// The main graph, a subgraph, a function's body, or a graph-valued default.
+struct Graph {
+  GraphId parent = kNone;       // whose values it may read
+  NodeId owner = kNone;         // the node whose attribute it is
+  FunctionId function = kNone;  // the function it lies in, at any depth
+  std::vector<Port> inputs;     // before IR 4, without the initializers that had to be listed
+  std::vector<Port> outputs;
+  std::vector<NodeId> nodes;       // in dataflow order, counting captures
+  std::vector<ValueId> constants;  // initializers and Constant nodes, read or not
+  std::uint32_t constant_nodes = 0;
+  std::string unknown_fields;
+};
+
+/// Domain to version.
+using Opsets = std::map<std::string, std::int64_t, std::less<>>;
+
+struct Function {
+  Op id;
+  GraphId body = kNone;
+  std::vector<Attribute> parameters;  // sorted by name, with their defaults
+  Opsets opsets;
+  std::uint32_t calls = 0;  // nodes that call it, anywhere in the file
+};
+
+struct Model {
+  std::filesystem::path path;
+  std::uint64_t file_bytes = 0;      // the model's own file
+  std::uint64_t external_bytes = 0;  // the external data files that it names
+  std::int64_t ir_version = 0;
+  Opsets opsets;
+
+  std::vector<Graph> graphs;  // a graph comes after its parent
+  std::vector<Node> nodes;
+  std::vector<Value> values;
+  std::vector<Tensor> tensors;
+  std::vector<Type> types;
+  std::vector<Op> ops;
+  std::vector<Function> functions;  // callees before their callers
+
+  /// All uses, ordered by value: those of value v start at use_starts[v].
+  std::vector<Use> uses;
+  std::vector<std::uint32_t> use_starts;
+
+  std::string unknown_fields;  // also training_info, which is compared as bytes
+  std::vector<std::string> warnings;
+
+  const Graph& main() const { return graphs[kMainGraph]; }
+  const Op& op_of(NodeId node) const { return ops[nodes[node].op]; }
+  std::span<const Use> uses_of(ValueId value) const {
+    return std::span(uses).subspan(use_starts[value], use_starts[value + 1] - use_starts[value]);
+  }
+  /// Null unless `value` is a constant. It may be kNone.
+  const Tensor* constant(ValueId value) const {
+    if (value == kNone || values[value].kind != Value::Kind::Constant) return nullptr;
+    return &tensors[values[value].tensor];
+  }
+  /// The imports that bind the ops of a graph: its function's, or the model's.
+  const Opsets& opsets_of(GraphId graph) const;
+};
+
+/// "Add", "com.microsoft::Attention", "local::Block:overload".
+std::string to_string(const Op& op);
+
+/// Where a node lies in the source model, such as "encoder.layer.3.attention": from the exporter's
+/// metadata, else the node's name, else the name of a weight that it reads. May be empty.
+std::string module_path(const Model& model, NodeId node);
+
+}  // namespace archdiff::graph

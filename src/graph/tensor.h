@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "graph/type.h"
+#include "support/hash.h"
+
+namespace archdiff::graph {
+
+/// The values are not to be had: their file is absent, or only `value_info` declares the tensor.
+struct NoData {};
+
+/// Where large values lie on disk. They are streamed when needed and never held whole.
+struct FileSpan {
+  enum class Encoding : std::uint8_t {
+    Raw,      // ONNX's raw_data layout
+    Varints,  // a packed int32_data, int64_data or uint64_data field
+  };
+  std::shared_ptr<const std::filesystem::path> file;
+  std::uint64_t offset = 0;
+  std::uint64_t length = 0;
+  Encoding encoding = Encoding::Raw;
+};
+
+struct SparseData;
+
+/// A std::string holds the raw_data layout; in a string tensor, each element's 8-byte length and
+/// then its bytes. Read any of these through graph/tensor_data.h.
+using TensorData = std::variant<NoData, std::string, FileSpan, std::shared_ptr<const SparseData>>;
+
+struct Tensor {
+  DataType type = DataType::Undefined;
+  std::vector<std::int64_t> dims;
+  std::uint64_t elements = 0;  // the product of dims, also for a sparse tensor
+  std::uint64_t bytes = 0;     // from type and shape, wherever and however it is stored
+  TensorData data;
+  /// Learned, as opposed to a small constant, which is part of the architecture.
+  bool is_weight = false;
+  /// A hash of the values, or of samples if they are many: equal tensors agree in it, and so may
+  /// others. 0 where the values are absent or ignored.
+  Hash fingerprint = 0;
+  std::string unknown_fields;  // from a newer ONNX, as wire bytes
+
+  bool has_data() const { return !std::holds_alternative<NoData>(data); }
+};
+
+/// The elements that a sparse tensor lists; the others are zero.
+struct SparseData {
+  std::vector<std::uint64_t> positions;  // ascending, in the flattened dense tensor
+  Tensor values;
+};
+
+Type type_of(const Tensor& tensor);
+
+}  // namespace archdiff::graph

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/tensor.h"
+
+// The values of a tensor, however they are stored. All of these throw Error if a file fails.
+namespace archdiff::graph {
+
+/// The raw_data layout, or nothing if the values are absent or take more than `max_bytes`.
+std::optional<std::string> read_bytes(const Tensor& tensor, std::uint64_t max_bytes);
+
+/// The elements of an integer or bool tensor that has at most `max_elements`.
+std::optional<std::vector<std::int64_t>> read_integers(const Tensor& tensor,
+                                                       std::uint64_t max_elements);
+
+/// The elements of any real-valued tensor that has at most `max_elements`.
+std::optional<std::vector<double>> read_numbers(const Tensor& tensor, std::uint64_t max_elements);
+
+/// "0.5", "[-1, 16]", or the first elements and a count.
+std::string format_values(const Tensor& tensor);
+
+/// Same type, shape and bits. False if either has no data. Streams, in constant memory.
+bool same_values(const Tensor& first, const Tensor& second);
+
+}  // namespace archdiff::graph

@@ -1,0 +1,1 @@
+archdiff_stage(infer PUBLIC archdiff_graph PRIVATE ONNX::onnx protobuf::libprotobuf)

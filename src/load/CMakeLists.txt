@@ -1,0 +1,1 @@
+archdiff_stage(load PUBLIC archdiff_graph PRIVATE ONNX::onnx protobuf::libprotobuf)

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/model.h"
+
+namespace archdiff::load {
+
+struct Options {
+  /// False: the values of weights are never read, and their absence is no cause for a warning.
+  bool read_weights = true;
+  /// Canonical folders or files that links to a model or its data may lead into. Empty: anywhere.
+  std::vector<std::filesystem::path> allowed_roots;
+  /// What errors call the file. Empty: its path.
+  std::string display_name;
+};
+
+/// Whether the extension is one of a binary or a text form of ONNX.
+bool is_model_file(const std::filesystem::path& path);
+
+/// Throws Error for anything that is not a sound model.
+graph::Model load_model(const std::filesystem::path& path, const Options& options = {});
+
+/// The same for a file's content. `path` tells the format and where external data lies.
+graph::Model parse_model(std::string_view content, const std::filesystem::path& path,
+                         const Options& options = {});
+
+}  // namespace archdiff::load

@@ -1,0 +1,1 @@
+archdiff_stage(match PUBLIC archdiff_graph)

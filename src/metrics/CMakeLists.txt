@@ -1,0 +1,1 @@
+archdiff_stage(metrics PUBLIC archdiff_infer)

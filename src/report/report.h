@@ -1,0 +1,117 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "diff/change.h"
+#include "metrics/comparison.h"
+#include "report/phrase.h"
+#include "runtime/measurement.h"
+#include "support/enum_names.h"
+#include "support/sides.h"
+
+// The report as plain data. Every format is rendered from this alone, and report.json holds all of
+// it. Every string in it is untrusted.
+namespace archdiff::report {
+
+using diff::Severity;
+
+enum class Status : std::uint8_t { Compared, Added, Removed, Renamed, Skipped, Failed };
+
+constexpr auto enum_names(Status /*unused*/) {
+  return std::to_array<std::string_view>(
+      {"compared", "added", "removed", "renamed", "skipped", "failed"});
+}
+
+enum class Gate : std::uint8_t { Minor, Moderate, Major, Regression, Drift, BaseFailed };
+
+constexpr auto enum_names(Gate /*unused*/) {
+  return std::to_array<std::string_view>(
+      {"minor", "moderate", "major", "regression", "drift", "base-failed"});
+}
+
+/// A side that could not be exported or read.
+struct Failure {
+  Side side = Side::Head;
+  std::string message;
+  std::string log;  // the end of the command's output
+};
+
+struct Port {
+  std::string name;
+  std::string type;
+};
+
+/// Records folded for people: one rewrite, however many places it was made in.
+struct Finding {
+  Phrase summary;
+  std::uint32_t count = 1;
+  std::string where;
+  Severity severity = Severity::None;
+};
+
+struct SubModel {
+  std::string name;
+  std::string renamed_from;
+  Status status = Status::Compared;
+  Severity severity = Severity::None;
+  std::vector<Failure> failures;
+  Sides<std::optional<std::uint64_t>> nodes;
+  /// Head's ports, where there is no base to compare them with.
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::vector<Finding> findings;
+  std::vector<Phrase> deployment_notes;
+  std::vector<diff::Change> changes;
+  std::optional<runtime::Measurement> measurement;
+  std::vector<std::string> warnings;
+};
+
+struct Model {
+  std::string name;
+  std::string renamed_from;
+  Status status = Status::Compared;  // Failed if an export or any sub-model failed
+  Severity severity = Severity::None;
+  std::string skip_reason;
+  std::vector<Failure> failures;  // of its exports
+  std::vector<metrics::Comparison> metrics;
+  std::vector<SubModel> sub_models;
+};
+
+/// A side: a commit, perhaps with uncommitted changes, or a path that was given to `diff`.
+struct Source {
+  std::string sha;
+  bool uncommitted = false;
+  std::string path;
+};
+
+struct PullRequest {
+  std::int64_t number = 0;
+  std::string head_sha;
+};
+
+struct Shard {
+  unsigned index = 1;  // from 1
+  unsigned count = 1;
+};
+
+struct Report {
+  Source base;
+  Source head;
+  std::optional<PullRequest> pull_request;
+  std::optional<Shard> shard;
+  Severity severity = Severity::None;
+  std::vector<std::string> ignored;  // "weights", "port-names"
+  /// Some models that were due are not in this report, as when a shard is missing.
+  bool incomplete = false;
+  std::vector<Gate> gates_hit;
+  std::string accepted_by;  // the label that let the gates pass
+  std::vector<std::string> warnings;
+  std::vector<Model> models;
+};
+
+}  // namespace archdiff::report

@@ -1,0 +1,1 @@
+archdiff_stage(runtime PUBLIC archdiff_diff archdiff_metrics)

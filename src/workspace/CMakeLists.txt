@@ -1,0 +1,1 @@
+archdiff_stage(workspace PUBLIC archdiff_support)
