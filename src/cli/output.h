@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "cli/exit_status.h"
+#include "cli/options.h"
+#include "report/report.h"
+#include "support/environment.h"
+
+// What commands put out. Everything here throws Error if it cannot write.
+namespace archdiff::cli {
+
+/// Writes to standard output.
+void print(std::string_view text);
+
+void write_report(const report::Report& report, const OutputOptions& options,
+                  const Environment& environment);
+
+/// Writes report.json, report.html, architecture.md and performance.md.
+void write_report_dir(const report::Report& report, const std::filesystem::path& folder);
+
+/// Trouble if a head could not be exported or read, else GateHit unless a label accepted it.
+ExitStatus exit_status(const report::Report& report);
+
+}  // namespace archdiff::cli

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/comment_mode.h"
+#include "infer/shapes.h"
+#include "metrics/comparison.h"
+#include "report/report.h"
+#include "runtime/settings.h"
+
+// .archdiff.yml as checked settings. Paths and patterns in it are relative to its folder.
+namespace archdiff::config {
+
+inline constexpr std::string_view kFileName = ".archdiff.yml";
+inline constexpr std::size_t kMaxFileBytes = std::size_t{1} << 20U;
+
+struct Ignored {
+  bool weights = false;
+  bool port_names = false;
+};
+
+/// What may be set for all models or for one.
+struct Comparison {
+  metrics::Thresholds thresholds = metrics::default_thresholds();
+  infer::DimValues dims;
+  bool measure = false;
+  runtime::Settings measure_settings;
+};
+
+/// One entry of `models`, or the top-level `export`.
+struct Target {
+  std::string name;  // empty: it gives any number of models, each named by its first folder
+  std::string export_command;
+  std::vector<std::string> files;
+  std::vector<std::string> paths;  // its own, and those at the top
+  Comparison comparison;           // its own settings, over those at the top
+};
+
+struct Config {
+  std::filesystem::path file;  // empty where there is none
+  std::vector<Target> targets;
+  std::string setup;
+  std::vector<std::string> python_path{".", "src"};
+  std::vector<std::string> from_head;
+  std::vector<std::string> link;
+  unsigned jobs = 1;
+  std::chrono::seconds timeout = std::chrono::hours(1);
+  Comparison comparison;
+  Ignored ignore;
+  std::optional<std::vector<report::Gate>> fail_on;  // each command has its own default
+  CommentMode comment = CommentMode::Always;
+  std::string accept_label = "archdiff:accept";
+};
+
+/// Throws Error, with the line, for an unknown key or a bad value.
+Config parse_config(std::string_view text, const std::filesystem::path& file);
+
+/// Reads `file`. If that is empty, reads the nearest .archdiff.yml from the current folder up to
+/// the top of its checkout, and gives the defaults where there is none.
+Config load_config(const std::filesystem::path& file);
+
+}  // namespace archdiff::config

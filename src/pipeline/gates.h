@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/report.h"
+#include "support/log.h"
+#include "support/sides.h"
+
+namespace archdiff::pipeline {
+
+/// Sets `severity` and `gates_hit` from the models, and clears `accepted_by`.
+void apply_gates(report::Report& report, const std::vector<report::Gate>& fail_on);
+
+/// Lets the gates that were hit pass, if the pull request has `label` among its `labels`.
+void accept_by_label(report::Report& report, const std::string& label,
+                     const std::vector<std::string>& labels);
+
+/// Whether some model could not be exported or read on that side.
+bool side_failed(const report::Report& report, Side side);
+
+/// One line for each failure, and one for the gates that were hit.
+void log_outcome(const report::Report& report, const Log& log);
+
+}  // namespace archdiff::pipeline
