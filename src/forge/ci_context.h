@@ -26,6 +26,15 @@ struct EventCommits {
   std::string base_branch;  // else the merge base with this branch
 };
 
+/// The run whose end started a workflow_run job. GitHub wrote this, so it can be trusted.
+struct TriggeringRun {
+  std::string event;
+  std::string head_sha;
+  std::string head_branch;
+  std::string head_owner;
+  std::optional<std::int64_t> head_repository_id;
+};
+
 /// What the CI system's variables and event file say about this job.
 struct CiContext {
   enum class Service : std::uint8_t { GitHub, GitLab };
@@ -41,8 +50,15 @@ struct CiContext {
   bool from_fork = false;
   /// The event gives the job a write token and secrets even for a fork, as pull_request_target.
   bool privileged = false;
+  /// The service withholds write access from this job by design: a fork's, or Dependabot's.
+  bool restricted = false;
+  /// The pull request that a merge queue is testing. Its labels count, but it gets no comment.
+  std::optional<std::int64_t> queued_pull_request;
+  std::optional<TriggeringRun> triggering_run;
+  std::string run_url;  // the page of the run that made the report
 };
 
+/// Sends nothing. Throws Error if the event file cannot be read.
 CiContext detect_ci(const Environment& environment, const Overrides& overrides);
 
 /// The values of every forge token in the environment, for masking.
