@@ -1,1 +1,7 @@
-# The archdiff binary.
+file(GLOB sources CONFIGURE_DEPENDS *.cc *.h)
+add_executable(archdiff ${sources})
+target_link_libraries(archdiff PRIVATE archdiff_pipeline archdiff_load CLI11::CLI11)
+
+# CLI11 is slow to optimize, and runs once.
+set_source_files_properties(options.cc PROPERTIES
+  COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS ARCHDIFF_VERSION="${PROJECT_VERSION}")

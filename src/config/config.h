@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,18 +34,21 @@ struct Comparison {
   runtime::Settings measure_settings;
 };
 
-/// One entry of `models`, or the top-level `export`.
+/// Where models come from: one entry of `models`, or the top-level `export` or `files`.
 struct Target {
   std::string name;  // empty: it gives any number of models, each named by its first folder
   std::string export_command;
   std::vector<std::string> files;
-  std::vector<std::string> paths;  // its own, and those at the top
-  Comparison comparison;           // its own settings, over those at the top
+  std::vector<std::string> paths;
+  int line = 0;
+
+  bool has_source() const { return !export_command.empty() || !files.empty(); }
 };
 
 struct Config {
   std::filesystem::path file;  // empty where there is none
   std::vector<Target> targets;
+  std::vector<std::string> paths;  // count for every target, beside its own
   std::string setup;
   std::vector<std::string> python_path{".", "src"};
   std::vector<std::string> from_head;
@@ -52,10 +56,16 @@ struct Config {
   unsigned jobs = 1;
   std::chrono::seconds timeout = std::chrono::hours(1);
   Comparison comparison;
+  std::map<std::string, Comparison> comparison_by_model;  // its own settings over those at the top
   Ignored ignore;
   std::optional<std::vector<report::Gate>> fail_on;  // each command has its own default
   CommentMode comment = CommentMode::Always;
   std::string accept_label = "archdiff:accept";
+
+  const Comparison& comparison_for(const std::string& model) const {
+    const auto own = comparison_by_model.find(model);
+    return own == comparison_by_model.end() ? comparison : own->second;
+  }
 };
 
 /// Throws Error, with the line, for an unknown key or a bad value.

@@ -19,7 +19,8 @@ void accept_by_label(report::Report& report, const std::string& label,
 /// Whether some model could not be exported or read on that side.
 bool side_failed(const report::Report& report, Side side);
 
-/// One line for each failure, and one for the gates that were hit.
-void log_outcome(const report::Report& report, const Log& log);
+/// One line for each failure, and one for the gates that were hit. A failed base is only a warning,
+/// unless it is `required` too.
+void log_outcome(const report::Report& report, const Log& log, Side required = Side::Head);
 
 }  // namespace archdiff::pipeline

@@ -1,0 +1,79 @@
+#include "cli/output.h"
+
+#include <cerrno>
+#include <utility>
+
+#include <unistd.h>
+
+#include "pipeline/gates.h"
+#include "report/render.h"
+#include "support/error.h"
+#include "support/file.h"
+#include "support/signals.h"
+
+namespace archdiff::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool wants_colour(const Environment& environment) {
+  return ::isatty(STDOUT_FILENO) == 1 && variable(environment, "NO_COLOR").empty() &&
+         variable(environment, "TERM") != "dumb";
+}
+
+std::string render(const report::Report& report, Format format, bool colour) {
+  switch (format) {
+    case Format::Text: return report::terminal_text(report, colour);
+    case Format::Markdown:
+      return report::architecture_markdown(report) + "\n" + report::performance_markdown(report);
+    case Format::Json: return report::to_json(report);
+    case Format::Html: return report::html_page(report);
+  }
+  std::unreachable();
+}
+
+void save(const fs::path& file, std::string_view content) {
+  // A signal would leave the draft behind. A pipe has no draft, and may block for ever.
+  std::error_code ignored;
+  std::unique_lock<std::recursive_mutex> postponed;
+  if (!fs::is_other(file, ignored)) postponed = postpone_signals();
+  write_file(file, content);
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  if (!write_all(STDOUT_FILENO, text)) {
+    throw Error("standard output", "cannot be written: " + system_message(errno),
+                "Check where it leads, or use --output.");
+  }
+}
+
+void write_report(const report::Report& report, const OutputOptions& options,
+                  const Environment& environment) {
+  if (options.file.empty() || options.file == "-") {
+    print(render(report, options.format, wants_colour(environment)));
+  } else {
+    save(options.file, render(report, options.format, false));
+  }
+}
+
+void write_report_dir(const report::Report& report, const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) {
+    throw Error(folder.string(), "cannot be made: " + error.message(), "Choose another folder.");
+  }
+  save(folder / "report.json", report::to_json(report));
+  save(folder / "report.html", report::html_page(report));
+  save(folder / "architecture.md", report::architecture_markdown(report));
+  save(folder / "performance.md", report::performance_markdown(report));
+}
+
+ExitStatus exit_status(const report::Report& report) {
+  if (pipeline::side_failed(report, Side::Head)) return ExitStatus::Trouble;
+  const bool passed = report.gates_hit.empty() || !report.accepted_by.empty();
+  return passed ? ExitStatus::Passed : ExitStatus::GateHit;
+}
+
+}  // namespace archdiff::cli

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/config.h"
+#include "support/enum_names.h"
+#include "support/error.h"
+
+// The values that flags and the configuration share. Each function throws Error for a bad one.
+namespace archdiff::config {
+
+/// A value as the user wrote it.
+struct Text {
+  std::string value;
+  std::string origin;  // the flag, or the file and line
+
+  /// Throws: this is not `what`, as in "a number".
+  [[noreturn]] void refuse(std::string_view what, std::string_view remedy) const;
+};
+
+/// The position of `text` among `choices`. A refusal gives the nearest spelling.
+std::size_t choose(const Text& text, std::string_view what,
+                   std::span<const std::string_view> choices);
+
+/// The spelling among `choices` that `word` is probably a slip for. Empty if there is none.
+std::string_view nearest(std::string_view word, std::span<const std::string_view> choices);
+
+template <NamedEnum Enum>
+Enum to_enum(const Text& text, std::string_view what) {
+  return static_cast<Enum>(choose(text, what, enum_names(Enum{})));
+}
+
+bool to_bool(const Text& text);
+std::int64_t to_integer(const Text& text, std::int64_t least, std::int64_t most);
+std::int64_t to_dimension(const Text& text);
+unsigned to_parallelism(const Text& text);
+double to_tolerance(const Text& text);
+std::uint64_t to_bytes(const Text& text);
+std::chrono::seconds to_duration(const Text& text);
+metrics::Limit to_limit(const Text& text, metrics::Metric metric);
+
+/// Each text may hold several words, between commas.
+std::vector<report::Gate> to_gates(std::span<const Text> texts);
+Ignored to_ignored(std::span<const Text> texts);
+
+}  // namespace archdiff::config
