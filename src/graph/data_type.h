@@ -44,8 +44,13 @@ bool is_known(DataType type);
 /// Complex types count as floating-point.
 bool is_floating(DataType type);
 
+bool is_complex(DataType type);
+
 /// The size of one element; 0 for strings and unknown types.
 unsigned bit_width(DataType type);
+
+/// The value of an integer or bool element's bits.
+std::int64_t to_integer(DataType type, std::uint64_t bits);
 
 /// The number that an element's bits stand for. For a complex type, the bits of one of its parts.
 double to_double(DataType type, std::uint64_t bits);

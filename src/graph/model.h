@@ -24,6 +24,7 @@ using TensorId = std::uint32_t;
 using TypeId = std::uint32_t;
 using FunctionId = std::uint32_t;
 using OpId = std::uint32_t;
+using SchemaId = std::uint32_t;
 
 /// No such thing; in a node's inputs or outputs, an omitted optional.
 inline constexpr std::uint32_t kNone = std::numeric_limits<std::uint32_t>::max();
@@ -69,10 +70,18 @@ struct Attribute {
   std::span<const GraphId> graphs() const;
 };
 
+/// The standard's definition of an op, at the version that a graph imports.
+struct Schema {
+  std::int64_t since_version = 0;
+  bool variadic_outputs = false;
+  std::vector<Attribute> defaults;  // sorted by name
+};
+
 /// Constant nodes are not among these: they are constant values, like initializers. The one
 /// exception is a Constant whose value is a reference to a function's parameter.
 struct Node {
   OpId op = kNone;
+  SchemaId schema = kNone;
   GraphId graph = kNone;
   std::uint32_t index = 0;    // position in its graph in the file
   FunctionId callee = kNone;  // the model's own function that it calls
@@ -149,6 +158,7 @@ struct Model {
   std::vector<Tensor> tensors;
   std::vector<Type> types;
   std::vector<Op> ops;
+  std::vector<Schema> schemas;
   std::vector<Function> functions;  // callees before their callers
 
   /// All uses, ordered by value: those of value v start at use_starts[v].
@@ -170,7 +180,12 @@ struct Model {
   }
   /// The imports that bind the ops of a graph: its function's, or the model's.
   const Opsets& opsets_of(GraphId graph) const;
+  /// What leaving an attribute off means, by the op's schema or the called function. May be null.
+  const Attribute* default_of(NodeId node, std::string_view attribute_name) const;
 };
+
+/// Null if `attributes`, which are sorted by name, have none of that name.
+const Attribute* find_attribute(std::span<const Attribute> attributes, std::string_view name);
 
 /// "Add", "com.microsoft::Attention", "local::Block:overload".
 std::string to_string(const Op& op);

@@ -30,8 +30,8 @@ struct FileSpan {
 
 struct SparseData;
 
-/// A std::string holds the raw_data layout; in a string tensor, each element's 8-byte length and
-/// then its bytes. Read any of these through graph/tensor_data.h.
+/// A std::string holds the layout of graph/raw_layout.h. Read any of these through
+/// graph/tensor_data.h.
 using TensorData = std::variant<NoData, std::string, FileSpan, std::shared_ptr<const SparseData>>;
 
 struct Tensor {
@@ -48,6 +48,10 @@ struct Tensor {
   std::string unknown_fields;  // from a newer ONNX, as wire bytes
 
   bool has_data() const { return !std::holds_alternative<NoData>(data); }
+  const SparseData* sparse() const {
+    const auto* listed = std::get_if<std::shared_ptr<const SparseData>>(&data);
+    return listed == nullptr ? nullptr : listed->get();
+  }
 };
 
 /// The elements that a sparse tensor lists; the others are zero.

@@ -27,4 +27,17 @@ std::string format_values(const Tensor& tensor);
 /// Same type, shape and bits. False if either has no data. Streams, in constant memory.
 bool same_values(const Tensor& first, const Tensor& second);
 
+/// See Tensor::fingerprint. It does not depend on how the tensor is stored.
+Hash fingerprint(const Tensor& tensor);
+
+struct Distance {
+  std::uint64_t differing = 0;   // elements whose bits differ
+  std::uint64_t non_finite = 0;  // those among them that are NaN or infinite on a side
+  double max_abs = 0;
+  double relative = 0;  // |second - first| / max(|first|, |second|), in the Euclidean norm
+};
+
+/// For tensors with data, of one type and shape. Streams, in constant memory.
+Distance distance(const Tensor& first, const Tensor& second);
+
 }  // namespace archdiff::graph

@@ -28,4 +28,7 @@ graph::Model load_model(const std::filesystem::path& path, const Options& option
 graph::Model parse_model(std::string_view content, const std::filesystem::path& path,
                          const Options& options = {});
 
+/// A model file of any form as binary protobuf, whole and in memory, for a runtime.
+std::string binary_form(const std::filesystem::path& path);
+
 }  // namespace archdiff::load

@@ -1,0 +1,106 @@
+#include "graph/model.h"
+
+#include <algorithm>
+
+#include "support/text.h"
+
+namespace archdiff::graph {
+namespace {
+
+template <typename Element, typename Variant>
+std::span<const Element> list_in(const Variant& value) {
+  const auto* list = std::get_if<std::vector<Element>>(&value);
+  return list == nullptr ? std::span<const Element>() : *list;
+}
+
+/// "/layer1/layer1.0/conv1/Conv" gives "layer1.0.conv1".
+std::string path_in_node_name(std::string_view name) {
+  const std::size_t op_start = name.rfind('/');
+  if (op_start == std::string_view::npos) return {};
+  std::string path;
+  std::string_view previous;
+  for (std::string_view part : split(name.substr(0, op_start), '/')) {
+    if (part.empty()) continue;
+    const bool repeats = !previous.empty() && part.starts_with(previous) &&
+                         part.substr(previous.size()).starts_with('.');
+    if (!path.empty()) path += '.';
+    path += repeats ? part.substr(previous.size() + 1) : part;
+    previous = part;
+  }
+  return path;
+}
+
+}  // namespace
+
+std::span<const std::int64_t> Attribute::ints() const {
+  return list_in<std::int64_t>(value);
+}
+
+std::span<const float> Attribute::floats() const {
+  return list_in<float>(value);
+}
+
+std::span<const std::string> Attribute::strings() const {
+  return list_in<std::string>(value);
+}
+
+std::span<const TensorId> Attribute::tensors() const {
+  const auto* list = std::get_if<Tensors>(&value);
+  return list == nullptr ? std::span<const TensorId>() : list->ids;
+}
+
+std::span<const GraphId> Attribute::graphs() const {
+  const auto* list = std::get_if<Graphs>(&value);
+  return list == nullptr ? std::span<const GraphId>() : list->ids;
+}
+
+const Attribute* find_attribute(std::span<const Attribute> attributes, std::string_view name) {
+  const auto found = std::ranges::lower_bound(attributes, name, {}, &Attribute::name);
+  return found != attributes.end() && found->name == name ? &*found : nullptr;
+}
+
+const Attribute* Node::attribute(std::string_view attribute_name) const {
+  return find_attribute(attributes, attribute_name);
+}
+
+std::int64_t Node::int_attribute(std::string_view attribute_name, std::int64_t fallback) const {
+  const Attribute* found = attribute(attribute_name);
+  return found == nullptr || found->ints().empty() ? fallback : found->ints().front();
+}
+
+const Opsets& Model::opsets_of(GraphId graph) const {
+  const FunctionId function = graphs[graph].function;
+  return function == kNone ? opsets : functions[function].opsets;
+}
+
+const Attribute* Model::default_of(NodeId node, std::string_view attribute_name) const {
+  const Node& reader = nodes[node];
+  if (reader.callee != kNone) {
+    const Attribute* found = find_attribute(functions[reader.callee].parameters, attribute_name);
+    const bool has_default =
+        found != nullptr && !std::holds_alternative<Attribute::Unset>(found->value);
+    return has_default ? found : nullptr;
+  }
+  if (reader.schema == kNone) return nullptr;
+  return find_attribute(schemas[reader.schema].defaults, attribute_name);
+}
+
+std::string to_string(const Op& op) {
+  std::string text = op.domain.empty() ? op.type : op.domain + "::" + op.type;
+  return op.overload.empty() ? text : text + ":" + op.overload;
+}
+
+std::string module_path(const Model& model, NodeId node) {
+  const Node& placed = model.nodes[node];
+  if (!placed.scope.empty()) return placed.scope;
+  if (std::string path = path_in_node_name(placed.name); !path.empty()) return path;
+  for (const ValueId input : placed.inputs) {
+    const Tensor* tensor = model.constant(input);
+    if (tensor == nullptr || !tensor->is_weight) continue;
+    const std::string& name = model.values[input].name;
+    if (name.contains('.') && !name.contains('/')) return name.substr(0, name.rfind('.'));
+  }
+  return {};
+}
+
+}  // namespace archdiff::graph

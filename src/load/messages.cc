@@ -1,0 +1,229 @@
+#include "load/messages.h"
+
+#include "load/bounds.h"
+#include "load/refusal.h"
+#include "load/wire.h"
+#include "support/text.h"
+
+namespace archdiff::load {
+namespace {
+
+using wire::Field;
+using wire::Fields;
+
+// The field numbers of onnx.proto.
+namespace node_field {
+enum : std::uint8_t {
+  Input = 1,
+  Output,
+  Name,
+  OpType,
+  Attribute,
+  Doc,
+  Domain,
+  Overload,
+  Metadata,
+  Devices
+};
+}
+namespace value_info_field {
+enum : std::uint8_t { Name = 1, Type, Doc, Metadata };
+}
+namespace graph_field {
+enum : std::uint8_t {
+  Node = 1,
+  Name,
+  Initializer = 5,
+  Doc = 10,
+  Input,
+  Output,
+  ValueInfo,
+  Quantization,
+  Sparse,
+  Metadata
+};
+}
+namespace function_field {
+enum : std::uint8_t {
+  Name = 1,
+  Input = 4,
+  Output,
+  Parameter,
+  Node,
+  Doc,
+  Opset,
+  Domain,
+  Default,
+  ValueInfo,
+  Overload,
+  Metadata
+};
+}
+namespace model_field {
+enum : std::uint8_t {
+  IrVersion = 1,
+  Producer,
+  ProducerVersion,
+  Domain,
+  Version,
+  Doc,
+  Graph,
+  Opset,
+  Metadata = 14,
+  Training = 20,
+  Function = 25,
+  Devices
+};
+}
+
+template <typename List, typename Item>
+void add(List& list, Item&& item, std::string_view things, std::size_t limit = kMaxItems) {
+  list.push_back(std::forward<Item>(item));
+  check_bound(list.size(), limit, things);
+}
+
+std::string_view normal_domain(std::string_view domain) {
+  return domain == "ai.onnx" ? "" : domain;
+}
+
+/// `list` is a Python list of module names, outermost first. PyTorch gives each name in full and
+/// ends with the op; ONNX Script gives each relative to the one before.
+std::string scope_in_list(std::string_view list, bool from_pytorch) {
+  std::vector<std::string_view> names;
+  const std::vector<std::string_view> parts = split(list, '\'');
+  for (std::size_t i = 1; i + 1 < parts.size(); i += 2) names.push_back(parts[i]);
+  if (from_pytorch) return names.size() < 2 ? "" : std::string(names[names.size() - 2]);
+  std::string scope;
+  for (const std::string_view name : names) {
+    if (!scope.empty() && !name.empty()) scope += '.';
+    scope += name;
+  }
+  return scope;
+}
+
+ValueInfoMessage read_value_info(std::string_view message) {
+  ValueInfoMessage info;
+  for (const Field& field : Fields(message)) {
+    if (field.number == value_info_field::Name) info.name = field.bytes();
+    if (field.number == value_info_field::Type) info.type = field.bytes();
+    if (field.number > value_info_field::Metadata) info.unknown += field.whole;
+  }
+  return info;
+}
+
+/// Of a domain imported twice, the last version holds, as in ONNX Runtime.
+void read_opset(std::string_view message, graph::Opsets& opsets, std::string& unknown) {
+  std::string_view domain;
+  std::int64_t version = 0;
+  for (const Field& field : Fields(message)) {
+    if (field.number == 1) domain = normal_domain(field.bytes());
+    if (field.number == 2) version = field.integer();
+    if (field.number > 2) unknown += field.whole;
+  }
+  opsets[std::string(domain)] = version;
+}
+
+}  // namespace
+
+void NodeMessage::read(std::string_view message) {
+  op = {};
+  name = {};
+  inputs.clear();
+  outputs.clear();
+  attributes.clear();
+  scope.clear();
+  unknown.clear();
+  for (const Field& field : Fields(message)) {
+    using namespace node_field;
+    switch (field.number) {
+      case Input: add(inputs, field.bytes(), "inputs to one node"); break;
+      case Output: add(outputs, field.bytes(), "outputs of one node"); break;
+      case Attribute: add(attributes, field.bytes(), "attributes on one node"); break;
+      case Name: name = field.bytes(); break;
+      case OpType: op.type = field.bytes(); break;
+      case Domain: op.domain = normal_domain(field.bytes()); break;
+      case Overload: op.overload = field.bytes(); break;
+      case Metadata:
+        if (const auto [key, value] = wire::read_entry(field.bytes());
+            key.ends_with(".name_scopes")) {
+          scope = scope_in_list(value, key.starts_with("pkg.torch."));
+        }
+        break;
+      case Doc:
+      case Devices: break;
+      default: unknown += field.whole;
+    }
+  }
+}
+
+void GraphMessage::merge(std::string_view message, Source& source) {
+  for (const Field& field : Fields(message)) {
+    using namespace graph_field;
+    switch (field.number) {
+      case Node: add(nodes, field.bytes(), "nodes", kMaxNodes); break;
+      case Initializer: add(initializers, field.bytes(), "tensors"); break;
+      case Sparse: add(sparse_initializers, field.bytes(), "tensors"); break;
+      case Input: add(inputs, read_value_info(field.bytes()), "inputs"); break;
+      case Output: add(outputs, read_value_info(field.bytes()), "outputs"); break;
+      case ValueInfo: add(value_infos, read_value_info(field.bytes()), "values"); break;
+      case Name:
+      case Doc:
+      case Quantization:
+      case Metadata: break;
+      default: unknown += field.whole;
+    }
+    source.passed(field.whole);
+  }
+}
+
+FunctionMessage read_function_message(std::string_view message) {
+  FunctionMessage function;
+  GraphMessage& body = function.body;
+  for (const Field& field : Fields(message)) {
+    using namespace function_field;
+    switch (field.number) {
+      case Name: function.id.type = field.bytes(); break;
+      case Domain: function.id.domain = normal_domain(field.bytes()); break;
+      case Overload: function.id.overload = field.bytes(); break;
+      case Input: add(body.inputs, ValueInfoMessage{field.bytes()}, "inputs"); break;
+      case Output: add(body.outputs, ValueInfoMessage{field.bytes()}, "outputs"); break;
+      case ValueInfo: add(body.value_infos, read_value_info(field.bytes()), "values"); break;
+      case Node: add(body.nodes, field.bytes(), "nodes", kMaxNodes); break;
+      case Parameter: add(function.parameters, field.bytes(), "attributes"); break;
+      case Default: add(function.defaults, field.bytes(), "attributes"); break;
+      case Opset: read_opset(field.bytes(), function.opsets, body.unknown); break;
+      case Doc:
+      case Metadata: break;
+      default: body.unknown += field.whole;
+    }
+  }
+  return function;
+}
+
+ModelMessage read_model_message(Source& source) {
+  ModelMessage model;
+  for (const Field& field : Fields(source.bytes())) {
+    using namespace model_field;
+    switch (field.number) {
+      case IrVersion: model.ir_version = field.integer(); break;
+      case Graph:
+        model.has_graph = true;
+        model.graph.merge(field.bytes(), source);
+        break;
+      case Opset: read_opset(field.bytes(), model.opsets, model.unknown); break;
+      case Function: add(model.functions, field.bytes(), "functions", kMaxFunctions); break;
+      case Training: model.training_info += field.whole; break;
+      case Producer:
+      case ProducerVersion:
+      case Domain:
+      case Version:
+      case Doc:
+      case Metadata:
+      case Devices: break;
+      default: model.unknown += field.whole;
+    }
+  }
+  return model;
+}
+
+}  // namespace archdiff::load

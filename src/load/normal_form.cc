@@ -1,0 +1,103 @@
+#include "load/normal_form.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "graph/attribute_values.h"
+#include "graph/tensor_data.h"
+#include "graph/tensor_stream.h"
+#include "load/schemas.h"
+
+namespace archdiff::load {
+namespace {
+
+using namespace graph;
+
+constexpr std::uint64_t kLargestSmallFloatTensor = 6;
+constexpr std::uint64_t kLargestSmallTensor = 64;
+
+bool is_weight_by_size(const Tensor& tensor) {
+  return tensor.elements >
+         (is_floating(tensor.type) ? kLargestSmallFloatTensor : kLargestSmallTensor);
+}
+
+/// Finds the values that only ever serve as learned operands, also through calls. One that has
+/// any other use stays a small constant, so that ignoring weights cannot hide a change to it.
+class LearnedValues {
+ public:
+  explicit LearnedValues(const Model& model) : model_(model) {
+    for (const Function& function : model.functions) {
+      std::vector<bool> inputs;
+      for (const Port& port : model.graphs[function.body].inputs)
+        inputs.push_back(contains(port.value));
+      function_inputs_.push_back(std::move(inputs));
+    }
+  }
+
+  bool contains(ValueId value) const {
+    const auto uses = model_.uses_of(value);
+    return !uses.empty() && std::ranges::all_of(uses, [&](const Use& use) {
+      const FunctionId callee = model_.nodes[use.node].callee;
+      if (callee == kNone) return is_learned_input(model_.op_of(use.node), use.slot);
+      return use.slot < function_inputs_[callee].size() && function_inputs_[callee][use.slot];
+    });
+  }
+
+ private:
+  const Model& model_;
+  std::vector<std::vector<bool>> function_inputs_;
+};
+
+}  // namespace
+
+void index_uses(Model& model) {
+  auto& starts = model.use_starts;
+  starts.assign(model.values.size() + 2, 0);
+  for (const Node& node : model.nodes) {
+    for (const ValueId input : node.inputs) {
+      if (input != kNone) ++starts[input + 2];
+    }
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  model.uses.resize(starts.back());
+  for (NodeId id = 0; id < model.nodes.size(); ++id) {
+    const std::vector<ValueId>& inputs = model.nodes[id].inputs;
+    for (std::uint32_t slot = 0; slot < inputs.size(); ++slot) {
+      if (inputs[slot] != kNone) model.uses[starts[inputs[slot] + 1]++] = {id, slot};
+    }
+  }
+  starts.pop_back();
+}
+
+void classify_tensors(Model& model, bool read_weights) {
+  for (Tensor& tensor : model.tensors) {
+    tensor.is_weight = is_weight_by_size(tensor);
+    if (!tensor.is_weight && is_known(tensor.type) &&
+        std::holds_alternative<FileSpan>(tensor.data)) {
+      tensor.data = read_all(tensor);
+    }
+    if (read_weights || !tensor.is_weight) tensor.fingerprint = fingerprint(tensor);
+  }
+  const LearnedValues learned(model);
+  for (ValueId id = 0; id < model.values.size(); ++id) {
+    if (model.values[id].tensor == kNone) continue;
+    Tensor& tensor = model.tensors[model.values[id].tensor];
+    if (tensor.is_weight || !learned.contains(id)) continue;
+    tensor.is_weight = true;
+    if (!read_weights) tensor.fingerprint = 0;
+  }
+}
+
+void mark_defaults(Model& model) {
+  for (NodeId id = 0; id < model.nodes.size(); ++id) {
+    for (Attribute& attribute : model.nodes[id].attributes) {
+      if (!attribute.graphs().empty()) continue;
+      const Attribute* fallback = model.default_of(id, attribute.name);
+      attribute.is_default =
+          (fallback != nullptr && same_value(model, attribute, model, *fallback)) ||
+          (model.nodes[id].callee == kNone && is_prose_default(model, id, attribute));
+    }
+  }
+}
+
+}  // namespace archdiff::load

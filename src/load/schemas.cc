@@ -1,0 +1,146 @@
+#include "load/schemas.h"
+
+#include <algorithm>
+#include <array>
+#include <initializer_list>
+#include <ranges>
+#include <string_view>
+#include <tuple>
+
+#include "graph/tensor_data.h"
+#include "load/attribute_reader.h"
+#include "load/wire.h"
+
+namespace archdiff::load {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct SchemaRow {
+  std::string_view domain;
+  std::string_view type;
+  std::int64_t since_version = 0;
+  bool variadic_outputs = false;
+  std::string_view defaults;  // a NodeProto with nothing but attributes
+};
+
+/// Sorted by domain, type and version.
+constexpr auto kSchemas = std::to_array<SchemaRow>({
+#include "schema_table.inc"
+});
+
+struct LearnedInputs {
+  std::string_view domain;
+  std::string_view type;
+  std::string_view slots;  // one digit each
+};
+
+constexpr auto kLearnedInputs = std::to_array<LearnedInputs>({
+    {"", "BatchNormalization", "1234"},
+    {"", "Conv", "12"},
+    {"", "ConvInteger", "1"},
+    {"", "ConvTranspose", "12"},
+    {"", "DeformConv", "13"},
+    {"", "GRU", "123"},
+    {"", "Gemm", "12"},
+    {"", "GroupNormalization", "12"},
+    {"", "InstanceNormalization", "12"},
+    {"", "LSTM", "1237"},
+    {"", "LayerNormalization", "12"},
+    {"", "PRelu", "1"},
+    {"", "QLinearConv", "38"},
+    {"", "RMSNormalization", "1"},
+    {"", "RNN", "123"},
+    {"", "SimplifiedLayerNormalization", "1"},
+    {"com.microsoft", "Attention", "12"},
+    {"com.microsoft", "BiasGelu", "1"},
+    {"com.microsoft", "EmbedLayerNormalization", "23456"},
+    {"com.microsoft", "FastGelu", "1"},
+    {"com.microsoft", "FusedConv", "12"},
+    {"com.microsoft", "FusedGemm", "12"},
+    {"com.microsoft", "GroupNorm", "12"},
+    {"com.microsoft", "SkipLayerNormalization", "234"},
+    {"com.microsoft", "SkipSimplifiedLayerNormalization", "23"},
+});
+
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
+  return std::ranges::contains(choices, text);
+}
+
+bool all_are(std::span<const std::int64_t> numbers, std::int64_t wanted) {
+  return !numbers.empty() && std::ranges::count(numbers, wanted) == std::ssize(numbers);
+}
+
+/// A convolution's kernel_shape only repeats the shape of its weight.
+bool repeats_kernel(const graph::Model& model, const graph::Node& node, std::string_view op,
+                    std::span<const std::int64_t> kernel_shape) {
+  const std::size_t slot = op == "QLinearConv" ? 3 : 1;
+  if (slot >= node.inputs.size() || kernel_shape.empty()) return false;
+  const graph::Tensor* kernel = model.constant(node.inputs[slot]);
+  return kernel == nullptr || std::ranges::equal(kernel->dims | std::views::drop(2), kernel_shape);
+}
+
+/// The same list for each direction.
+bool repeats(std::span<const std::string> names, std::initializer_list<std::string_view> pattern) {
+  if (names.empty() || names.size() % pattern.size() != 0) return false;
+  return std::ranges::all_of(names | std::views::chunk(pattern.size()),
+                             [&](const auto& chunk) { return std::ranges::equal(chunk, pattern); });
+}
+
+}  // namespace
+
+std::optional<graph::Schema> find_schema(const graph::Op& op, std::int64_t version) {
+  const auto key = [](const SchemaRow& row) {
+    return std::tuple(row.domain, row.type, row.since_version);
+  };
+  const auto* after =
+      std::ranges::upper_bound(kSchemas, key({op.domain, op.type, version}), {}, key);
+  if (after == kSchemas.begin()) return std::nullopt;
+  const SchemaRow& row = *std::prev(after);
+  if (row.domain != op.domain || row.type != op.type) return std::nullopt;
+
+  graph::Schema schema{row.since_version, row.variadic_outputs};
+  for (const wire::Field& field : wire::Fields(row.defaults)) {
+    schema.defaults.push_back(read_attribute(field.bytes(), {}));
+  }
+  sort_attributes(schema.defaults);
+  return schema;
+}
+
+bool is_prose_default(const graph::Model& model, graph::NodeId node,
+                      const graph::Attribute& attribute) {
+  const graph::Op& op = model.op_of(node);
+  if (!op.domain.empty() || !attribute.unknown_fields.empty()) return false;
+  const std::string& name = attribute.name;
+  const auto ints = attribute.ints();
+  const bool convolves =
+      is_one_of(op.type, {"Conv", "ConvInteger", "ConvTranspose", "DeformConv", "QLinearConv"});
+  if (convolves ||
+      is_one_of(op.type, {"AveragePool", "Col2Im", "LpPool", "MaxPool", "MaxUnpool"})) {
+    if (name == "strides" || name == "dilations") return all_are(ints, 1);
+    if (name == "pads" || name == "output_padding") return all_are(ints, 0);
+    return convolves && name == "kernel_shape" &&
+           repeats_kernel(model, model.nodes[node], op.type, ints);
+  }
+  if (op.type == "Transpose" && name == "perm") {
+    return !ints.empty() &&
+           std::ranges::equal(ints | std::views::reverse, std::views::iota(0Z, std::ssize(ints)));
+  }
+  if (op.type == "ConstantOfShape" && name == "value" && attribute.tensors().size() == 1) {
+    const graph::Tensor& value = model.tensors[attribute.tensors().front()];
+    return value.type == graph::DataType::Float && read_bytes(value, 4) == std::string(4, '\0');
+  }
+  if (name != "activations") return false;
+  return (op.type == "LSTM" && repeats(attribute.strings(), {"Sigmoid", "Tanh", "Tanh"})) ||
+         (op.type == "GRU" && repeats(attribute.strings(), {"Sigmoid", "Tanh"})) ||
+         (op.type == "RNN" && repeats(attribute.strings(), {"Tanh"}));
+}
+
+bool is_learned_input(const graph::Op& op, std::uint32_t slot) {
+  return slot <= 9 && std::ranges::any_of(kLearnedInputs, [&](const LearnedInputs& row) {
+           return row.type == op.type && row.domain == op.domain &&
+                  row.slots.contains(static_cast<char>('0' + slot));
+         });
+}
+
+}  // namespace archdiff::load
