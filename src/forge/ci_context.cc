@@ -1,7 +1,5 @@
 #include "forge/ci_context.h"
 
-#include <initializer_list>
-
 #include <fmt/format.h>
 
 #include "forge/json.h"
@@ -17,15 +15,6 @@ using Service = CiContext::Service;
 
 constexpr std::uint64_t kMaxEventBytes = 32U << 20U;  // GitHub caps payloads at 25 MB
 constexpr std::string_view kGitHubServer = "https://github.com";
-
-std::string first_set(const Environment& environment,
-                      std::initializer_list<std::string_view> names) {
-  for (const std::string_view name : names) {
-    std::string value(trim(variable(environment, name)));
-    if (!value.empty()) return value;
-  }
-  return {};
-}
 
 /// Both services write "no commit" as zeros.
 std::string commit(const std::string& sha) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,6 +9,9 @@
 #include "support/environment.h"
 
 namespace archdiff::forge {
+
+/// For one request to the API. GitHub itself gives up after 10 s.
+inline constexpr std::chrono::seconds kDefaultTimeout{15};
 
 /// --repo, --pr and --api-url: each wins over what the CI system says.
 struct Overrides {

@@ -1,9 +1,8 @@
 #include <algorithm>
 #include <array>
 
-#include <openssl/evp.h>
-
 #include "forge/ci_context.h"
+#include "forge/words.h"
 #include "support/text.h"
 
 namespace archdiff::forge {
@@ -30,16 +29,6 @@ bool names_a_token(std::string_view name) {
          (name.starts_with("INPUT_") && name.ends_with("TOKEN"));
 }
 
-/// The form in which actions/checkout leaves a token in git's configuration.
-std::string as_git_credential(std::string_view token) {
-  const std::string plain = "x-access-token:" + std::string(token);
-  std::string encoded((plain.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
-                  reinterpret_cast<const unsigned char*>(plain.data()),
-                  static_cast<int>(plain.size()));
-  return encoded;
-}
-
 }  // namespace
 
 std::vector<std::string> forge_secrets(const Environment& environment) {
@@ -48,7 +37,7 @@ std::vector<std::string> forge_secrets(const Environment& environment) {
     const std::string_view token = trim(value);
     if (!names_a_token(name) || token.size() < kShortestToken) continue;
     secrets.emplace_back(token);
-    secrets.push_back(as_git_credential(token));
+    secrets.push_back(base64("x-access-token:" + secrets.back()));  // as git is given it
   }
   // Masking a secret that is part of another would leave the rest of that one in sight.
   std::ranges::stable_sort(secrets, std::greater(), &std::string::size);
