@@ -1,22 +1,40 @@
 #pragma once
 
 #include <concepts>
-#include <type_traits>
+#include <optional>
+#include <vector>
 
-// A struct gets its JSON form from one function, which serves both writing and reading, so the two
-// cannot drift apart:
+#include "support/sides.h"
+
+// A struct lists its JSON fields once, in a function `describe`. The writer and the reader both
+// walk that list, so the two cannot drift apart. A field is one of:
 //
-//   void describe(JsonObject<Port> auto& json, auto& port) {
-//     json.always("name", port.name);   // written in any case; a reader takes the default if absent
-//     json.if_set("type", port.type);   // left out where it is zero, false or empty
-//     json.required("kind", port.kind); // a reader refuses an object that lacks it
-//   }
-//
-// A field may be a bool, a number, a string, an enum with names, a Side, a Phrase, another described
-// struct, or a std::optional, std::vector, std::map from strings, or Sides of these.
+//   required   always written; a reader refuses an object that lacks it
+//   always     always written; a reader takes the default if it is absent
+//   if_set     left out where it is zero, false or empty
+//   derived    written for other programs, and never read
+//   member     one member of an optional struct, written if the struct is there
+//   phrase     a plain string, and beside it the "spans" that tell names from words
 namespace archdiff::report {
 
+/// The writer or the reader of an object that stands for a T.
 template <typename Json, typename T>
 concept JsonObject = std::same_as<typename Json::Struct, T>;
+
+template <typename T>
+concept Optional = std::same_as<T, std::optional<typename T::value_type>>;
+
+template <typename T>
+concept List = std::same_as<T, std::vector<typename T::value_type>>;
+
+template <typename T>
+concept BothSides = std::same_as<T, Sides<decltype(T::base)>>;
+
+template <typename Json>
+  requires BothSides<typename Json::Struct>
+void describe(Json& json, auto& sides) {
+  json.always("base", sides.base);
+  json.always("head", sides.head);
+}
 
 }  // namespace archdiff::report

@@ -18,6 +18,7 @@ struct Phrase {
   std::vector<Span> spans;
 
   Phrase& words(std::string_view text) {
+    if (text.empty()) return *this;
     if (spans.empty() || spans.back().is_code) spans.emplace_back();
     spans.back().text += text;
     return *this;
@@ -26,6 +27,16 @@ struct Phrase {
     spans.push_back({std::string(text), true});
     return *this;
   }
+  Phrase& append(const Phrase& other) {
+    for (const Span& span : other.spans) span.is_code ? code(span.text) : words(span.text);
+    return *this;
+  }
+  std::string plain() const {
+    std::string text;
+    for (const Span& span : spans) text += span.text;
+    return text;
+  }
+  bool empty() const { return spans.empty(); }
   auto operator<=>(const Phrase&) const = default;
 };
 

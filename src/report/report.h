@@ -46,12 +46,26 @@ struct Port {
   std::string type;
 };
 
+/// One box of a drawing: a node, a port or a tensor.
+struct Box {
+  std::string label;
+  std::string note;  // a second line, such as an attribute's value
+  bool changed = false;
+  std::vector<std::uint32_t> reads;  // earlier boxes; any other number is ignored
+};
+
+/// The first place of a finding, with its neighbours, in dataflow order.
+using Picture = Sides<std::vector<Box>>;
+
 /// Records folded for people: one rewrite, however many places it was made in.
 struct Finding {
   Phrase summary;
-  std::uint32_t count = 1;
+  std::uint32_t count = 1;  // of places; without `where`, of the ports or tensors in the summary
   std::string where;
+  std::string except;  // the few places like those of `where` that did not change
   Severity severity = Severity::None;
+  bool is_rewrite = false;  // of nodes or their wiring
+  Picture picture;
 };
 
 struct SubModel {
