@@ -1,25 +1,71 @@
 #pragma once
 
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "graph/model.h"
+#include "infer/call.h"
 #include "infer/dims.h"
+#include "infer/fact.h"
 
 namespace archdiff::infer {
+
+using RunId = std::uint32_t;
+
+/// The graphs that a node runs: a function's body, branches, or a loop's body.
+struct Nested {
+  std::vector<RunId> runs;  // alternatives, of which one is run at a time
+  /// How often. Absent where that depends on data.
+  std::optional<std::uint64_t> repeats = 1;
+  std::optional<RunId> never_taken;  // the branch that a constant condition rules out
+};
+
+struct Step {
+  std::uint32_t facts = 0;  // where the node's inputs, then its outputs, start in Run::facts
+  std::uint32_t nested = graph::kNone;  // in Run::nested
+  bool understood = true;               // false for an op that we know nothing about
+};
+
+/// A graph, under one set of input facts. All calls of a function that agree in these share a run.
+struct Run {
+  graph::GraphId graph = graph::kNone;
+  Bindings bindings;
+  std::vector<const Fact*> inputs;
+  std::vector<const Fact*> outputs;
+  std::vector<Step> steps;         // in the order of Graph::nodes
+  std::vector<const Fact*> facts;  // null for an omitted input or output
+  std::vector<Nested> nested;
+
+  Call call(const graph::Model& model, std::size_t step) const {
+    const graph::Node& node = model.nodes[model.graphs[graph].nodes[step]];
+    return {model, node, bindings, std::span(facts).subspan(steps[step].facts, node.inputs.size())};
+  }
+};
+
+/// The facts of a node's outputs, for a `call` that a Run gave.
+inline std::span<const Fact* const> results_of(const Call& call) {
+  return {call.inputs.data() + call.inputs.size(), call.node.outputs.size()};
+}
 
 struct Shapes {
   /// For each output of the main graph, the element type that the graph really computes, whatever
   /// the file declares. Undefined where that is not certain.
   std::vector<graph::DataType> output_elements;
   std::vector<std::string> warnings;
+  DimValues assumed;
+  std::vector<Run> runs;  // each after those that it nests; the last is the main graph's
+  std::unique_ptr<FactPool> pool;
 };
 
 /// `dims`, and for each symbol that it lacks, the size that the other side has in the same place.
 /// Then a dimension that was renamed, or became dynamic, does not move the figures.
 DimValues align_dims(const graph::Model& base, const graph::Model& head, DimValues dims);
 
-/// Never fails: what cannot be inferred stays unknown. A symbol that `dims` lacks is taken as 1.
+/// What cannot be inferred stays unknown. A symbol that `dims` lacks is taken as 1.
 Shapes infer_shapes(const graph::Model& model, const DimValues& dims);
 
 }  // namespace archdiff::infer

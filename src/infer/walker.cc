@@ -1,0 +1,172 @@
+#include "infer/walker.h"
+
+#include <algorithm>
+
+namespace archdiff::infer {
+namespace {
+
+using graph::kNone;
+
+/// Subgraphs and calls inside one another.
+constexpr std::size_t kMaxDepth = 2'500;
+
+/// The inputs and outputs to visit before no more graphs are entered. Functions may call each other
+/// with ever new shapes, and nested loops may each need a second look.
+std::int64_t work_budget(const graph::Model& model) {
+  return 1'000'000 +
+         (8 * (std::ssize(model.uses) + std::ssize(model.values) + std::ssize(model.nodes)));
+}
+
+Fact::Kind kind_of(const graph::Type& type) {
+  if (type.containers.empty()) return Fact::Kind::Tensor;
+  const bool sequence = type.containers.size() == 1 && type.containers.front() == "sequence";
+  return sequence ? Fact::Kind::Sequence : Fact::Kind::Other;
+}
+
+}  // namespace
+
+Walker::Walker(const graph::Model& model, const DimValues& dims)
+    : model_(model),
+      symbols_(dims, 1),
+      facts_(model.values.size()),
+      bindings_(model.functions.size()),
+      running_(model.graphs.size()),
+      budget_(work_budget(model)) {
+  const std::map<std::string_view, Way> special{
+      {"Identity", Way::Identity}, {"If", Way::If}, {"Loop", Way::Loop}, {"Scan", Way::Scan}};
+  for (const graph::Op& op : model.ops) {
+    const Rule* rule = find_rule(op);
+    const auto found = op.domain.empty() ? special.find(op.type) : special.end();
+    ways_.emplace_back(rule != nullptr          ? Way::Rule
+                       : found != special.end() ? found->second
+                                                : Way::Library,
+                       rule);
+  }
+}
+
+Shapes Walker::infer() && {
+  Facts inputs;
+  for (const graph::Port& port : model_.main().inputs) inputs.push_back(input_fact(port));
+  run(graph::kMainGraph, std::move(inputs));
+  for (const Fact* output : shapes_.runs.back().outputs) {
+    const bool certain = output->kind != Fact::Kind::Other && output->element.certain;
+    shapes_.output_elements.push_back(certain ? output->element.type : graph::DataType::Undefined);
+  }
+  shapes_.assumed = symbols_.used();
+  shapes_.warnings = library_.warnings();
+  return std::move(shapes_);
+}
+
+const Fact* Walker::input_fact(const graph::Port& port) {
+  const graph::Value& value = model_.values[port.value];
+  if (value.tensor != kNone) return intern(fact_of(model_.tensors[value.tensor]));
+  if (port.type == kNone) return unknown_;
+  const graph::Type& type = model_.types[port.type];
+  return intern({.kind = kind_of(type),
+                 .element = {type.element, type.element != graph::DataType::Undefined},
+                 .dims = symbols_.assume(type, value.name)});
+}
+
+const Fact* Walker::fact_at(graph::ValueId value) {
+  if (value == kNone || facts_[value] == &omitted_) return nullptr;
+  if (facts_[value] == nullptr) {
+    const graph::Tensor* constant = model_.constant(value);
+    facts_[value] = constant == nullptr ? unknown_ : intern(fact_of(*constant));
+  }
+  return facts_[value];
+}
+
+const Fact* Walker::annotated(const Fact* fact, graph::TypeId declared) {
+  const bool typed = fact->element.type != graph::DataType::Undefined;
+  if (declared == kNone || (typed && fact->dims)) return fact;
+  const graph::Type& type = model_.types[declared];
+  Fact completed = *fact;
+  if (!typed) {
+    completed.kind = kind_of(type);
+    completed.element = {type.element, false};
+  }
+  if (!completed.dims) completed.dims = symbols_.look_up(type);
+  return intern(std::move(completed));
+}
+
+std::optional<RunId> Walker::run(graph::GraphId id, Facts inputs) {
+  if (running_[id] || depth_ == kMaxDepth || budget_ < 0) return std::nullopt;
+  const graph::Graph& graph = model_.graphs[id];
+  Run run{.graph = id, .inputs = std::move(inputs)};
+  if (graph.function != kNone) run.bindings = bindings_[graph.function];
+  budget_ -= 1 + std::ssize(graph.inputs) + std::ssize(graph.outputs) + std::ssize(run.bindings);
+
+  run.inputs.resize(graph.inputs.size());
+  for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
+    const graph::Port& port = graph.inputs[i];
+    if (run.inputs[i] != nullptr) run.inputs[i] = annotated(run.inputs[i], port.type);
+    if (port.value != kNone)
+      facts_[port.value] = run.inputs[i] == nullptr ? &omitted_ : run.inputs[i];
+  }
+
+  running_[id] = true;
+  ++depth_;
+  run.steps.reserve(graph.nodes.size());
+  run.facts.reserve(3 * graph.nodes.size());
+  for (const graph::NodeId node : graph.nodes) step(run, model_.nodes[node]);
+  --depth_;
+  running_[id] = false;
+
+  for (const graph::Port& port : graph.outputs) {
+    const Fact* fact = fact_at(port.value);
+    run.outputs.push_back(annotated(fact == nullptr ? unknown_ : fact, port.type));
+  }
+  shapes_.runs.push_back(std::move(run));
+  return static_cast<RunId>(shapes_.runs.size() - 1);
+}
+
+void Walker::step(Run& run, const graph::Node& node) {
+  Step step{.facts = static_cast<std::uint32_t>(run.facts.size())};
+  budget_ -= 1 + std::ssize(node.inputs) + std::ssize(node.outputs);
+  for (const graph::ValueId input : node.inputs) run.facts.push_back(fact_at(input));
+  run.facts.resize(run.facts.size() + node.outputs.size());
+  const std::span facts = std::span(run.facts).subspan(step.facts);
+  const Call call{model_, node, run.bindings, facts.first(node.inputs.size())};
+
+  const Rule* rule = node.callee == kNone ? ways_[node.op].second : nullptr;
+  Outcome outcome;
+  if (rule == nullptr) outcome = outcome_of(call);
+  for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
+    const graph::ValueId value = node.outputs[slot];
+    if (value == kNone) continue;
+    const Fact* fact = rule != nullptr                 ? intern(apply(*rule, call, slot))
+                       : slot < outcome.outputs.size() ? outcome.outputs[slot]
+                                                       : unknown_;
+    facts[node.inputs.size() + slot] = facts_[value] = annotated(fact, model_.values[value].type);
+  }
+
+  step.understood = outcome.understood;
+  if (!outcome.nested.runs.empty()) {
+    step.nested = static_cast<std::uint32_t>(run.nested.size());
+    run.nested.push_back(std::move(outcome.nested));
+  }
+  run.steps.push_back(step);
+}
+
+Walker::Outcome Walker::outcome_of(const Call& call) {
+  if (call.node.callee != kNone) return call_function(call);
+  switch (ways_[call.node.op].first) {
+    case Way::Identity: return {.outputs = {call.has(0) ? call.inputs[0] : unknown_}};
+    case Way::If: return branch(call);
+    case Way::Loop: return loop(call);
+    case Way::Scan: return scan(call);
+    default: break;
+  }
+  Outcome outcome = run_unknown_bodies(call);
+  outcome.understood = outcome.understood && Library::knows(call);
+  if (outcome.understood && outcome.nested.runs.empty()) {
+    for (Fact& fact : library_.infer(call)) outcome.outputs.push_back(intern(std::move(fact)));
+  }
+  return outcome;
+}
+
+Shapes infer_shapes(const graph::Model& model, const DimValues& dims) {
+  return Walker(model, dims).infer();
+}
+
+}  // namespace archdiff::infer
