@@ -70,6 +70,8 @@ struct Cause {
     Tensor,
     Module,
     Op,
+    Type,      // tensors whose element type changed, named as in "float32 → float16"
+    Inputs,    // of the model
     SubModel,  // one that came or went
     Overhead,  // the bytes of the files that are not tensors: nodes, names, metadata
   };
@@ -77,6 +79,7 @@ struct Cause {
   Kind kind = Kind::Tensor;
   std::string sub_model;
   std::string name;  // a "*" stands for the numbers of repeated layers
+  std::string op;    // of the nodes in a module
   Sides<std::uint64_t> amount;
   /// Of a tensor that came or went: another with the same values on its side.
   std::string copy_of;
@@ -87,7 +90,8 @@ struct Cause {
 };
 
 constexpr auto enum_names(Cause::Kind /*unused*/) {
-  return std::to_array<std::string_view>({"tensor", "module", "op", "sub_model", "overhead"});
+  return std::to_array<std::string_view>(
+      {"tensor", "module", "op", "type", "inputs", "sub_model", "overhead"});
 }
 
 /// One metric of one model, summed over its sub-models.

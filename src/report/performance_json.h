@@ -16,6 +16,7 @@ void describe(JsonObject<metrics::Cause> auto& json, auto& cause) {
   json.always("kind", cause.kind);
   json.always("sub_model", cause.sub_model);
   json.always("name", cause.name);
+  json.if_set("op", cause.op);
   json.always("base", cause.amount.base);
   json.always("head", cause.amount.head);
   json.if_set("copy_of", cause.copy_of);

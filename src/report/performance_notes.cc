@@ -25,7 +25,11 @@ void name_cause(Phrase& phrase, const Cause& cause, bool name_sub_model) {
       phrase.code(cause.sub_model);
       return;
     case Cause::Kind::Overhead: phrase.words("nodes, names and metadata"); break;
-    default: phrase.code(cause.name);
+    case Cause::Kind::Inputs: phrase.words("the inputs"); break;
+    case Cause::Kind::Type: phrase.words("tensors that went ").code(cause.name); break;
+    default:
+      if (!cause.op.empty()) phrase.code(cause.op).words(" in ");
+      phrase.code(cause.name);
   }
   if (name_sub_model) phrase.words(" in ").code(cause.sub_model);
 }

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "graph/model.h"
+#include "match/matching.h"
+#include "metrics/comparison.h"
+#include "support/sides.h"
+
+// Why a figure moved. Whatever has an equal partner on the other side cancels out, under any name.
+// The rest is grouped in several ways, and the grouping that explains it in the fewest words wins.
+namespace archdiff::metrics {
+
+using Models = Sides<const graph::Model*>;
+using TensorMeasure = std::uint64_t (*)(const graph::Tensor&);
+
+/// A tensor and the one that stands in its place on the other side. Either may be kNone.
+struct TensorPair {
+  Sides<graph::TensorId> ids{graph::kNone, graph::kNone};
+  /// The values that hold them, unless they are attributes.
+  Sides<graph::ValueId> values{graph::kNone, graph::kNone};
+  /// Of a tensor without a partner: the other side's value that its readers read instead.
+  graph::ValueId instead = graph::kNone;
+};
+
+std::vector<TensorPair> pair_tensors(Models models, const match::Matching& matching);
+
+std::vector<Cause> tensor_causes(Models models, std::span<const TensorPair> pairs,
+                                 TensorMeasure measure);
+
+/// `shares` are by node.
+std::vector<Cause> node_causes(Models models, const match::Matching& matching,
+                               Sides<std::span<const std::uint64_t>> shares);
+
+/// Keeps the few causes that account for most of the change, the largest first.
+void keep_largest(std::vector<Cause>& causes);
+
+}  // namespace archdiff::metrics

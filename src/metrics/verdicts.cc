@@ -1,0 +1,108 @@
+#include <algorithm>
+
+#include "metrics/account.h"
+#include "metrics/causes.h"
+#include "support/checked.h"
+
+namespace archdiff::metrics {
+namespace {
+
+/// A fall of more than this share is an improvement.
+constexpr double kImprovement = 0.02;
+
+/// Growth of exactly the limit must not pass it by a rounding error: 0.1 × 30 is not quite 3.
+bool exceeds(double amount, double limit) {
+  return amount > limit * (1 + 1e-14);
+}
+
+void add(std::optional<std::uint64_t>& sum, std::optional<std::uint64_t> amount) {
+  if (amount) sum = saturating_add(sum.value_or(0), *amount);
+}
+
+void add(Comparison& sum, const Comparison& part, const std::string& sub_model) {
+  add(sum.base, part.base);
+  add(sum.head, part.head);
+  for (const Side side : kSides) {
+    sum.coverage[side].counted += part.coverage[side].counted;
+    sum.coverage[side].nodes += part.coverage[side].nodes;
+  }
+  for (const std::string& op : part.unknown_ops) {
+    if (!std::ranges::contains(sum.unknown_ops, op)) sum.unknown_ops.push_back(op);
+  }
+  sum.dims.insert(part.dims.begin(), part.dims.end());
+  for (const Cause& cause : part.causes) sum.causes.emplace_back(cause).sub_model = sub_model;
+  if (!part.base || !part.head) {
+    sum.causes.push_back({.kind = Cause::Kind::SubModel,
+                          .sub_model = sub_model,
+                          .name = sub_model,
+                          .amount = {part.base.value_or(0), part.head.value_or(0)}});
+  }
+}
+
+/// An unreadable sub-model is left out on both sides, or its other side would pass for growth. If
+/// nothing else can be compared, the readable side's own figures are given.
+Comparison sum_up(std::span<const Account> accounts, Metric metric) {
+  const bool none_readable = std::ranges::all_of(accounts, &Account::unreadable);
+  Comparison sum{.metric = metric};
+  for (const Account& account : accounts) {
+    const auto figure = std::ranges::find(account.figures, metric, &Comparison::metric);
+    const bool has_side = figure != account.figures.end() && (figure->base || figure->head);
+    if (has_side && (!account.unreadable || none_readable)) {
+      add(sum, *figure, account.sub_model);
+    } else {
+      sum.left_out.push_back(account.sub_model);
+    }
+  }
+  if (!sum.base || !sum.head || sum.base == sum.head || none_readable) sum.causes.clear();
+  if (sum.base && sum.head && none_readable) sum.base.reset();  // they are of different sub-models
+  keep_largest(sum.causes);
+  return sum;
+}
+
+bool grew_only_in_constants(const Comparison& nodes, std::span<const Account> accounts) {
+  Sides<std::uint64_t> others{*nodes.base, *nodes.head};
+  for (const Account& account : accounts) {
+    for (const Side side : kSides)
+      others[side] -= account.unreadable ? 0 : account.constant_nodes[side];
+  }
+  return nodes.head > nodes.base && others.head <= others.base;
+}
+
+}  // namespace
+
+Verdict judge(double base, double head, const Threshold& threshold) {
+  const auto passes = [&](const std::optional<Limit>& limit) {
+    if (!limit || (limit->relative && base == 0)) return false;
+    return exceeds(head - base, limit->relative ? limit->amount * base : limit->amount);
+  };
+  const auto is_relative = [](const std::optional<Limit>& limit) {
+    return limit && limit->relative;
+  };
+  const bool from_zero =
+      base == 0 && head > 0 && (is_relative(threshold.warn) || is_relative(threshold.block));
+  if (passes(threshold.block)) return Verdict::Regression;
+  if (passes(threshold.warn) || from_zero) return Verdict::Warning;
+  return exceeds(base - head, kImprovement * base) ? Verdict::Improved : Verdict::Ok;
+}
+
+std::vector<Comparison> compare(std::span<const Account> accounts, const Thresholds& thresholds) {
+  std::vector<Comparison> comparisons;
+  for (const Metric metric : {Metric::ModelSizeBytes, Metric::NumNodes, Metric::Parameters,
+                              Metric::FileSizeBytes, Metric::Macs, Metric::PeakActivationBytes}) {
+    Comparison sum = sum_up(accounts, metric);
+    if (sum.base && sum.head) {
+      const auto threshold = thresholds.find(metric);
+      sum.verdict = judge(static_cast<double>(*sum.base), static_cast<double>(*sum.head),
+                          threshold == thresholds.end() ? Threshold() : threshold->second);
+      sum.only_constants = metric == Metric::NumNodes && grew_only_in_constants(sum, accounts);
+      if (sum.only_constants || sum.partial())
+        sum.verdict = std::min(sum.verdict, Verdict::Warning);
+      // A partial figure also falls when less of it is known.
+      if (sum.partial() && sum.verdict == Verdict::Improved) sum.verdict = Verdict::Ok;
+    }
+    if (sum.base || sum.head) comparisons.push_back(std::move(sum));
+  }
+  return comparisons;
+}
+
+}  // namespace archdiff::metrics
