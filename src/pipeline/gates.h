@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "report/report.h"
@@ -9,12 +8,10 @@
 
 namespace archdiff::pipeline {
 
+bool hits(const report::Model& model, report::Gate gate);
+
 /// Sets `severity` and `gates_hit` from the models, and clears `accepted_by`.
 void apply_gates(report::Report& report, const std::vector<report::Gate>& fail_on);
-
-/// Lets the gates that were hit pass, if the pull request has `label` among its `labels`.
-void accept_by_label(report::Report& report, const std::string& label,
-                     const std::vector<std::string>& labels);
 
 /// Whether some model could not be exported or read on that side.
 bool side_failed(const report::Report& report, Side side);

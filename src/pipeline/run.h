@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/config.h"
+#include "forge/ci_context.h"
+#include "report/report.h"
+#include "support/environment.h"
+#include "support/log.h"
+#include "support/sides.h"
+
+namespace archdiff::pipeline {
+
+struct RunRequest {
+  config::Config config;
+  forge::CiContext ci;
+  Environment environment;
+  Sides<std::string> refs;  // empty: the default
+  std::optional<report::Shard> shard;
+  std::filesystem::path cache_dir;  // empty: no cache
+  std::string cache_key;
+  /// Where archdiff itself writes. In the working tree, these are no part of head.
+  std::vector<std::filesystem::path> own_paths;
+  unsigned threads = 1;
+};
+
+/// Exports both sides of the repository around the current folder, and compares them. A side that
+/// fails is part of the report; Error is for a run that cannot begin. Leaves nothing behind.
+report::Report review_commits(const RunRequest& request, const Log& log);
+
+}  // namespace archdiff::pipeline

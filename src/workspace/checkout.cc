@@ -1,0 +1,171 @@
+#include "workspace/checkout.h"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "support/error.h"
+#include "support/text.h"
+#include "workspace/tree.h"
+
+namespace archdiff::workspace {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kMaxSubmoduleDepth = 16;
+
+struct Submodule {
+  std::string path;
+  std::string commit;
+  std::string name;
+  std::string url;
+  bool wanted = true;
+};
+
+void write_files(const Repository& repository, const std::string& commit, const fs::path& folder) {
+  repository.make_view(folder, commit);
+  Git git = repository.store().with_work_tree(folder);
+  git.set_variable("GIT_INDEX_FILE", folder / ".git/index");
+  // Whether or not the user ran `git lfs install`. It finds their objects beside the borrowed ones.
+  // A file that cannot be had stays a pointer, and so fails only the model that needs it.
+  if (git.ask({"lfs", "version"})) {
+    git.configure("filter.lfs.process", "git-lfs filter-process");
+    git.configure("lfs.skipDownloadErrors", "true");
+  }
+  git.run({"read-tree", "--reset", "-u", "--no-recurse-submodules", commit});
+}
+
+/// "../other.git" counts from the parent's address.
+std::string absolute_url(std::string_view url, std::string parent) {
+  if (!url.starts_with("./") && !url.starts_with("../")) return std::string(url);
+  while (parent.ends_with('/')) parent.pop_back();
+  char separator = '/';
+  for (; url.starts_with("./") || url.starts_with("../"); url.remove_prefix(url.find('/') + 1)) {
+    const std::size_t last = parent.find_last_of("/:");
+    if (url.starts_with("./") || last == std::string::npos) continue;
+    separator = parent[last];
+    parent.erase(last);
+  }
+  return fmt::format("{}{}{}", parent, separator, url);
+}
+
+std::vector<Submodule> submodules_of(const Repository& repository, const std::string& commit) {
+  const auto listing = repository.store().ask(
+      {"config", "--blob", commit + ":.gitmodules", "-z", "--get-regexp", "^submodule\\."});
+  if (!listing) return {};
+  std::map<std::string, Submodule> declared;
+  for (const std::string_view entry : split(*listing, '\0')) {  // "submodule.NAME.FIELD\nVALUE"
+    const std::string_view key = entry.substr(0, entry.find('\n'));
+    if (key.size() == entry.size() || key.find('.') == key.rfind('.')) continue;
+    const std::string_view value = entry.substr(key.size() + 1);
+    Submodule& submodule = declared[std::string(key.substr(0, key.rfind('.')))];
+    submodule.name = key.substr(key.find('.') + 1, key.rfind('.') - key.find('.') - 1);
+    if (key.ends_with(".path")) submodule.path = value;
+    if (key.ends_with(".url")) submodule.url = value;
+    if (key.ends_with(".update")) submodule.wanted = value != "none";
+  }
+
+  const std::string parent_url =
+      repository.remote_url().empty() ? repository.top().string() : repository.remote_url();
+  std::map<std::string, Submodule> by_path;
+  for (auto& [section, submodule] : declared) {
+    submodule.url =
+        repository.setting(section + ".url").value_or(absolute_url(submodule.url, parent_url));
+    by_path[submodule.path] = submodule;
+  }
+  // The tree decides what is a submodule: its paths are ones that git has agreed to write.
+  constexpr std::string_view gitlink = "160000 commit ";
+  std::vector<Submodule> found;
+  for (const std::string& entry : repository.store().list({"ls-tree", "-r", "-d", "-z", commit})) {
+    const std::size_t tab = entry.find('\t');
+    const auto submodule = by_path.find(entry.substr(tab + 1));
+    if (!entry.starts_with(gitlink) || submodule == by_path.end()) continue;
+    found.push_back(submodule->second);
+    found.back().commit = entry.substr(gitlink.size(), tab - gitlink.size());
+  }
+  return found;
+}
+
+/// The user's clone of a submodule, if they have one that can supply its commit.
+std::optional<Repository> own_clone(const Repository& parent, const Submodule& submodule) {
+  if (parent.top().empty()) return std::nullopt;
+  std::error_code ignored;
+  fs::path top = parent.top() / submodule.path;
+  fs::path git_dir = top / ".git";
+  if (!fs::exists(git_dir, ignored)) {  // head may have moved or removed it
+    git_dir = parent.git_dir() / "modules" / submodule.name;
+    top = parent.context().scratch;
+    const bool escapes = submodule.name.contains("..") || submodule.name.starts_with('/');
+    if (escapes || !fs::exists(git_dir / "HEAD", ignored)) return std::nullopt;
+  }
+  Repository clone(parent.context(), git_dir, top);
+  return clone.obtain(submodule.commit) ? std::optional(std::move(clone)) : std::nullopt;
+}
+
+class Checkout {
+ public:
+  explicit Checkout(fs::path root) : root_(std::move(root)) {}
+
+  void fill(const Repository& repository, const std::string& commit, const fs::path& folder,
+            int depth) {
+    if (depth > kMaxSubmoduleDepth) {
+      throw Error(folder.lexically_relative(root_).string(),
+                  fmt::format("lies under more than {} submodules", kMaxSubmoduleDepth),
+                  "Flatten them.");
+    }
+    write_files(repository, commit, folder);
+    for (const Submodule& submodule : submodules_of(repository, commit)) {
+      const fs::path place = folder / submodule.path;
+      if (const auto clone = own_clone(repository, submodule)) {
+        fill(*clone, submodule.commit, place, depth + 1);
+      } else if (submodule.wanted) {
+        const Repository remote(repository.context(), submodule.url, repository);
+        if (remote.obtain(submodule.commit)) {
+          fill(remote, submodule.commit, place, depth + 1);
+        } else {
+          warnings.push_back(fmt::format("The submodule {} could not be fetched at {:.7}",
+                                         place.lexically_relative(root_).string(),
+                                         submodule.commit));
+        }
+      }
+    }
+  }
+
+  void lay_over(const Repository& repository, const std::vector<Edit>& edits,
+                const fs::path& folder) {
+    // First every removal, because a folder may have become a file, or the other way round.
+    for (const Edit& edit : edits) remove_inside(folder, edit.path);
+    for (const Edit& edit : edits) {
+      if (!edit.path.ends_with('/')) {
+        copy_between(repository.top(), folder, edit.path);
+        continue;
+      }
+      const fs::path path = fs::path(edit.path).parent_path();
+      const fs::path top = repository.top() / path;
+      const Repository submodule(repository.context(), top / ".git", top);
+      const auto commit = submodule.find("HEAD");
+      if (!commit || !make_folder_inside(folder, path)) continue;
+      fill(submodule, *commit, folder / path, 1);
+      lay_over(submodule, submodule.edits(), folder / path);
+    }
+  }
+
+  std::vector<std::string> warnings;
+
+ private:
+  fs::path root_;
+};
+
+}  // namespace
+
+std::vector<std::string> check_out(const Repository& repository, const std::string& commit,
+                                   const std::vector<Edit>& edits, const fs::path& folder) {
+  Checkout checkout(folder);
+  checkout.fill(repository, commit, folder, 0);
+  checkout.lay_over(repository, edits, folder);
+  return std::move(checkout.warnings);
+}
+
+}  // namespace archdiff::workspace

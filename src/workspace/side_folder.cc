@@ -1,0 +1,103 @@
+#include "workspace/side_folder.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "support/process.h"
+#include "support/text.h"
+#include "workspace/git.h"
+#include "workspace/tree.h"
+
+namespace archdiff::workspace {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kLogLines = 50;
+constexpr std::size_t kLogBytes = 8192;
+constexpr std::size_t kLongestSecret = 4096;
+
+void prepend(std::string& search_path, const fs::path& folder) {
+  search_path = search_path.empty() ? folder.string() : folder.string() + ":" + search_path;
+}
+
+/// Of a line that redraws itself, as a progress bar does, only its last state.
+std::string last_lines(std::string_view log) {
+  std::vector<std::string_view> lines =
+      split(log.substr(0, log.find_last_not_of("\r\n") + 1), '\n');
+  lines.erase(lines.begin(), lines.end() - std::ssize(lines | std::views::take(kLogLines)));
+  for (std::string_view& line : lines) {
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    line.remove_prefix(line.rfind('\r') + 1);
+  }
+  const std::string text = fmt::to_string(fmt::join(lines, "\n"));
+  return text.size() <= kLogBytes ? text : "…" + text.substr(text.size() - kLogBytes);
+}
+
+}  // namespace
+
+SideFolder::SideFolder(Side side, const fs::path& scratch)
+    : side_(side), root_(scratch / name_of(side)) {
+  for (const char* folder : {"checkout", "env"}) {
+    make_folder_inside(scratch, root_.filename() / folder);
+  }
+}
+
+fs::path SideFolder::output(std::size_t number) const {
+  const std::string name = fmt::format("out-{}", number);
+  make_folder_inside(root_, name);
+  return root_ / name;
+}
+
+CommandOutcome SideFolder::run(const std::string& command, const std::string& model,
+                               const fs::path& output, const CommandSettings& settings,
+                               const Log& log) const {
+  Environment environment = without_git_location(settings.environment);
+  environment["ARCHDIFF_OUT"] = output;
+  environment["ARCHDIFF_SIDE"] = name_of(side_);
+  environment["ARCHDIFF_MODEL"] = model;
+  environment["ARCHDIFF_ENV"] = root_ / "env";
+  environment.try_emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
+  prepend(environment["PATH"], root_ / "env/bin");
+  for (const fs::path& folder : settings.python_path | std::views::reverse) {
+    prepend(environment["PYTHONPATH"], folder.empty() ? checkout() : checkout() / folder);
+  }
+
+  ProcessResult result = run_process({.arguments = {"/bin/sh", "-c", "--", command},
+                                      .folder = checkout() / settings.folder,
+                                      .environment = std::move(environment),
+                                      .timeout = settings.timeout});
+  std::string text = log.mask(std::move(result.log));
+  // The cut may have gone through a secret, whose other half no mask would know.
+  if (result.log_was_cut) text.erase(0, std::min(text.find('\n'), kLongestSecret));
+  return {.failure = std::move(result.failure),
+          .log = last_lines(without_temporary_paths(std::move(text)))};
+}
+
+std::string SideFolder::without_temporary_paths(std::string text) const {
+  for (auto at = text.find(root_.native()); at != std::string::npos;
+       at = text.find(root_.native(), at)) {
+    const std::string_view rest = std::string_view(text).substr(at + root_.native().size());
+    const auto replace = [&](std::size_t length, std::string_view name) {
+      text.replace(at, root_.native().size() + length, name);
+    };
+    if (constexpr std::string_view in_checkout = "/checkout/"; rest.starts_with(in_checkout)) {
+      replace(in_checkout.size(), "");
+    } else if (constexpr std::string_view top = "/checkout"; rest.starts_with(top)) {
+      replace(top.size(), ".");
+    } else if (constexpr std::string_view env = "/env"; rest.starts_with(env)) {
+      replace(env.size(), "$ARCHDIFF_ENV");
+    } else if (constexpr std::string_view out = "/out-"; rest.starts_with(out)) {
+      replace(std::min(rest.find_first_not_of("0123456789", out.size()), rest.size()),
+              "$ARCHDIFF_OUT");
+    } else {
+      replace(0, name_of(side_));
+    }
+  }
+  return text;
+}
+
+}  // namespace archdiff::workspace

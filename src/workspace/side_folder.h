@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "support/environment.h"
+#include "support/log.h"
+#include "support/sides.h"
+
+namespace archdiff::workspace {
+
+/// What the user's commands have in common. Paths count from the top of a checkout.
+struct CommandSettings {
+  Environment environment;
+  std::filesystem::path folder;
+  std::vector<std::filesystem::path> python_path;
+  std::chrono::seconds timeout{};
+};
+
+struct CommandOutcome {
+  std::string failure;  // as in "exited with status 1"; empty after a success
+  std::string log;      // its end, with no secret and no temporary path
+};
+
+/// All that one side owns: its checkout, its ARCHDIFF_ENV, and an ARCHDIFF_OUT for each command.
+class SideFolder {
+ public:
+  SideFolder(Side side, const std::filesystem::path& scratch);
+
+  Side side() const { return side_; }
+  std::filesystem::path checkout() const { return root_ / "checkout"; }
+  /// Makes the folder.
+  std::filesystem::path output(std::size_t number) const;
+
+  CommandOutcome run(const std::string& command, const std::string& model,
+                     const std::filesystem::path& output, const CommandSettings& settings,
+                     const Log& log) const;
+
+  /// `text` with this side's folders called what the user knows them as.
+  std::string without_temporary_paths(std::string text) const;
+
+ private:
+  Side side_;
+  std::filesystem::path root_;
+};
+
+}  // namespace archdiff::workspace
