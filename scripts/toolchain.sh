@@ -1,24 +1,58 @@
 # shellcheck shell=bash
 # Sourced by the other scripts: installs environment.yml into the user's cache folder and uses it.
 
+if [[ $(uname -sm) != "Linux x86_64" ]]; then
+  echo "The pinned toolchain is for Linux on x86-64, and this is $(uname -sm). On another Linux," \
+    "install the libraries of environment.yml and run 'cmake --preset default'." >&2
+  return 1
+fi
+
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/archdiff
 toolchain=$cache/toolchain-$(sha256sum <"$root/environment.yml" | cut -c1-12)
 
-install_toolchain() {
-  local installer
-  installer=$(command -v micromamba || command -v mamba || command -v conda)
-  echo "Installing the toolchain in $toolchain" >&2
-  rm -rf "$toolchain"
-  "$installer" env create --yes --quiet --prefix "$toolchain" --file "$root/environment.yml" >&2
-  touch "$toolchain/.complete"
+# Leaves $cache/micromamba only once it has matched its published checksum.
+fetch_micromamba() {
+  local release=https://github.com/mamba-org/micromamba-releases/releases/download/2.3.3-0
+  local url=${ARCHDIFF_MICROMAMBA_RELEASE:-$release}/micromamba-linux-64
+  local draft=$cache/micromamba.part published
+  local -a get=(curl --fail --silent --show-error --location --retry 3 --connect-timeout 30)
+
+  echo "Fetching $url" >&2
+  if ! published=$("${get[@]}" "$url.sha256") || ! "${get[@]}" --output "$draft" "$url"; then
+    echo "Cannot fetch micromamba. Install curl, or put micromamba, mamba or conda on PATH." >&2
+  elif [[ $(sha256sum <"$draft" | cut -c1-64) != "${published:0:64}" ]]; then
+    echo "$url does not match its published checksum, and was not run." >&2
+  else
+    chmod +x "$draft" && mv "$draft" "$cache/micromamba"
+    return
+  fi
+  rm -f "$draft"
+  return 1
 }
 
-mkdir -p "$cache"
-(
-  flock 9
-  [[ -e $toolchain/.complete ]] || install_toolchain
-) 9>"$cache/lock"
+install_toolchain() {
+  local installer
+  if ! installer=$(type -P micromamba || type -P mamba || type -P conda); then
+    installer=$cache/micromamba
+    [[ -x $installer ]] || fetch_micromamba || return
+    export MAMBA_ROOT_PREFIX=$cache/mamba
+  fi
+  echo "Installing the toolchain in $toolchain" >&2
+  rm -rf "$toolchain"
+  # Older versions of `conda env create` know no --yes.
+  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
+    "$installer" env create --quiet --prefix "$toolchain" --file "$root/environment.yml" >&2 &&
+    touch "$toolchain/.complete"
+}
+
+if [[ ! -e $toolchain/.complete ]]; then
+  mkdir -p "$cache"
+  (
+    flock 9
+    [[ -e $toolchain/.complete ]] || install_toolchain
+  ) 9>"$cache/lock" || return
+fi
 
 export PATH=$toolchain/bin:$PATH
 export CXX=$toolchain/bin/x86_64-conda-linux-gnu-g++

@@ -1,0 +1,2 @@
+# archdiff reviews its own example models.
+files: examples/after

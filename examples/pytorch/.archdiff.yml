@@ -1,0 +1,3 @@
+export: python export.py --out "$ARCHDIFF_OUT"
+from_head: [export.py]
+dims: {batch: 1}
