@@ -5,3 +5,6 @@ target_link_libraries(archdiff PRIVATE archdiff_pipeline archdiff_load CLI11::CL
 # CLI11 is slow to optimize, and runs once.
 set_source_files_properties(options.cc PROPERTIES
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS ARCHDIFF_VERSION="${PROJECT_VERSION}")
+
+set_source_files_properties(init.cc PROPERTIES COMPILE_DEFINITIONS
+  "ARCHDIFF_VERSION=\"${PROJECT_VERSION}\";ARCHDIFF_REPOSITORY=\"$ENV{ARCHDIFF_REPOSITORY}\"")

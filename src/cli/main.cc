@@ -22,11 +22,7 @@ namespace archdiff::cli {
   }
 ARCHDIFF_ABSENT(RunOptions)
 
-ARCHDIFF_ABSENT(CommentOptions)
-
 ARCHDIFF_ABSENT(InspectOptions)
-
-ARCHDIFF_ABSENT(InitOptions)
 
 namespace {
 

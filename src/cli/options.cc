@@ -123,6 +123,8 @@ void add_posting(const Flags& flags, PostingOptions& options) {
     options.forge.pull_request = config::to_integer(text, 1, std::numeric_limits<int>::max());
   });
   flags.text("--api-url", "URL", "The root of the forge's API", options.forge.api_url);
+  flags.value("--api-timeout", "TIME", "The limit for each request to it (default: 15s)",
+              [&options](const Text& text) { options.api_timeout = config::to_duration(text); });
   flags.value("--comment", "MODE", "When to post: always (default), on-change or never",
               [&options](const Text& text) {
                 options.mode = config::to_enum<config::CommentMode>(text, "a comment mode");
@@ -168,7 +170,7 @@ void declare(const Flags& flags, RunOptions& options) {
 
 void declare(const Flags& flags, CommentOptions& options) {
   flags
-      .operand("REPORT", "Saved report.json files",
+      .operand("REPORT", "Saved report.json files, or folders of them",
                [&options](const std::string& path) { options.reports.emplace_back(path); })
       ->expected(1, -1)
       ->allow_extra_args();

@@ -42,6 +42,7 @@ struct ComparisonOptions {
 struct PostingOptions {
   bool dry_run = false;
   forge::Overrides forge;
+  std::chrono::seconds api_timeout = forge::kDefaultTimeout;
   std::optional<config::CommentMode> mode;
   std::string comment_key;
   std::string comment_author;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <string>
 
@@ -17,11 +18,20 @@ struct PublishOptions {
   std::string comment_author;  // empty: whoever the token is
   bool dry_run = false;
   std::filesystem::path report_dir;  // only named in the outputs; may be empty
+  std::chrono::seconds api_timeout = forge::kDefaultTimeout;
 };
+
+/// The commit that has to be the pull request's head for the report to be current. May be empty.
+const std::string& reviewed_commit(const report::Report& report);
 
 /// Posts both comments where there is a pull request to post to, and under GitHub Actions writes
 /// the job summary, outputs and annotations. False, with the cause logged, if posting failed.
 bool publish(const report::Report& report, const PublishOptions& options,
              const forge::CiContext& ci, const Environment& environment, const Log& log);
+
+/// Whether the pull request has `label`. Asks the service where the event does not show it, since
+/// a job that is run again gets the old event, and a merge queue's has no labels.
+bool has_label(const std::string& label, const PublishOptions& options, const forge::CiContext& ci,
+               const Environment& environment, const Log& log);
 
 }  // namespace archdiff::pipeline

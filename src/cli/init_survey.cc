@@ -1,0 +1,150 @@
+#include "cli/init_survey.h"
+
+#include <algorithm>
+#include <map>
+#include <string_view>
+
+#include <fmt/format.h>
+
+#include "support/error.h"
+#include "support/file.h"
+#include "support/process.h"
+#include "support/text.h"
+
+namespace archdiff::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::initializer_list<std::string_view>;
+
+constexpr std::uint64_t kMaxScriptBytes = 1U << 20U;
+
+/// Empty if git fails: everything here has a default.
+std::string git(std::vector<std::string> arguments, const fs::path& folder,
+                const Environment& environment) {
+  arguments.insert(arguments.begin(), "git");
+  const ProcessResult result = run_process({.arguments = std::move(arguments),
+                                            .folder = folder,
+                                            .environment = environment,
+                                            .keep_output = true});
+  return result.succeeded() ? std::string(trim(result.output)) : "";
+}
+
+std::string default_branch(const fs::path& root, const Environment& environment) {
+  const auto ask = [&](std::vector<std::string> arguments) {
+    return git(std::move(arguments), root, environment);
+  };
+  const std::string remote = ask({"symbolic-ref", "--short", "refs/remotes/origin/HEAD"});
+  if (!remote.empty()) return remote.substr(remote.find('/') + 1);
+  for (const std::string name : {"main", "master"}) {
+    if (!ask({"rev-parse", "--verify", "refs/heads/" + name}).empty()) return name;
+  }
+  const std::string current = ask({"symbolic-ref", "--short", "HEAD"});
+  return current.empty() ? "main" : current;
+}
+
+/// Empty for a file that cannot be read or is too large to be a script.
+std::string text_of(const fs::path& file) {
+  try {
+    return read_file(file, kMaxScriptBytes);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+bool mentions(std::string_view text, Words words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return text.contains(word); });
+}
+
+bool belongs_to_tests(const fs::path& file) {
+  return std::ranges::any_of(file, [](const fs::path& part) {
+    return part == "test" || part == "tests" || part == "testdata" || part == "fixtures" ||
+           part.string().starts_with("test_");
+  });
+}
+
+std::string as_literal_pattern(const fs::path& folder) {
+  std::string pattern;
+  for (const char c : folder.string()) {
+    pattern += std::string_view("*?[").contains(c) ? fmt::format("[{}]", c) : std::string(1, c);
+  }
+  return pattern;
+}
+
+/// One pattern for each top folder and extension, so that new models beside these are found too.
+std::vector<std::string> model_patterns(const std::vector<fs::path>& files) {
+  std::map<std::pair<fs::path, std::string>, fs::path> shared_folders;
+  for (const fs::path& file : files) {
+    // Not .textproto: few files of that name are models.
+    const std::string extension = file.extension().string();
+    if (extension != ".onnx" && extension != ".onnxtxt" && extension != ".onnxjson") continue;
+    fs::path folder = file.parent_path();
+    const fs::path top = folder.empty() ? folder : *folder.begin();
+    if (file.stem() == "model" && folder != top) folder = folder.parent_path();  // has the name
+    fs::path& shared = shared_folders.try_emplace({top, extension}, folder).first->second;
+    while (!shared.empty() && !lies_under(folder, shared)) shared = shared.parent_path();
+  }
+  std::vector<std::string> patterns;
+  for (const auto& [key, folder] : shared_folders) {
+    patterns.push_back((folder.empty() ? "*" : as_literal_pattern(folder) + "/**/*") + key.second);
+  }
+  return patterns;
+}
+
+void find_export_script(const std::vector<fs::path>& files, Survey& survey) {
+  std::string best_text;
+  int best_score = 0;
+  for (const fs::path& file : files) {
+    if (file.extension() != ".py" && file.extension() != ".sh") continue;
+    std::string text = text_of(survey.root / file);
+    const bool named = mentions(file.stem().string(), {"export", "onnx"}) && text.contains("onnx");
+    const bool saves =
+        mentions(text, {"onnx.export(", "onnx.save", "to_onnx(", "convert_sklearn("});
+    const int score = (text.contains("ARCHDIFF_OUT") ? 4 : 0) + (named ? 2 : 0) + (saves ? 1 : 0);
+    if (score <= best_score) continue;
+    best_score = score;
+    best_text = std::move(text);
+    survey.export_script = file.string();
+  }
+  if (best_text.contains("ARCHDIFF_OUT")) {
+    survey.destination = Survey::Destination::Variable;
+    return;
+  }
+  for (const std::string flag :
+       {"--output-dir", "--output_dir", "--out-dir", "--outdir", "--out"}) {
+    if (!mentions(best_text, {flag + '"', flag + '\''})) continue;
+    survey.destination = Survey::Destination::Flag;
+    survey.folder_flag = flag;
+    return;
+  }
+}
+
+std::string pip_arguments(const fs::path& root) {
+  if (fs::exists(root / "requirements.txt")) return "-r requirements.txt";
+  if (fs::exists(root / "setup.py") || text_of(root / "pyproject.toml").contains("[project]")) {
+    return ".";
+  }
+  return "onnx";
+}
+
+}  // namespace
+
+Survey survey_repository(const Environment& environment) {
+  const std::string top = git({"rev-parse", "--show-toplevel"}, fs::current_path(), environment);
+  Survey survey{.root = top.empty() ? fs::current_path() : fs::path(top)};
+  survey.default_branch = default_branch(survey.root, environment);
+  survey.pip_arguments = pip_arguments(survey.root);
+
+  const std::string listing = git({"ls-files", "-z", "--cached", "--others", "--exclude-standard"},
+                                  survey.root, environment);
+  std::vector<fs::path> files;
+  for (const std::string_view name : split(listing, '\0')) {
+    if (!belongs_to_tests(name)) files.emplace_back(name);
+  }
+  // Committed models come first: they are what is shipped, and need nothing installed.
+  survey.model_patterns = model_patterns(files);
+  if (survey.model_patterns.empty()) find_export_script(files, survey);
+  return survey;
+}
+
+}  // namespace archdiff::cli
