@@ -53,6 +53,7 @@ void describe(JsonObject<runtime::Divergence> auto& json, auto& divergence) {
   json.always("module", divergence.module);
   json.always("index", divergence.index);
   json.if_set("after", divergence.after);
+  json.if_set("after_module", divergence.after_module);
   json.always("max_abs", divergence.max_abs);
 }
 

@@ -75,6 +75,7 @@ void describe_divergence(Phrase& phrase, const runtime::Divergence& node) {
     phrase.words(node.after.head.empty() ? ", which no longer follows " : " in place of ");
     phrase.code(node.after.base);
   }
+  if (!node.after_module.empty()) phrase.words(" in ").code(node.after_module);
 }
 
 void describe_drift(Phrase& note, const Measurement& measurement) {
@@ -111,7 +112,7 @@ void describe_outcome(Phrase& note, const Measurement& measurement) {
   if (measurement.drifted) {
     describe_drift(note, measurement);
   } else if (measurement.outputs.empty()) {
-    note.words("runs, but has no output that both sides share");
+    note.words("runs on both sides, but no outputs were compared");
   } else {
     note.words("has ").words(equal_outputs(measurement));
   }

@@ -36,6 +36,7 @@ struct Divergence {
   std::uint32_t index = 0;
   /// What computes its differing input on each side, where those nodes have no partner.
   Sides<std::string> after;
+  std::string after_module;
   double max_abs = 0;
 
   bool operator==(const Divergence&) const = default;

@@ -1,0 +1,57 @@
+#include "runtime/array.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "graph/raw_layout.h"
+#include "infer/call.h"
+
+namespace archdiff::runtime {
+namespace {
+
+using enum graph::DataType;
+
+std::uint32_t float_bits(double number) {
+  return std::bit_cast<std::uint32_t>(static_cast<float>(number));
+}
+
+/// Scaling by 2^-112 moves a float's exponent onto a half's, subnormal numbers included.
+std::uint32_t half_bits(double number) {
+  if (std::isnan(number)) return 0x7e00;
+  const std::uint32_t magnitude = (float_bits(std::abs(number) * 0x1p-112) + 0x1000) >> 13U;
+  return (std::signbit(number) ? 0x8000U : 0U) | std::min(magnitude, 0x7c00U);
+}
+
+std::uint64_t bits_of(graph::DataType type, double number) {
+  switch (type) {
+    case Double: return std::bit_cast<std::uint64_t>(number);
+    case Float: return float_bits(number);
+    case Bfloat16: return (float_bits(number) + 0x8000) >> 16U;
+    case Float16: return half_bits(number);
+    case Bool: return number != 0 ? 1 : 0;
+    default: return std::isnan(number) ? 0 : infer::to_integer(number);
+  }
+}
+
+}  // namespace
+
+bool can_hold_numbers(graph::DataType type) {
+  return !is_complex(type) && bit_width(type) >= (is_floating(type) ? 16 : 8);
+}
+
+std::size_t Array::numbers() const {
+  if (is_complex(type) || bit_width(type) == 0) return 0;
+  return std::min<std::size_t>(infer::count_elements(dims).value_or(0),
+                               bytes.size() * 8 / bit_width(type));
+}
+
+double Array::number(std::size_t index) const {
+  return to_double(type, graph::bits_at(bytes, index, bit_width(type)));
+}
+
+void Array::append(double number) {
+  graph::append_little_endian(bytes, bits_of(type, number), bit_width(type) / 8);
+}
+
+}  // namespace archdiff::runtime
