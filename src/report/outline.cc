@@ -22,8 +22,8 @@ Phrase place_phrase(const Finding& finding) {
   Phrase phrase;
   if (finding.where.empty()) return phrase;
   phrase.words(finding.count > 1 ? fmt::format(", ×{}", with_commas(finding.count)) : ",");
-  // A module path has no space; a place by op and index has.
-  phrase.words(finding.where.contains(" node[") ? " at " : " in ").code(finding.where);
+
+  phrase.words(finding.where.starts_with("node[") ? " at " : " in ").code(finding.where);
   if (!finding.except.empty()) phrase.words(", but not in ").code(finding.except);
   return phrase;
 }

@@ -1,0 +1,238 @@
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_map>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "findings/findings.h"
+#include "findings/names.h"
+#include "findings/weights.h"
+#include "graph/tensor_data.h"
+#include "report/performance.h"
+#include "report/wording.h"
+#include "support/checked.h"
+
+namespace archdiff::findings {
+namespace {
+
+using graph::DataType;
+using graph::kNone;
+using graph::Model;
+using report::listed_names;
+using report::Phrase;
+using Notes = std::vector<Phrase>;
+
+constexpr std::size_t kNamesShown = 3;
+/// Nine tenths of the 2 GiB that a protobuf message can hold.
+constexpr std::uint64_t kNearLimit = (std::uint64_t{2} << 30U) / 10 * 9;
+
+std::string bytes_text(std::uint64_t bytes) {
+  return report::format_metric(metrics::Metric::FileSizeBytes, bytes);
+}
+
+bool is_standard(std::string_view domain) {
+  return domain.empty() || domain == "ai.onnx.ml" || domain == "ai.onnx.training" ||
+         domain.starts_with("ai.onnx.preview");
+}
+
+/// The ops that a runtime must have, by domain. The model's own functions are not among them.
+std::map<std::string, std::vector<std::string>> ops_by_domain(const Model& model) {
+  std::set<graph::Op> ops(model.ops.begin(), model.ops.end());
+  for (const graph::Function& function : model.functions) ops.erase(function.id);
+  std::map<std::string, std::vector<std::string>> domains;
+  for (const graph::Op& op : ops) domains[op.domain].push_back(op.type);
+  return domains;
+}
+
+void note_control_flow(Notes& notes, const Model& base, const Model& head) {
+  const auto control_flow = [](const Model& model) {
+    std::vector<std::string> found;
+    for (const char* op : {"If", "Loop", "Scan"}) {
+      if (std::ranges::contains(model.ops, graph::Op{.type = op})) found.emplace_back(op);
+    }
+    return found;
+  };
+  const std::vector<std::string> ops = control_flow(head);
+  if (ops.empty() || !control_flow(base).empty()) return;
+  notes.push_back(
+      Phrase()
+          .words("First control flow (")
+          .append(listed_names(ops, kNamesShown))
+          .words("): it splits the graph for ONNX Runtime's graph capture, such as CUDA graphs"));
+}
+
+void note_ops(Notes& notes, const Model& base, const Model& head) {
+  const auto before = ops_by_domain(base);
+  for (const auto& [domain, ops] : ops_by_domain(head)) {
+    if (!before.contains(domain)) {
+      if (is_standard(domain)) continue;
+      Phrase note =
+          Phrase().words("First op from the non-standard domain ").code(domain).words(" (");
+      note.append(listed_names(ops, kNamesShown));
+      notes.push_back(note.words("): only runtimes that implement it can load the model"));
+      continue;
+    }
+    const auto was = base.opsets.find(domain);
+    const auto is = head.opsets.find(domain);
+    if (was == base.opsets.end() || is == head.opsets.end() || is->second <= was->second) continue;
+    Phrase note = Phrase().words(fmt::format("Needs opset {}", is->second));
+    if (!domain.empty()) note.words(" of ").code(domain);
+    notes.push_back(
+        note.words(fmt::format(", up from {}: older runtimes will refuse the model", was->second)));
+  }
+  if (head.ir_version > base.ir_version) {
+    notes.push_back(Phrase().words(
+        fmt::format("Needs IR version {}, up from {}: older runtimes cannot read the file",
+                    head.ir_version, base.ir_version)));
+  }
+}
+
+using Shapes = std::map<std::string_view, const std::vector<graph::Dim>*>;
+
+Shapes port_shapes(const Model& model) {
+  Shapes shapes;
+  for (const auto* ports : {&model.main().inputs, &model.main().outputs}) {
+    for (const auto [value, type] : *ports) {
+      if (value == kNone || type == kNone || !model.types[type].shape) continue;
+      shapes.emplace(model.values[value].name, &*model.types[type].shape);
+    }
+  }
+  return shapes;
+}
+
+void note_dimensions(Notes& notes, const Model& base, const Model& head, bool now_fixed) {
+  const Shapes before = port_shapes(base);
+  std::vector<std::string> ports;
+  std::vector<std::uint64_t> axes;
+  for (const auto& [name, shape] : port_shapes(head)) {
+    const auto old = before.find(name);
+    if (old == before.end() || old->second->size() != shape->size()) continue;
+    for (std::size_t axis = 0; axis < shape->size(); ++axis) {
+      const bool fixed = (*shape)[axis].size.has_value();
+      if (fixed != now_fixed || (*old->second)[axis].size.has_value() == fixed) continue;
+      ports.emplace_back(name);
+      axes.push_back(axis);
+    }
+  }
+  if (ports.empty()) return;
+  Phrase note = Phrase().words(fmt::format("Dimension {} of ", fold_numbers(std::move(axes))));
+  note.append(listed_names(patterns_of(std::move(ports)), kNamesShown));
+  notes.push_back(note.words(now_fixed ? " became fixed: any other size is refused"
+                                       : " became dynamic: runtimes that compile for fixed shapes "
+                                         "need a size or a range for it"));
+}
+
+/// The name of some float64 tensor, port or result of a Cast.
+std::optional<std::string> first_float64(const Model& model) {
+  const auto is_double = [&](graph::TensorId id) {
+    return id != kNone && model.tensors[id].type == DataType::Double;
+  };
+  for (const auto* ports : {&model.main().inputs, &model.main().outputs}) {
+    for (const auto [value, type] : *ports) {
+      if (value == kNone || type == kNone) continue;
+      if (model.types[type].element == DataType::Double) return model.values[value].name;
+    }
+  }
+  if (std::ranges::contains(model.tensors, DataType::Double, &graph::Tensor::type)) {
+    const auto value = std::ranges::find_if(model.values, is_double, &graph::Value::tensor);
+    return value == model.values.end() ? "" : value->name;
+  }
+  const auto cast = std::ranges::find(model.ops, graph::Op{.type = "Cast"});
+  if (cast == model.ops.end()) return std::nullopt;
+  for (const graph::Node& node : model.nodes) {
+    if (node.op != cast - model.ops.begin() || node.outputs.empty() || node.outputs[0] == kNone)
+      continue;
+    if (node.int_attribute("to", 0) == std::to_underlying(DataType::Double)) {
+      return model.values[node.outputs[0]].name;
+    }
+  }
+  return std::nullopt;
+}
+
+void note_float64(Notes& notes, const Model& base, const Model& head) {
+  const auto name = first_float64(head);
+  if (!name || first_float64(base)) return;
+  Phrase note = Phrase().words("First ").code("float64").words(" tensor");
+  if (!name->empty()) note.words(" (").code(*name).words(")");
+  notes.push_back(note.words(
+      ": many accelerators lack the type, and fall back to the CPU or refuse the model"));
+}
+
+void note_file_size(Notes& notes, const Model& base, const Model& head) {
+  if (head.file_bytes < kNearLimit || base.file_bytes >= kNearLimit) return;
+  notes.push_back(
+      Phrase().words(fmt::format("The file has grown to {}, and protobuf's limit is 2 GiB: past "
+                                 "it, the weights must be saved as external data",
+                                 bytes_text(head.file_bytes))));
+}
+
+/// Weights that look like an earlier one, each with that one. Fingerprints alone are compared.
+struct Copies {
+  std::vector<std::pair<graph::TensorId, graph::TensorId>> pairs;
+  std::unordered_map<Hash, graph::TensorId> first;
+
+  explicit Copies(const Model& model) {
+    for (graph::TensorId id = 0; id < model.tensors.size(); ++id) {
+      const graph::Tensor& tensor = model.tensors[id];
+      if (!tensor.is_weight || tensor.fingerprint == 0) continue;
+      const auto [entry, is_new] = first.try_emplace(mix(tensor.fingerprint, tensor.bytes), id);
+      if (!is_new) pairs.emplace_back(id, entry->second);
+    }
+  }
+
+  void keep_true_ones(const Model& model) {
+    std::erase_if(pairs, [&](const auto& pair) {
+      const graph::Tensor& copy = model.tensors[pair.first];
+      return has_initial_values(copy) || !same_values(copy, model.tensors[pair.second]);
+    });
+  }
+};
+
+void note_copies(Notes& notes, const Model& base, const Model& head) {
+  Copies now(head);
+  if (now.pairs.empty()) return;
+  Copies before(base);
+  if (now.pairs.size() <= before.pairs.size()) return;
+  now.keep_true_ones(head);
+  if (!now.pairs.empty()) before.keep_true_ones(base);
+  if (now.pairs.size() <= before.pairs.size()) return;
+
+  std::unordered_map<Hash, std::size_t> old_copies;
+  for (const auto& [copy, original] : before.pairs) ++old_copies[base.tensors[copy].fingerprint];
+  std::erase_if(now.pairs, [&](const auto& pair) {
+    std::size_t& left = old_copies[head.tensors[pair.first].fingerprint];
+    return left > 0 && left-- > 0;
+  });
+  const auto bytes_of = [&](const auto& pair) { return head.tensors[pair.first].bytes; };
+  std::uint64_t bytes = 0;
+  for (const auto& pair : now.pairs) bytes = saturating_add(bytes, bytes_of(pair));
+  const auto name_of_tensor = [&](graph::TensorId id) {
+    const auto value = std::ranges::find(head.values, id, &graph::Value::tensor);
+    return value == head.values.end() ? "an attribute" : value->name;
+  };
+  const auto [copy, original] = std::ranges::max(now.pairs, {}, bytes_of);
+  Phrase note = Phrase().words("Weights are now stored twice (").code(name_of_tensor(copy));
+  note.words(" equals ").code(name_of_tensor(original));
+  if (now.pairs.size() > 1)
+    note.words(", and " + report::counted(now.pairs.size() - 1, "more pair"));
+  notes.push_back(
+      note.words(fmt::format("): {} more to download and to hold in memory", bytes_text(bytes))));
+}
+
+}  // namespace
+
+std::vector<Phrase> deployment_notes(const Model& base, const Model& head) {
+  Notes notes;
+  note_control_flow(notes, base, head);
+  note_ops(notes, base, head);
+  note_dimensions(notes, base, head, /*now_fixed=*/false);
+  note_dimensions(notes, base, head, /*now_fixed=*/true);
+  note_float64(notes, base, head);
+  note_file_size(notes, base, head);
+  note_copies(notes, base, head);
+  return notes;
+}
+
+}  // namespace archdiff::findings

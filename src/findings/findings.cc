@@ -1,0 +1,35 @@
+#include "findings/findings.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "findings/passes.h"
+
+namespace archdiff::findings {
+
+std::vector<Finding> fold(const graph::Model& base, const graph::Model& head,
+                          const match::Matching& matching,
+                          const std::vector<diff::Change>& changes) {
+  Context context{{&base, &head}, matching, {Modules(base), Modules(head)}};
+  std::deque<Scope> scopes;
+  Records records = flatten(changes, scopes);
+  std::vector<Finding> findings;
+  const auto add = [&](std::vector<Finding> more) {
+    std::ranges::move(more, std::back_inserter(findings));
+  };
+
+  // Changes to the whole model go first, since they explain records of many kinds.
+  add(take_quantization(records, context));
+  add(take_precision(records, context));
+  add(take_ports(records, context));
+  add(fold_repeats(take_rewrites(records, context), context));
+  add(take_versions(records));
+  std::vector<Finding> retraining = take_retraining(records, context);
+  add(fold_repeats(single_sites(records, context), context));
+  add(std::move(retraining));
+
+  std::ranges::stable_sort(findings, std::greater(), &Finding::severity);
+  return findings;
+}
+
+}  // namespace archdiff::findings

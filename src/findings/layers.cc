@@ -1,0 +1,75 @@
+#include "findings/layers.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "findings/names.h"
+
+// Among layers that look alike, the new nodes may be the end of one and the start of the next. So
+// layers are recognised by their size, and not by their exact members.
+namespace archdiff::findings {
+namespace {
+
+using Nodes = std::span<const diff::NodeRef* const>;
+
+constexpr std::size_t kSmallestLayer = 3;
+constexpr std::size_t kNestedLevels = 3;
+/// The first layer of a stack often holds a few nodes that the others share.
+constexpr double kSizeTolerance = 0.15;
+
+std::optional<Layers> named_layers(Nodes nodes, std::size_t level, Modules& modules) {
+  std::map<std::string_view, std::size_t> members;
+  std::size_t placed = 0;
+  for (const diff::NodeRef* node : nodes) {
+    const std::vector<std::size_t> ends = layer_ends(node->module);
+    if (level >= ends.size()) continue;
+    ++members[std::string_view(node->module).substr(0, ends[level])];
+    ++placed;
+  }
+  if (2 * placed <= nodes.size()) return std::nullopt;
+  std::vector<std::pair<std::string_view, std::size_t>> fullest(members.begin(), members.end());
+  std::ranges::stable_sort(fullest, std::greater(), [](const auto& entry) { return entry.second; });
+
+  Layers layers{.count = 0};
+  double missing = static_cast<double>(placed);
+  double size = 0;
+  for (const auto& [layer, count] : fullest) {
+    const auto next = static_cast<double>(modules.size_of(std::string(layer)));
+    if (missing < next / 2) break;
+    layers.modules.emplace_back(layer);
+    ++layers.count;
+    missing -= size = next;
+  }
+  if (layers.count == 0 || std::abs(missing) > kSizeTolerance * size) return std::nullopt;
+  // "net.3" alone may be a single op of a Sequential.
+  if (nodes.size() < kSmallestLayer * layers.count) return std::nullopt;
+  return layers;
+}
+
+/// Whether the nodes just before or just after these in the file have the same ops.
+bool repeats_its_neighbours(Nodes nodes, const graph::Model& model) {
+  std::map<graph::OpId, std::ptrdiff_t> ops;
+  for (const diff::NodeRef* node : nodes) ++ops[model.nodes[node->id].op];
+  const auto [first, last] = std::ranges::minmax(nodes, {}, &diff::NodeRef::id);
+  const auto repeated_at = [&](std::size_t start) {
+    if (start > model.nodes.size() || model.nodes.size() - start < nodes.size()) return false;
+    auto rest = ops;
+    return std::ranges::all_of(std::span(model.nodes).subspan(start, nodes.size()),
+                               [&](const graph::Node& node) { return --rest[node.op] >= 0; });
+  };
+  return ops.size() > 1 && (repeated_at(first->id - nodes.size()) || repeated_at(last->id + 1));
+}
+
+}  // namespace
+
+std::optional<Layers> as_layers(Nodes nodes, Side side, Context& context) {
+  if (nodes.size() < kSmallestLayer) return std::nullopt;
+  for (std::size_t level = 0; level < kNestedLevels; ++level) {
+    if (auto layers = named_layers(nodes, level, context.modules[side])) return layers;
+  }
+  if (repeats_its_neighbours(nodes, context[side])) return Layers{};
+  return std::nullopt;
+}
+
+}  // namespace archdiff::findings

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "findings/records.h"
+
+namespace archdiff::findings {
+
+struct Layers {
+  std::size_t count = 1;
+  std::vector<std::string> modules;  // empty where the model has no names
+};
+
+/// The whole layers that `nodes` make up, if they do. Only `side` has these nodes.
+std::optional<Layers> as_layers(std::span<const diff::NodeRef* const> nodes, Side side,
+                                Context& context);
+
+}  // namespace archdiff::findings

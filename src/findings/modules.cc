@@ -1,0 +1,130 @@
+#include "findings/modules.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "findings/names.h"
+#include "support/text.h"
+
+namespace archdiff::findings {
+namespace {
+
+using graph::kNone;
+using graph::NodeId;
+
+constexpr int kStepsToNeighbour = 4;
+constexpr int kMaxDepth = 24;
+constexpr std::size_t kMostLeftOut = 8;
+/// A kind of module that is this much more common than the change cannot be "mostly changed".
+constexpr std::size_t kMostPerChanged = 64;
+
+NodeId first_producer(const graph::Model& model, NodeId node) {
+  for (const graph::ValueId input : model.nodes[node].inputs) {
+    if (input != kNone && model.values[input].producer != kNone)
+      return model.values[input].producer;
+  }
+  return kNone;
+}
+
+NodeId first_reader(const graph::Model& model, NodeId node) {
+  for (const graph::ValueId output : model.nodes[node].outputs) {
+    if (output != kNone && !model.uses_of(output).empty())
+      return model.uses_of(output).front().node;
+  }
+  return kNone;
+}
+
+std::string nearest_module(const graph::Model& model, NodeId node, auto step) {
+  for (int i = 0; i < kStepsToNeighbour && (node = step(model, node)) != kNone; ++i) {
+    if (std::string module = graph::module_path(model, node); !module.empty()) return module;
+  }
+  return {};
+}
+
+/// The first `parts` dotted parts.
+std::string_view leading(std::string_view name, std::size_t parts) {
+  std::size_t end = 0;
+  for (std::size_t i = 0; i < parts && end < name.size(); ++i) end = name.find('.', end + 1);
+  return name.substr(0, end);
+}
+
+}  // namespace
+
+std::string Modules::around(NodeId node) const {
+  const std::string before = nearest_module(model_, node, first_producer);
+  if (before.empty()) return {};
+  const std::string after = nearest_module(model_, node, first_reader);
+  const std::string_view shared = common_module(before, after);
+  // What follows the last weights of a layer, such as its activation, is part of it.
+  const std::string_view layer = layer_of(before);
+  return std::string(layer.size() > shared.size() ? layer : shared);
+}
+
+void Modules::build() {
+  if (std::exchange(built_, true)) return;
+  std::unordered_map<std::string, std::size_t> own_nodes;
+  for (NodeId node = 0; node < model_.nodes.size(); ++node) {
+    ++own_nodes[graph::module_path(model_, node)];
+  }
+  for (const auto& [module, nodes] : own_nodes) {
+    std::size_t end = 0;
+    for (int depth = 0; depth < kMaxDepth && end < module.size(); ++depth) {
+      end = module.find('.', end + 1);
+      sizes_[module.substr(0, end)] += nodes;
+    }
+  }
+  for (const auto& [module, nodes] : sizes_)
+    by_masked_name_[mask_numbers(module)].push_back(module);
+}
+
+std::size_t Modules::size_of(const std::string& module) {
+  build();
+  const auto found = sizes_.find(module);
+  return found == sizes_.end() ? 0 : found->second;
+}
+
+std::vector<std::string> Modules::left_out_of(std::span<const std::string> changed) {
+  std::map<std::string, std::vector<std::string>> kinds;
+  for (const std::string& module : std::set(changed.begin(), changed.end())) {
+    kinds[mask_numbers(module)].push_back(module);
+  }
+  std::vector<std::string> left_out;
+  for (const auto& [kind, modules] : kinds) {
+    if (modules.size() < 2) continue;
+    std::ranges::move(left_out_of_kind(modules), std::back_inserter(left_out));
+  }
+  return left_out;
+}
+
+/// `changed` differ only in their numbers. Others are like them if they differ in the same ones.
+std::vector<std::string> Modules::left_out_of_kind(std::span<const std::string> changed) {
+  const std::vector<std::string_view> sample = split(changed.front(), '.');
+  std::vector<bool> varies(sample.size());
+  for (const std::string& module : changed) {
+    const std::vector<std::string_view> parts = split(module, '.');
+    for (std::size_t i = 0; i < parts.size(); ++i) varies[i] = varies[i] || parts[i] != sample[i];
+  }
+  // A module that is new has no likes here, but the one that holds it has.
+  std::size_t depth = std::min<std::size_t>(sample.size(), kMaxDepth);
+  while (depth > 0 && size_of(std::string(leading(changed.front(), depth))) == 0) --depth;
+  const auto likes = by_masked_name_.find(mask_numbers(leading(changed.front(), depth)));
+  if (likes == by_masked_name_.end() || likes->second.size() > kMostPerChanged * changed.size()) {
+    return {};
+  }
+
+  std::set<std::string_view> covered;
+  for (const std::string& module : changed) covered.insert(leading(module, depth));
+  std::vector<std::string> left_out;
+  for (const std::string_view like : likes->second) {
+    const std::vector<std::string_view> parts = split(like, '.');
+    bool fits = !covered.contains(like);
+    for (std::size_t i = 0; fits && i < depth; ++i) fits = varies[i] || parts[i] == sample[i];
+    if (fits) left_out.emplace_back(like);
+  }
+  if (left_out.size() >= covered.size() || left_out.size() > kMostLeftOut) return {};
+  return left_out;
+}
+
+}  // namespace archdiff::findings

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "graph/model.h"
+
+namespace archdiff::findings {
+
+/// The module tree of one model. It is built on first use, since most findings do without it.
+class Modules {
+ public:
+  explicit Modules(const graph::Model& model) : model_(model) {}
+
+  /// For a node that names no module, the one that its neighbours lie in. May be empty.
+  std::string around(graph::NodeId node) const;
+
+  /// The number of nodes in a module and below it.
+  std::size_t size_of(const std::string& module);
+
+  /// Where most modules of a kind are among `changed`, the few that are not.
+  std::vector<std::string> left_out_of(std::span<const std::string> changed);
+
+ private:
+  void build();
+  std::vector<std::string> left_out_of_kind(std::span<const std::string> changed);
+
+  const graph::Model& model_;
+  bool built_ = false;
+  std::unordered_map<std::string, std::size_t> sizes_;
+  std::unordered_map<std::string, std::vector<std::string_view>> by_masked_name_;
+};
+
+}  // namespace archdiff::findings

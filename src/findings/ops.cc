@@ -1,0 +1,68 @@
+#include "findings/ops.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <tuple>
+
+#include "findings/picture.h"
+#include "report/wording.h"
+
+namespace archdiff::findings {
+namespace {
+
+constexpr std::size_t kLongestChain = 4;
+
+constexpr auto kPlumbing = std::to_array<std::string_view>(
+    {"Cast", "CastLike", "Concat", "ConstantOfShape", "Expand", "Flatten", "Gather", "Identity",
+     "Reshape", "Shape", "Slice", "Split", "Squeeze", "Transpose", "Unsqueeze"});
+constexpr auto kArithmetic = std::to_array<std::string_view>({"Add", "Div", "Mul", "Neg", "Sub"});
+
+/// Low for an op that says much about what a group of nodes is for.
+int dullness(const diff::NodeRef& node) {
+  if (!node.domain.empty()) return 0;
+  if (std::ranges::contains(kPlumbing, node.op)) return 3;
+  return std::ranges::contains(kArithmetic, node.op) ? 2 : 1;
+}
+
+Phrase& append_op(Phrase& phrase, std::size_t count, std::string_view op) {
+  return phrase.words(count > 1 ? report::with_commas(count) + " " : "").code(op);
+}
+
+}  // namespace
+
+Phrase tally_phrase(std::span<const diff::NodeRef* const> nodes, std::size_t most) {
+  using Entry = std::pair<const diff::NodeRef*, std::size_t>;
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, Entry> counts;
+  for (const diff::NodeRef* node : nodes) {
+    ++counts.try_emplace({node->op, node->domain, node->overload}, node, 0).first->second.second;
+  }
+  std::vector<Entry> tally;
+  tally.reserve(counts.size());
+  for (const auto& [op, entry] : counts) tally.push_back(entry);
+  std::ranges::stable_sort(tally, {}, [](const Entry& entry) {
+    return std::pair(dullness(*entry.first), -static_cast<std::ptrdiff_t>(entry.second));
+  });
+  Phrase phrase;
+  for (const auto& [node, count] : std::span(tally).first(std::min(tally.size(), most))) {
+    append_op(phrase.words(phrase.empty() ? "" : ", "), count, report::op_name(*node));
+  }
+  return phrase.words(tally.size() > most ? ", …" : "");
+}
+
+Phrase chain_phrase(std::span<const diff::NodeRef* const> nodes, const graph::Model& model) {
+  if (nodes.size() > kLongestChain) return {};
+  std::vector<graph::NodeId> ids;
+  for (const diff::NodeRef* node : nodes) ids.push_back(node->id);
+  ids = in_dataflow_order(model, std::move(ids));
+  Phrase phrase;
+  for (auto run = ids.begin(); run != ids.end();) {
+    const graph::Op& op = model.op_of(*run);
+    const auto end = std::find_if(run, ids.end(), [&](auto id) { return model.op_of(id) != op; });
+    append_op(phrase.words(phrase.empty() ? "" : " + "), end - run, graph::to_string(op));
+    run = end;
+  }
+  return phrase;
+}
+
+}  // namespace archdiff::findings

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "findings/records.h"
+
+// Sets of nodes in a few words.
+namespace archdiff::findings {
+
+using NodeRefs = std::vector<const diff::NodeRef*>;
+
+/// "2 `MatMul`, `Softmax`, …": what computes comes before what only moves data about.
+Phrase tally_phrase(std::span<const diff::NodeRef* const> nodes, std::size_t most);
+
+/// "`Sigmoid` + `Mul`", in dataflow order. Empty where the nodes are too many for that.
+Phrase chain_phrase(std::span<const diff::NodeRef* const> nodes, const graph::Model& model);
+
+}  // namespace archdiff::findings

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "findings/records.h"
+#include "findings/repeats.h"
+
+// Each pass takes the records that it accounts for out of `records`.
+namespace archdiff::findings {
+
+/// A quantization, or its removal, with the nodes and tensors that it brings along.
+std::vector<Finding> take_quantization(Records& records, const Context& context);
+
+/// Tensors that moved from one floating-point type to another, with their casts and ports.
+std::vector<Finding> take_precision(Records& records, const Context& context);
+
+/// The model's inputs and outputs, by family.
+std::vector<Finding> take_ports(Records& records, const Context& context);
+
+/// New values of weights.
+std::vector<Finding> take_retraining(Records& records, const Context& context);
+
+/// The versions of the IR and the opsets.
+std::vector<Finding> take_versions(Records& records);
+
+/// Nodes that came, went or read something else, a site for each region.
+std::vector<Site> take_rewrites(Records& records, Context& context);
+
+/// Everything that is left, record by record.
+std::vector<Site> single_sites(const Records& records, const Context& context);
+
+}  // namespace archdiff::findings

@@ -1,0 +1,151 @@
+#include "findings/ports.h"
+
+#include <algorithm>
+#include <cctype>
+#include <functional>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "findings/names.h"
+#include "findings/passes.h"
+#include "report/wording.h"
+
+namespace archdiff::findings {
+namespace {
+
+constexpr std::size_t kPatternsShown = 4;
+
+/// The side that alone has the port, if one does.
+std::optional<Side> only_side(const Record& port) {
+  const diff::Detail* type = port.detail("type");
+  if (type == nullptr || type->base.has_value() == type->head.has_value()) return std::nullopt;
+  return type->head ? Side::Head : Side::Base;
+}
+
+/// "past" for "past_key_values.3.key", and a name without a number for itself.
+std::string family_of(const std::string& name) {
+  const std::size_t number = name.find_first_of("0123456789");
+  if (number == std::string::npos) return name;
+  return name.substr(0, std::min(number, name.find_first_of("._/"))) + "*";
+}
+
+Phrase retyping_phrase(const Record& port) {
+  const auto retyping = retyping_of(port);
+  if (retyping && retyping->of_dims_only()) {
+    return Phrase().words("dimension ").append(retyping->dims_phrase());
+  }
+  if (retyping && retyping->of_element_only()) {
+    return Phrase().code(retyping->element.base).words(" → ").code(retyping->element.head);
+  }
+  return Phrase().words("new type or shape");
+}
+
+/// Ports with the same key are one finding.
+std::string key_of(const Record& port) {
+  const std::string_view direction = port->port->is_input ? "input" : "output";
+  const std::string family = family_of(port->port->name);
+  if (const auto side = only_side(port))
+    return fmt::format("{} {} {}", name_of(*side), direction, family);
+  std::string key;
+  for (const diff::Detail& detail : port->details) {
+    key += detail.field;
+    if (detail.field == "name") key += fmt::format("{} {}", direction, family);
+    if (detail.field == "overridable") key += detail.head.value_or("");
+    if (detail.field != "type") continue;
+    const auto retyping = retyping_of(port);
+    const bool simple = retyping && (retyping->of_dims_only() || retyping->of_element_only());
+    key += simple ? retyping_phrase(port).plain() : family;
+  }
+  return key;
+}
+
+/// Null unless every port has this very detail.
+const diff::Detail* shared_detail(const Records& ports, std::string_view field) {
+  const diff::Detail* first = ports.front().detail(field);
+  const bool shared = first != nullptr && std::ranges::all_of(ports, [&](const Record& port) {
+                        return port.detail(field) != nullptr && *port.detail(field) == *first;
+                      });
+  return shared ? first : nullptr;
+}
+
+Phrase came_or_went(const Records& ports, Side side) {
+  const bool is_input = ports.front()->port->is_input;
+  const std::string_view it = ports.size() == 1 ? "it" : "them";
+  Phrase phrase =
+      Phrase().words(side == Side::Head ? "New " : "Removed ").append(ports_phrase(ports));
+  if (const diff::Detail* type = shared_detail(ports, "type")) {
+    phrase.words(" ").code(side == Side::Head ? *type->head : *type->base);
+  }
+  if (side == Side::Head)
+    return phrase.words(is_input ? fmt::format(": callers must feed {}", it) : "");
+  return phrase.words(
+      fmt::format(": callers {} {}", is_input ? "must stop feeding" : "can no longer read", it));
+}
+
+Phrase change_phrase(const Records& ports, const diff::Detail& detail) {
+  const diff::Detail* shared = shared_detail(ports, detail.field);
+  if (detail.field == "name") {
+    std::vector<std::string> before;
+    for (const Record& port : ports) before.push_back(port.detail("name")->base.value_or(""));
+    return Phrase().words("renamed from ").code(fold_names(std::move(before)));
+  }
+  if (detail.field == "type") {
+    if (shared == nullptr) return retyping_phrase(ports.front());
+    return Phrase().code(detail.base.value_or("")).words(" → ").code(detail.head.value_or(""));
+  }
+  if (shared == nullptr) return Phrase().words("new ").code(detail.field);
+  return report::details_phrase({&detail, 1}, 1);
+}
+
+Phrase changed(const Records& ports) {
+  Phrase phrase = ports_phrase(ports);
+  char& initial = phrase.spans.front().text.front();
+  initial = static_cast<char>(std::toupper(initial));
+  for (const diff::Detail& detail : ports.front()->details) {
+    phrase.words(&detail == &ports.front()->details.front() ? ": " : ", ");
+    phrase.append(change_phrase(ports, detail));
+  }
+  return phrase;
+}
+
+}  // namespace
+
+Phrase ports_phrase(const Records& ports) {
+  Phrase phrase;
+  for (const bool is_input : {true, false}) {
+    std::vector<std::string> names;
+    for (const Record& port : ports) {
+      if (port->port->is_input == is_input) names.push_back(port->port->name);
+    }
+    if (names.empty()) continue;
+    const std::size_t count = names.size();
+    const std::vector<std::string> patterns = patterns_of(std::move(names));
+    phrase.words(phrase.empty() ? "" : " and ").words(is_input ? "input" : "output");
+    phrase.words(count == 1 ? " " : "s ").append(report::listed_names(patterns, kPatternsShown));
+    if (count > patterns.size()) phrase.words(fmt::format(" (×{})", report::with_commas(count)));
+  }
+  return phrase;
+}
+
+std::vector<Finding> take_ports(Records& records, const Context& context) {
+  std::map<std::string, std::size_t> numbers;
+  std::vector<Records> groups;
+  for (const Record& port : take(records, std::mem_fn(&Record::is_model_port))) {
+    const auto [entry, is_new] = numbers.try_emplace(key_of(port), groups.size());
+    if (is_new) groups.emplace_back();
+    groups[entry->second].push_back(port);
+  }
+  std::vector<Finding> findings;
+  for (const Records& ports : groups) {
+    const auto side = only_side(ports.front());
+    findings.push_back({.summary = side ? came_or_went(ports, *side) : changed(ports),
+                        .count = static_cast<std::uint32_t>(ports.size()),
+                        .severity = worst_of(ports)});
+    if (findings.size() <= kMostPictures)
+      findings.back().picture = picture_of_port(ports.front(), context);
+  }
+  return findings;
+}
+
+}  // namespace archdiff::findings

@@ -1,0 +1,132 @@
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <functional>
+#include <map>
+
+#include "findings/names.h"
+#include "findings/passes.h"
+#include "findings/ports.h"
+#include "report/wording.h"
+
+namespace archdiff::findings {
+namespace {
+
+using diff::Kind;
+using graph::DataType;
+using report::counted;
+using Types = Sides<std::string>;
+
+bool is_float(std::string_view type) {
+  return type.starts_with("float") || type.starts_with("bfloat");
+}
+
+/// The element type that a Cast or a ConstantOfShape makes. Empty for any other node.
+std::string type_made_by(const Record& record, Side side, const Context& context) {
+  const auto& ref = record.node(side);
+  if (!ref || !ref->domain.empty()) return {};
+  const graph::Node& node = context[side].nodes[ref->id];
+  if (ref->op == "Cast") return name_of(static_cast<DataType>(node.int_attribute("to", 0)));
+  const graph::Attribute* value = node.attribute("value");
+  if (ref->op != "ConstantOfShape" || value == nullptr || value->tensors().empty()) return {};
+  return name_of(context[side].tensors[value->tensors().front()].type);
+}
+
+/// A constant whose value moved by more than rounding has changed in more than precision.
+bool only_rounded(const Record& record) {
+  const diff::Detail* value = record.detail("value");
+  if (value == nullptr || !value->base || !value->head) return record->details.size() == 1;
+  const auto number = [](const std::string& text) {
+    return std::strtod(text.c_str() + (text.starts_with('[') ? 1 : 0), nullptr);
+  };
+  constexpr double kRounding = 0.01;
+  // Converters clamp what float16 cannot hold.
+  const auto held = [&](const std::string& text) { return std::clamp(number(text), -1e4, 1e4); };
+  const double base = held(*value->base);
+  return std::abs(base - held(*value->head)) <= (kRounding * std::abs(base)) + 2e-7;
+}
+
+std::optional<Types> conversion_of(const Record& record) {
+  const auto retyping = retyping_of(record);
+  if (!retyping || !retyping->of_element_only() || !only_rounded(record)) return std::nullopt;
+  if (!is_float(retyping->element.base) || !is_float(retyping->element.head)) return std::nullopt;
+  return retyping->element;
+}
+
+bool comes_with(const Record& record, const Types& types, const Context& context) {
+  if (conversion_of(record) == types) return true;
+  const Types made{type_made_by(record, Side::Base, context),
+                   type_made_by(record, Side::Head, context)};
+  if (record->kind == Kind::ChangedAttrs) return made == types && record->details.size() == 1;
+  if (record->kind != Kind::AddedNode && record->kind != Kind::RemovedNode) return false;
+  const std::string& type = record->head ? made.head : made.base;
+  return report::node_of(*record.change)->op == "Cast" &&
+         (type == types.base || type == types.head);
+}
+
+/// Where nearly all weights were converted, the others.
+std::vector<std::string> weights_left(const graph::Model& head, const Types& types) {
+  std::vector<std::string> names;
+  for (const graph::Value& value : head.values) {
+    if (value.tensor == graph::kNone || !head.tensors[value.tensor].is_weight) continue;
+    if (name_of(head.tensors[value.tensor].type) == types.base) names.push_back(value.name);
+  }
+  return names;
+}
+
+Finding finding_of(Records records, const Types& types, const Context& context) {
+  Finding finding{.severity = worst_of(records)};
+  const Records ports = take(records, std::mem_fn(&Record::is_model_port));
+  const Records tensors =
+      take(records, [](const Record& record) { return record->tensor.has_value(); });
+  const auto weights = static_cast<std::size_t>(std::ranges::count_if(
+      tensors, [](const Record& record) { return record->tensor->is_weight; }));
+  std::vector<Phrase> parts;
+  if (weights > 0) parts.push_back(Phrase().words(counted(weights, "weight")));
+  if (weights < tensors.size())
+    parts.push_back(Phrase().words(counted(tensors.size() - weights, "constant")));
+  if (!ports.empty()) parts.push_back(ports_phrase(ports));
+
+  Phrase& summary = finding.summary;
+  summary.words("Precision ").code(types.base).words(" → ").code(types.head).words(" for ");
+  summary.append(report::listed(parts, parts.size()));
+  if (auto left = weights_left(context[Side::Head], types);
+      !left.empty() && left.size() < weights) {
+    summary.words(", but not for ").code(fold_names(std::move(left)));
+  }
+  for (const auto& [kind, verb] :
+       {std::pair(Kind::AddedNode, " added"), {Kind::RemovedNode, " removed"}}) {
+    const auto casts =
+        std::ranges::count(records, kind, [](const Record& record) { return record->kind; });
+    if (casts > 0) summary.words("; " + report::with_commas(casts) + " ").code("Cast").words(verb);
+  }
+  if (!ports.empty()) summary.words("; callers must use the new type");
+  finding.count = static_cast<std::uint32_t>(tensors.size());
+  finding.picture = picture_of(focus_on(tensors.front()), context);
+  return finding;
+}
+
+}  // namespace
+
+std::vector<Finding> take_precision(Records& records, const Context& context) {
+  std::map<std::pair<std::string, std::string>, std::size_t> tensors;
+  for (const Record& record : records) {
+    if (!record->tensor) continue;
+    if (const auto types = conversion_of(record)) ++tensors[{types->base, types->head}];
+  }
+  std::vector<Finding> findings;
+  for (const auto& [pair, count] : tensors) {
+    // One tensor is better named than counted.
+    const bool has_more = std::ranges::any_of(records, [&](const Record& record) {
+      return !record->tensor && comes_with(record, {pair.first, pair.second}, context);
+    });
+    if (count == 1 && !has_more) continue;
+    const Types types{pair.first, pair.second};
+    findings.push_back(finding_of(
+        take(records, [&](const Record& record) { return comes_with(record, types, context); }),
+        types, context));
+  }
+  return findings;
+}
+
+}  // namespace archdiff::findings

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "diff/change.h"
+#include "findings/modules.h"
+#include "graph/model.h"
+#include "match/matching.h"
+#include "report/report.h"
+
+namespace archdiff::findings {
+
+using report::Finding;
+using report::Phrase;
+
+/// The two models that the records are about.
+struct Context {
+  Sides<const graph::Model*> models;
+  const match::Matching& matching;
+  Sides<Modules> modules;
+
+  const graph::Model& operator[](Side side) const { return *models[side]; }
+};
+
+/// The graph that a record lies in.
+struct Scope {
+  Phrase path;                           // empty for the main graph
+  const diff::NodeRef* owner = nullptr;  // the outermost node that holds it
+  std::string_view module;               // of the innermost such node that has one
+};
+
+struct Record {
+  const diff::Change* change = nullptr;
+  const Scope* scope = nullptr;
+
+  const diff::Change* operator->() const { return change; }
+  const std::optional<diff::NodeRef>& node(Side side) const {
+    return side == Side::Base ? change->base : change->head;
+  }
+  /// Null if the record has no such detail.
+  const diff::Detail* detail(std::string_view field) const {
+    const auto found = std::ranges::find(change->details, field, &diff::Detail::field);
+    return found == change->details.end() ? nullptr : &*found;
+  }
+  bool is_model_port() const {
+    return change->kind == diff::Kind::InterfaceChange && change->port && scope->path.empty();
+  }
+};
+
+using Records = std::vector<Record>;
+
+/// The records at every depth. `scopes` holds what they point to.
+Records flatten(const std::vector<diff::Change>& changes, std::deque<Scope>& scopes);
+
+/// Moves the records for which `wanted` holds out of `records`.
+Records take(Records& records, auto wanted) {
+  Records taken;
+  std::erase_if(records, [&](const Record& record) {
+    if (!wanted(record)) return false;
+    taken.push_back(record);
+    return true;
+  });
+  return taken;
+}
+
+diff::Severity worst_of(const Records& records);
+
+/// The input slot that a detail of a rewired node is about.
+std::optional<std::size_t> slot_of(const diff::Detail& detail);
+
+/// How the type of a port or tensor changed, read from its "type" detail.
+struct Retyping {
+  Sides<std::string> element;
+  /// The distinct pairs of old and new dimensions. Empty also where the rank changed.
+  std::vector<Sides<std::string>> dims;
+  bool same_shape = false;
+
+  bool of_element_only() const { return same_shape && element.base != element.head; }
+  bool of_dims_only() const { return !dims.empty() && element.base == element.head; }
+  /// "2 → `batch`".
+  Phrase dims_phrase() const;
+};
+
+/// Nothing unless the record gives a tensor type on both sides.
+std::optional<Retyping> retyping_of(const Record& record);
+
+}  // namespace archdiff::findings

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "findings/records.h"
+
+namespace archdiff::findings {
+
+/// Whether a record adds, removes, replaces or rewires a node.
+bool is_structural(const Record& record);
+
+/// Groups the structural records that touch each other, in the order of their first records.
+std::vector<Records> regions_of(const Records& records, const Context& context);
+
+}  // namespace archdiff::findings

@@ -1,0 +1,174 @@
+#include "findings/repeats.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "findings/names.h"
+#include "report/wording.h"
+
+namespace archdiff::findings {
+namespace {
+
+using Group = std::vector<const Site*>;
+
+/// More summaries than this under one briefer wording are said as one.
+constexpr std::size_t kMostVariants = 4;
+constexpr std::size_t kOpsNamed = 3;
+
+/// Whether a span is a name with a layer's number in it, as opposed to a value or an op.
+bool names_a_layer(const Phrase::Span& span) {
+  return span.is_code && span.text.find_first_of(" [\"") == std::string::npos &&
+         !layer_ends(span.text).empty();
+}
+
+std::string key_of(const Phrase& phrase) {
+  std::string key;
+  for (const Phrase::Span& span : phrase.spans) {
+    key += span.is_code ? '`' : ' ';
+    key += names_a_layer(span) ? mask_numbers(span.text) : span.text;
+    key += '\0';
+  }
+  return key;
+}
+
+std::string key_of(const Site& site, const Phrase& wording) {
+  return fmt::format("{}{}{}", name_of(site.severity), key_of(site.scope->path), key_of(wording));
+}
+
+void prefer_briefer_wordings(std::vector<Site>& sites) {
+  std::unordered_map<std::string, std::unordered_set<std::string>> variants;
+  for (const Site& site : sites) {
+    if (!site.briefer.empty()) variants[key_of(site, site.briefer)].insert(key_of(site.summary));
+  }
+  for (Site& site : sites) {
+    if (site.briefer.empty() || variants[key_of(site, site.briefer)].size() <= kMostVariants)
+      continue;
+    site.summary = site.briefer;
+    site.fuller.clear();
+  }
+}
+
+std::vector<Group> groups_of(const std::vector<Site>& sites) {
+  std::unordered_map<std::string, std::size_t> numbers;
+  std::vector<std::pair<std::size_t, Group>> sized;
+  for (const Site& site : sites) {
+    const auto [entry, is_new] = numbers.try_emplace(key_of(site, site.summary), sized.size());
+    if (is_new) sized.emplace_back();
+    sized[entry->second].first += site.records;
+    sized[entry->second].second.push_back(&site);
+  }
+  std::ranges::stable_sort(sized, std::greater(), [](const auto& entry) { return entry.first; });
+  std::vector<Group> groups;
+  groups.reserve(sized.size());
+  for (auto& [records, group] : sized) groups.push_back(std::move(group));
+  return groups;
+}
+
+/// The phrase that all sites have, with the layers' numbers in its names folded.
+std::optional<Phrase> shared_phrase(const Group& group, auto phrase_of) {
+  Phrase shared = phrase_of(*group.front());
+  const std::string key = key_of(shared);
+  const auto agrees = [&](const Site* site) {
+    return phrase_of(*site).spans.size() == shared.spans.size() && key_of(phrase_of(*site)) == key;
+  };
+  if (!std::ranges::all_of(group, agrees)) return std::nullopt;
+  for (std::size_t i = 0; i < shared.spans.size(); ++i) {
+    if (!names_a_layer(shared.spans[i])) continue;
+    std::vector<std::string> names;
+    for (const Site* site : group) names.push_back(phrase_of(*site).spans[i].text);
+    shared.spans[i].text = fold_names(std::move(names));
+  }
+  return shared;
+}
+
+Phrase summary_of(const Group& group) {
+  const Site& first = *group.front();
+  Phrase path = shared_phrase(group, [](const Site& site) -> auto& {
+                  return site.scope->path;
+                }).value_or(first.scope->path);
+  for (std::size_t i = 0; i < first.fuller.size(); ++i) {
+    const auto fuller = shared_phrase(group, [&](const Site& site) -> auto& {
+      return i < site.fuller.size() ? site.fuller[i] : site.summary;
+    });
+    if (fuller) return path.append(*fuller);
+  }
+  return path.append(shared_phrase(group, [](const Site& site) -> auto& {
+                       return site.summary;
+                     }).value_or(first.summary));
+}
+
+/// "node[{3,7}] Concat".
+std::string place_by_index(const Group& group) {
+  std::map<std::string_view, std::vector<std::uint64_t>> indices;
+  for (const Site* site : group) {
+    const diff::NodeRef* node = site->scope->owner != nullptr ? site->scope->owner : site->node;
+    if (node != nullptr && site->modules.empty()) indices[node->op].push_back(node->index);
+  }
+  std::vector<std::string> places;
+  for (auto& [op, numbers] : indices) {
+    if (places.size() == kOpsNamed) return fmt::format("{}, …", fmt::join(places, ", "));
+    places.push_back(fmt::format("node[{}] {}", fold_numbers(std::move(numbers)), op));
+  }
+  return fmt::to_string(fmt::join(places, ", "));
+}
+
+void add_places(Finding& finding, const Group& group, Context& context) {
+  std::vector<std::string> modules;
+  for (const Site* site : group) {
+    modules.insert(modules.end(), site->modules.begin(), site->modules.end());
+  }
+  if (!group.front()->is_layer && modules.size() > 1) {
+    std::vector<std::string> left_out = context.modules.base.left_out_of(modules);
+    std::erase_if(left_out, [&](const std::string& module) {
+      const std::string layer(layer_of(module));
+      return !layer.empty() && context.modules.head.size_of(layer) == 0;
+    });
+    finding.except = fold_names(std::move(left_out));
+  }
+  finding.where = fold_names(std::move(modules));
+  if (const std::string rest = place_by_index(group); !rest.empty()) {
+    finding.where += finding.where.empty() ? rest : ", " + rest;
+  }
+  if (finding.where.empty() && group.size() > 1) {
+    finding.summary.words(", ×" + report::with_commas(group.size()));
+  }
+}
+
+}  // namespace
+
+Site site_of(const Record& record, const Context& context) {
+  Site site{.severity = record->severity,
+            .scope = record.scope,
+            .node = report::node_of(*record.change),
+            .focus = focus_on(record)};
+  std::string module = site.node != nullptr ? site.node->module : "";
+  if (module.empty()) module = record.scope->module;
+  if (module.empty() && site.node != nullptr && record.scope->path.empty()) {
+    module = context.modules[record->head ? Side::Head : Side::Base].around(site.node->id);
+  }
+  if (!module.empty()) site.modules.push_back(std::move(module));
+  return site;
+}
+
+std::vector<Finding> fold_repeats(std::vector<Site> sites, Context& context) {
+  prefer_briefer_wordings(sites);
+  std::vector<Finding> findings;
+  for (const Group& group : groups_of(sites)) {
+    const Site& first = *group.front();
+    Finding finding{.summary = summary_of(group),
+                    .count = static_cast<std::uint32_t>(group.size()),
+                    .severity = first.severity,
+                    .is_rewrite = first.is_rewrite};
+    add_places(finding, group, context);
+    if (findings.size() < kMostPictures) finding.picture = picture_of(first.focus, context);
+    findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+}  // namespace archdiff::findings

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "findings/picture.h"
+#include "findings/records.h"
+
+namespace archdiff::findings {
+
+/// One change in one place. Sites with the same summary become one finding.
+struct Site {
+  Phrase summary;
+  /// Wordings that tell more, the fullest first. One is used if all the sites share it.
+  std::vector<Phrase> fuller;
+  /// A wording that tells less. It is used where it would stand for many summaries.
+  Phrase briefer;
+  diff::Severity severity = diff::Severity::None;
+  const Scope* scope = nullptr;
+  std::vector<std::string> modules;
+  const diff::NodeRef* node = nullptr;  // names the place if no module does
+  Focus focus;
+  bool is_rewrite = false;
+  bool is_layer = false;
+  std::size_t records = 1;
+};
+
+/// A site at the node of `record`, with all but its wording.
+Site site_of(const Record& record, const Context& context);
+
+/// The largest first.
+std::vector<Finding> fold_repeats(std::vector<Site> sites, Context& context);
+
+}  // namespace archdiff::findings

@@ -1,0 +1,257 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "findings/layers.h"
+#include "findings/names.h"
+#include "findings/ops.h"
+#include "findings/passes.h"
+#include "findings/regions.h"
+#include "report/wording.h"
+
+namespace archdiff::findings {
+namespace {
+
+using diff::Kind;
+using graph::kNone;
+using graph::Model;
+using graph::ValueId;
+using report::counted;
+
+constexpr std::size_t kOpsTallied = 4;
+constexpr std::size_t kSlotsNamed = 2;
+
+/// The records of a region, by what they do.
+struct Rewrite {
+  Sides<NodeRefs> nodes;  // that only one side has, or has with another op
+  Records rewired;
+
+  explicit Rewrite(const Records& region) {
+    for (const Record& record : region) {
+      if (record->kind == Kind::ChangedConnectivity) {
+        rewired.push_back(record);
+        continue;
+      }
+      for (const Side side : kSides) {
+        if (record.node(side)) nodes[side].push_back(&*record.node(side));
+      }
+    }
+  }
+  Side main_side() const {
+    return nodes.head.empty() && !nodes.base.empty() ? Side::Base : Side::Head;
+  }
+};
+
+NodeRefs nodes_of(const Records& records, Side side) {
+  NodeRefs nodes;
+  for (const Record& record : records) {
+    if (record.node(side)) nodes.push_back(&*record.node(side));
+  }
+  return nodes;
+}
+
+/// The module that holds the nodes, or that holds most of them, or else their layers.
+std::vector<std::string> modules_of(const NodeRefs& nodes) {
+  struct Share {
+    std::string_view module;
+    std::size_t nodes = 0;
+  };
+  std::map<std::string_view, Share> by_layer;
+  std::size_t placed = 0;
+  for (const diff::NodeRef* node : nodes) {
+    if (node->module.empty()) continue;
+    Share& share = by_layer.try_emplace(layer_of(node->module), node->module).first->second;
+    share.module = common_module(share.module, node->module);
+    ++share.nodes;
+    ++placed;
+  }
+  std::vector<std::string> modules;
+  for (const auto& [layer, share] : by_layer) {
+    if (share.module.empty()) continue;
+    if (3 * share.nodes >= 2 * placed) return {std::string(share.module)};
+    modules.emplace_back(share.module);
+  }
+  return modules;
+}
+
+/// What a value is, in words that are the same in every layer.
+Phrase source_phrase(const Model& model, const graph::Node& reader, std::size_t slot) {
+  const ValueId id = slot < reader.inputs.size() ? reader.inputs[slot] : kNone;
+  if (id == kNone) return Phrase().words("nothing");
+  const graph::Value& value = model.values[id];
+  if (value.kind == graph::Value::Kind::Input) return Phrase().code(value.name);
+  if (const graph::Tensor* tensor = model.constant(id)) {
+    return Phrase().words(tensor->is_weight ? "a weight" : "a constant");
+  }
+  Phrase phrase = Phrase().words(value.slot > 0 ? fmt::format("output {} of ", value.slot) : "");
+  return phrase.code(model.op_of(value.producer).type);
+}
+
+void word_rewire(Site& site, const Record& record, const Context& context) {
+  if (!record->base || !record->head) {
+    site.summary = report::record_phrase(*record.change);
+    return;
+  }
+  const graph::Node& base = context[Side::Base].nodes[record->base->id];
+  const graph::Node& head = context[Side::Head].nodes[record->head->id];
+  Sides<std::vector<Phrase>> sources;
+  std::vector<std::size_t> slots;
+  for (const diff::Detail& detail : record->details) {
+    if (!slot_of(detail) || slots.size() > kSlotsNamed) continue;
+    slots.push_back(*slot_of(detail));
+    sources.base.push_back(source_phrase(context[Side::Base], base, slots.back()));
+    sources.head.push_back(source_phrase(context[Side::Head], head, slots.back()));
+  }
+  site.summary = site.briefer = Phrase().code(report::op_name(*record->head)).words(" rewired");
+  if (!record.scope->path.empty()) site.fuller = {report::record_phrase(*record.change)};
+  const std::vector<diff::Detail>& details = record->details;
+  if (details.size() == 2 && slots.size() == 2 && details[0].base != details[0].head &&
+      sources.base[0] == sources.head[1] && sources.base[1] == sources.head[0] &&
+      sources.base[0] != sources.base[1]) {
+    site.summary.words(fmt::format(": inputs {} and {} swapped", slots[0], slots[1]));
+    site.fuller.clear();
+    return;
+  }
+  for (std::size_t i = 0; i < std::min(slots.size(), kSlotsNamed); ++i) {
+    site.summary.words(fmt::format("{} input {} reads ", i == 0 ? ":" : ";", slots[i]));
+    if (sources.base[i] == sources.head[i]) {
+      site.summary.words("another ").append(sources.head[i]);
+      // Only the indices tell two nodes of one op apart.
+      site.fuller = {
+          Phrase(site.briefer).words(": ").append(report::details_phrase(details, kSlotsNamed))};
+    } else {
+      site.summary.append(sources.head[i]).words(" instead of ").append(sources.base[i]);
+    }
+  }
+  if (slots.size() > kSlotsNamed) site.summary.words(", and more");
+}
+
+Phrase rewired_phrase(const Records& rewired) {
+  std::vector<std::string> outputs;
+  for (const Record& record : rewired) {
+    if (record->port) outputs.push_back(record->port->name);
+  }
+  Phrase phrase = tally_phrase(nodes_of(rewired, Side::Head), kOpsTallied);
+  if (!outputs.empty()) {
+    phrase.words(phrase.empty() ? "output " : " and output ").code(fold_names(std::move(outputs)));
+  }
+  return phrase.words(" rewired");
+}
+
+/// "`Sigmoid` + `Mul`", or "9 nodes (2 `ReduceMean`, …)".
+Phrase nodes_phrase(const NodeRefs& nodes, const Model& model) {
+  if (Phrase chain = chain_phrase(nodes, model); !chain.empty()) return chain;
+  Phrase phrase = Phrase().words(counted(nodes.size(), "node") + " (");
+  return phrase.append(tally_phrase(nodes, kOpsTallied)).words(")");
+}
+
+void word_replacement(Site& site, const Rewrite& rewrite, const Context& context) {
+  const NodeRefs& base = rewrite.nodes.base;
+  const Phrase before = chain_phrase(base, context[Side::Base]);
+  const Phrase after = chain_phrase(rewrite.nodes.head, context[Side::Head]);
+  if (before.empty() && !after.empty()) {
+    site.summary.words(counted(base.size(), "node") + " → ").append(after).words(" (was ");
+    site.summary.append(tally_phrase(base, kOpsTallied)).words(")");
+    return;
+  }
+  site.summary = nodes_phrase(base, context[Side::Base]).words(" → ");
+  site.summary.append(nodes_phrase(rewrite.nodes.head, context[Side::Head]));
+}
+
+std::size_t count_weights(const NodeRefs& nodes, const Model& model) {
+  std::set<const graph::Tensor*> weights;
+  for (const diff::NodeRef* node : nodes) {
+    for (const ValueId input : model.nodes[node->id].inputs) {
+      const graph::Tensor* tensor = model.constant(input);
+      if (tensor != nullptr && tensor->is_weight) weights.insert(tensor);
+    }
+  }
+  return weights.size();
+}
+
+/// " after `Conv`", for the one node or input that a few new or removed nodes compute from.
+Phrase neighbour_phrase(const Records& region, const NodeRefs& nodes, bool above) {
+  std::set<std::pair<diff::Endpoint::Kind, std::uint32_t>> seen;
+  Phrase phrase;
+  for (const Record& record : region) {
+    for (const diff::Endpoint& end : above ? record->reads : record->read_by) {
+      using enum diff::Endpoint::Kind;
+      const bool inner =
+          end.kind == Node && std::ranges::contains(nodes, end.index, &diff::NodeRef::index);
+      if (inner || (end.kind != Node && end.kind != Input && end.kind != Output)) continue;
+      seen.emplace(end.kind, end.index);
+      if (seen.size() > 1) return {};
+      phrase = Phrase().words(above ? " after " : " before ");
+      end.kind == Node ? phrase.code(end.op)
+                       : phrase.words(name_of(end.kind)).words(" ").code(end.name);
+    }
+  }
+  return phrase;
+}
+
+void word_one_sided(Site& site, const Rewrite& rewrite, const Records& region, Context& context) {
+  const Side side = rewrite.main_side();
+  const NodeRefs& nodes = rewrite.nodes[side];
+  const std::string_view verb = side == Side::Head ? " added" : " removed";
+  if (auto layers = as_layers(nodes, side, context)) {
+    const std::size_t weights = count_weights(nodes, context[side]);
+    site.summary.words(fmt::format(
+        "{}{} ({}{})", layers->count == 1 ? "Whole layer" : counted(layers->count, "whole layer"),
+        verb, counted(nodes.size(), "node"), weights > 0 ? ", " + counted(weights, "weight") : ""));
+    if (!layers->modules.empty()) site.modules = std::move(layers->modules);
+    site.is_layer = true;
+    return;
+  }
+  site.summary = nodes_phrase(nodes, context[side]).words(verb);
+  if (nodes.size() > kOpsTallied || !rewrite.rewired.empty()) return;
+  const Phrase above = neighbour_phrase(region, nodes, true);
+  const Phrase below = neighbour_phrase(region, nodes, false);
+  site.fuller = {Phrase(site.summary)
+                     .append(above)
+                     .words(above.empty() || below.empty() ? "" : " and")
+                     .append(below),
+                 Phrase(site.summary).append(above), Phrase(site.summary).append(below)};
+}
+
+Site site_of_region(const Records& region, Context& context) {
+  const Rewrite rewrite(region);
+  const NodeRefs& main_nodes = rewrite.nodes[rewrite.main_side()];
+  const auto first = std::ranges::find_if(region, [&](const Record& record) {
+    return main_nodes.empty() || report::node_of(*record.change) == main_nodes.front();
+  });
+  Site site = site_of(*first, context);
+  site.severity = worst_of(region);
+  site.is_rewrite = true;
+  site.records = region.size();
+  site.focus = focus_on(region);
+  for (const Side side : kSides) {
+    auto modules = modules_of(main_nodes.empty() ? nodes_of(region, side) : rewrite.nodes[side]);
+    if (!modules.empty()) site.modules = std::move(modules);
+  }
+
+  if (main_nodes.empty()) {
+    region.size() == 1 ? word_rewire(site, region.front(), context)
+                       : void(site.summary = rewired_phrase(region));
+    return site;
+  }
+  const bool replaces = !rewrite.nodes.base.empty() && !rewrite.nodes.head.empty();
+  replaces ? word_replacement(site, rewrite, context)
+           : word_one_sided(site, rewrite, region, context);
+  if (!rewrite.rewired.empty())
+    site.summary.words(", with ").append(rewired_phrase(rewrite.rewired));
+  return site;
+}
+
+}  // namespace
+
+std::vector<Site> take_rewrites(Records& records, Context& context) {
+  std::vector<Site> sites;
+  for (const Records& region : regions_of(take(records, is_structural), context)) {
+    sites.push_back(site_of_region(region, context));
+  }
+  return sites;
+}
+
+}  // namespace archdiff::findings
