@@ -63,9 +63,11 @@ Fact read_type(const onnx::TypeProto& type, bool certain) {
   return fact;
 }
 
-void write_attribute(const graph::Model& model, const graph::Attribute& from,
-                     onnx::AttributeProto& to) {
+void write_attribute(const graph::Model& model, const std::string& name,
+                     const graph::Attribute& from, onnx::NodeProto& node) {
   using Proto = onnx::AttributeProto;
+  Proto& to = *node.add_attribute();
+  to.set_name(name);
   if (std::holds_alternative<std::vector<std::int64_t>>(from.value)) {
     to.set_type(from.is_list ? Proto::INTS : Proto::INT);
     for (const std::int64_t value : from.ints())
@@ -106,10 +108,11 @@ std::string request_for(const Call& call) {
     node.add_output(output == graph::kNone ? "" : "y");
   for (const graph::Attribute& own : call.node.attributes) {
     if (const graph::Attribute* value = call.attribute(own.name)) {
-      onnx::AttributeProto& attribute = *node.add_attribute();
-      attribute.set_name(own.name);
-      write_attribute(call.model, *value, attribute);
+      write_attribute(call.model, own.name, *value, node);
     }
+  }
+  for (const graph::Attribute& usual : call.model.schemas[call.node.schema].defaults) {
+    if (call.attribute(usual.name) == nullptr) write_attribute(call.model, usual.name, usual, node);
   }
   return request.SerializeAsString();
 }

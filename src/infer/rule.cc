@@ -5,9 +5,12 @@
 namespace archdiff::infer {
 
 bool is_among(const graph::Op& op, std::string_view ops) {
-  if (!op.domain.empty() && op.domain != "com.microsoft") return false;
   if (op.type.contains('.') || !ops.contains(op.type)) return false;
-  return std::ranges::contains(split(ops, ' '), op.domain.empty() ? op.type : "ms." + op.type);
+  const char* prefix = op.domain == "com.microsoft" ? "ms."
+                       : op.domain == "ai.onnx.ml"  ? "ml."
+                                                    : "";
+  return (op.domain.empty() || *prefix != '\0') &&
+         std::ranges::contains(split(ops, ' '), prefix + op.type);
 }
 
 const Rule* find_rule(const graph::Op& op) {

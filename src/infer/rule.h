@@ -25,7 +25,7 @@ struct Rule {
                                   std::size_t output) = nullptr;
 };
 
-/// `ops` are separated by spaces, and "ms." before one stands for the domain com.microsoft.
+/// `ops` are separated by spaces, with "ms." for the domain com.microsoft and "ml." for ai.onnx.ml.
 bool is_among(const graph::Op& op, std::string_view ops);
 
 /// Null if we have none.

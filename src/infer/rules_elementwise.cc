@@ -57,6 +57,7 @@ constexpr auto kRemainder = [](double a, double b) { return std::fmod(a, b); };
 constexpr auto kFloor = [](double x) { return std::floor(x); };
 constexpr auto kCeil = [](double x) { return std::ceil(x); };
 constexpr auto kAbs = [](double x) { return std::abs(x); };
+constexpr auto kRelu = [](double x) { return std::max(x, 0.0); };
 constexpr auto kSqrt = [](double x) { return std::sqrt(x); };
 
 Folded mod_values(const Call& call, const Fact& result, std::size_t output) {
@@ -200,7 +201,7 @@ constexpr std::size_t kAll = Rule::kAll;
 
 constexpr auto kRules = std::to_array<Rule>({
     {"Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Clip Cos Cosh CumProd CumSum Elu Erf Exp "
-     "Gelu HardSigmoid HardSwish Hardmax LeakyRelu Log LogSoftmax Mish PRelu Reciprocal Relu "
+     "Gelu HardSigmoid HardSwish Hardmax LeakyRelu Log LogSoftmax Mish PRelu Reciprocal "
      "Round Selu Shrink Sigmoid Sign Sin Sinh Softmax Softplus Softsign Swish Tan Tanh "
      "ThresholdedRelu Trilu ms.BiasGelu ms.BiasSoftmax ms.FastGelu ms.Gelu ms.QuickGelu ms.Trilu "
      "ms.QLinearLeakyRelu ms.QLinearSigmoid ms.QLinearSoftmax ms.BiasAdd",
@@ -210,7 +211,10 @@ constexpr auto kRules = std::to_array<Rule>({
     {"Floor", like<0>, same_dims, 1, map<kFloor>},
     {"Neg", like<0>, same_dims, 1, map<std::negate{}>},
     {"Not", always<Bool>, same_dims, 1, map<std::logical_not{}>},
+    {"Relu", like<0>, same_dims, 1, map<kRelu>},
     {"Sqrt", like<0>, same_dims, 1, map<kSqrt>},
+    {"ml.Binarizer ml.Imputer", like<0>, same_dims},
+    {"ml.Normalizer ml.Scaler", always<Float>, same_dims},
     {"IsInf IsNaN", always<Bool>, same_dims},
     {"Cast", cast_element, same_dims, 1, map<std::identity{}>},
     {"CastLike", like<1>, same_dims, 1, map<std::identity{}>},

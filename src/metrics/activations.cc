@@ -31,6 +31,7 @@ class Activations {
         orders_(model.graphs.size()),
         step_of_(model.nodes.size(), kNone),
         scheduled_(model.nodes.size()),
+        is_folded_(model.nodes.size()),
         last_read_(model.values.size(), kNone),
         bytes_(model.values.size()) {
     for (graph::GraphId id = 0; id < model.graphs.size(); ++id) schedule(id);
@@ -84,6 +85,7 @@ class Activations {
         const auto time = static_cast<std::uint32_t>(orders_[id].size());
         for_own_values(node, [&](ValueId value) { last_read_[value] = time; });
         orders_[id].push_back(stack.back().first);
+        is_folded_[stack.back().first] = reads_only_weights(node);
         stack.pop_back();
       }
     }
@@ -91,6 +93,20 @@ class Activations {
       if (output.value != kNone && model_.values[output.value].graph == id)
         last_read_[output.value] = kNone;
     }
+  }
+
+  /// A runtime computes such a node once, when it loads the model, and holds the result as a
+  /// weight.
+  bool reads_only_weights(const graph::Node& node) const {
+    bool reads_weight = false;
+    for (const ValueId input : node.inputs) {
+      if (input == kNone) continue;
+      const graph::Value& value = model_.values[input];
+      if (value.tensor == kNone && (value.producer == kNone || !is_folded_[value.producer]))
+        return false;
+      reads_weight |= value.tensor == kNone || model_.tensors[value.tensor].is_weight;
+    }
+    return reads_weight && node.captures.empty();
   }
 
   /// The values of its own graph that a node reads or makes.
@@ -115,7 +131,8 @@ class Activations {
     return total;
   }
 
-  std::uint64_t take_outputs(infer::RunId run, NodeId node) {
+  std::uint64_t take_outputs(infer::RunId run, NodeId node, std::uint32_t time) {
+    if (is_folded_[node]) return 0;
     const infer::Call call = shapes_.runs[run].call(model_, step_of_[node]);
     std::uint64_t total = 0;
     bool known = true;
@@ -123,7 +140,8 @@ class Activations {
       const ValueId value = call.node.outputs[slot];
       if (value == kNone) continue;
       const auto bytes = bytes_of(*results_of(call)[slot]);
-      known &= bytes.has_value();
+      known &= bytes || last_read_[value] == time;  // nothing needs an output that nothing reads
+
       bytes_[value] = bytes.value_or(0);
       total = saturating_add(total, bytes_[value]);
     }
@@ -138,7 +156,7 @@ class Activations {
     Peak peak{alive};
     std::vector<ValueId> freed;
     for (std::uint32_t time = 0; time < order.size(); ++time) {
-      const std::uint64_t made = take_outputs(id, order[time]);
+      const std::uint64_t made = take_outputs(id, order[time], time);
       std::uint64_t needed = made;
       if (const std::uint32_t nested = run.steps[step_of_[order[time]]].nested; nested != kNone) {
         for (const infer::RunId inner : run.nested[nested].runs)
@@ -165,6 +183,7 @@ class Activations {
   std::vector<std::vector<NodeId>> orders_;  // by graph
   std::vector<std::uint32_t> step_of_;       // by node
   std::vector<bool> scheduled_;              // by node
+  std::vector<bool> is_folded_;              // by node
   std::vector<std::uint32_t> last_read_;     // by value, as a time in its graph's order
   std::vector<std::uint64_t> bytes_;         // by value, in the latest run of its graph
   std::vector<Peak> peaks_;                  // by run
