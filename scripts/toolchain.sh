@@ -1,16 +1,6 @@
 # shellcheck shell=bash
 # Sourced by the other scripts: installs environment.yml into the user's cache folder and uses it.
 
-if [[ $(uname -sm) != "Linux x86_64" ]]; then
-  echo "The pinned toolchain is for Linux on x86-64, and this is $(uname -sm). On another Linux," \
-    "install the libraries of environment.yml and run 'cmake --preset default'." >&2
-  return 1
-fi
-
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/archdiff
-toolchain=$cache/toolchain-$(sha256sum <"$root/environment.yml" | cut -c1-12)
-
 # Leaves $cache/micromamba only once it has matched its published checksum.
 fetch_micromamba() {
   local release=https://github.com/mamba-org/micromamba-releases/releases/download/2.3.3-0
@@ -46,16 +36,30 @@ install_toolchain() {
     touch "$toolchain/.complete"
 }
 
-if [[ ! -e $toolchain/.complete ]]; then
-  mkdir -p "$cache"
-  (
-    flock 9
-    [[ -e $toolchain/.complete ]] || install_toolchain
-  ) 9>"$cache/lock" || return
-fi
+use_toolchain() {
+  if [[ $(uname -sm) != "Linux x86_64" ]]; then
+    echo "The pinned toolchain is for Linux on x86-64, and this is $(uname -sm). On another Linux," \
+      "install the libraries of environment.yml and run 'cmake --preset default'." >&2
+    return 1
+  fi
 
-export PATH=$toolchain/bin:$PATH
-export CXX=$toolchain/bin/x86_64-conda-linux-gnu-g++
-export CMAKE_PREFIX_PATH=$toolchain
-export CMAKE_CXX_COMPILER_LAUNCHER=ccache
-export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+  root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+  cache=${XDG_CACHE_HOME:-$HOME/.cache}/archdiff
+  toolchain=$cache/toolchain-$(sha256sum <"$root/environment.yml" | cut -c1-12)
+
+  if [[ ! -e $toolchain/.complete ]]; then
+    mkdir -p "$cache"
+    (
+      flock 9
+      [[ -e $toolchain/.complete ]] || install_toolchain
+    ) 9>"$cache/lock" || return
+  fi
+
+  export PATH=$toolchain/bin:$PATH
+  export CXX=$toolchain/bin/x86_64-conda-linux-gnu-g++
+  export CMAKE_PREFIX_PATH=$toolchain
+  export CMAKE_CXX_COMPILER_LAUNCHER=ccache
+  export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+}
+
+use_toolchain

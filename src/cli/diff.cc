@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/settings.h"
+#include "pipeline/actions.h"
 #include "pipeline/gates.h"
 #include "pipeline/review.h"
 
@@ -13,6 +14,7 @@ ExitStatus execute(const DiffOptions& options, const Environment& environment, c
   // Both sides were asked for by name, so an unreadable base is as bad as an unreadable head.
   pipeline::log_outcome(report, log, Side::Base);
   write_report(report, options.output, environment);
+  pipeline::tell_actions(report, {}, environment, log);
   return pipeline::side_failed(report, Side::Base) ? ExitStatus::Trouble : exit_status(report);
 }
 

@@ -20,8 +20,6 @@ namespace archdiff::cli {
   ExitStatus execute(const Options&, const Environment&, const Log&) { \
     throw Error("usage", "this command is not in this build", "");     \
   }
-ARCHDIFF_ABSENT(RunOptions)
-
 ARCHDIFF_ABSENT(InspectOptions)
 
 namespace {

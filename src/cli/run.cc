@@ -1,0 +1,69 @@
+#include "pipeline/run.h"
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/posting.h"
+#include "cli/settings.h"
+#include "pipeline/gates.h"
+#include "pipeline/publish.h"
+#include "support/error.h"
+
+namespace archdiff::cli {
+namespace {
+
+config::Config settings_for(const RunOptions& options) {
+  config::Config config = load_settings(options.config, options.comparison);
+  if (options.jobs) config.jobs = *options.jobs;
+  if (options.timeout) config.timeout = *options.timeout;
+  if (options.posting.accept_label) config.accept_label = *options.posting.accept_label;
+  if (!options.export_command.empty()) {
+    config.targets = {{.export_command = options.export_command}};
+    config.paths.clear();
+  }
+  return config;
+}
+
+/// The report may have taken an hour, so one place that cannot take it must not cost the others.
+bool attempt(const Log& log, const auto& delivery) {
+  try {
+    delivery();
+    return true;
+  } catch (const Error& error) {
+    log.error(error.what());
+    return false;
+  }
+}
+
+}  // namespace
+
+ExitStatus execute(const RunOptions& options, const Environment& environment, const Log& log) {
+  const std::filesystem::path& report_dir = options.posting.report_dir;
+  const pipeline::RunRequest request{
+      .config = settings_for(options),
+      .ci = forge::detect_ci(environment, options.posting.forge),
+      .environment = environment,
+      .refs = options.refs,
+      .shard = options.shard,
+      .cache_dir = options.cache_dir,
+      .cache_key = options.cache_key,
+      .own_paths = {options.cache_dir, report_dir, options.output.file},
+      .threads = options.comparison.threads};
+  const config::Config& config = request.config;
+  const pipeline::PublishOptions publishing = publish_options(options.posting, config);
+
+  report::Report report = pipeline::review_commits(request, log);
+  pipeline::apply_gates(report, config.fail_on.value_or(std::vector{report::Gate::Regression}));
+  if (!report.gates_hit.empty() &&
+      pipeline::has_label(config.accept_label, publishing, request.ci, environment, log)) {
+    report.accepted_by = config.accept_label;
+  }
+
+  const bool saved =
+      report_dir.empty() || attempt(log, [&] { write_report_dir(report, report_dir); });
+  const bool printed = attempt(log, [&] { write_report(report, options.output, environment); });
+  pipeline::log_outcome(report, log);
+  const bool posted = pipeline::publish(report, publishing, request.ci, environment, log);
+  return saved && printed && posted ? exit_status(report) : ExitStatus::Trouble;
+}
+
+}  // namespace archdiff::cli
