@@ -1,0 +1,1 @@
+archdiff_test(infer archdiff_infer archdiff_load)

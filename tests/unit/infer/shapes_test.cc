@@ -1,0 +1,185 @@
+#include "infer/shapes.h"
+
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include <gtest/gtest.h>
+
+#include "infer/text_model.h"
+#include "support/isolated.h"
+
+namespace archdiff::infer {
+namespace {
+
+using namespace std::chrono_literals;
+using graph::DataType;
+
+/// The first output's type, as in "float32[2, 3]".
+std::string inferred(std::string_view text, const DimValues& dims = {}) {
+  const Shapes shapes = infer_shapes(text_model(text), dims);
+  const Fact& fact = *shapes.runs.back().outputs.at(0);
+  graph::Type type{.element = fact.element.type};
+  if (fact.dims) {
+    type.shape.emplace();
+    for (const std::int64_t size : *fact.dims) type.shape->push_back({size});
+  }
+  return to_string(type);
+}
+
+DataType output_element(std::string_view text) {
+  return infer_shapes(text_model(text), {}).output_elements.at(0);
+}
+
+TEST(Shapes, FollowTheValuesOfAShapeComputation) {
+  EXPECT_EQ(inferred(R"((float[batch, seq, 12] x) => (y) <int64[1] zero = {0}, int64[1] two = {2},
+                         int64[2] heads = {3, -1}> {
+                       shape = Shape(x)
+                       lead = Slice(shape, zero, two)
+                       target = Concat<axis = 0>(lead, heads)
+                       y = Reshape(x, target) })",
+                     {{"seq", 5}}),
+            "float32[1, 5, 3, 4]");
+}
+
+TEST(Shapes, FollowThePadsThatPyTorchReverses) {
+  EXPECT_EQ(
+      inferred(
+          R"((float[2, 3] x) => (y) <int64[4] last_first = {1, 2, 10, 20}, int64[2] pairs = {-1, 2},
+                         int64[1] back = {-1}, int64[1] end = {-9223372036854775807}, int64[1] axis = {0}> {
+                       rows = Reshape(last_first, pairs)
+                       turned = Slice(rows, back, end, axis, back)
+                       columns = Transpose(turned)
+                       pads = Reshape(columns, back)
+                       y = Pad(x, pads) })"),
+      "float32[32, 6]");
+}
+
+TEST(Shapes, WorkOutSumsOfSymbols) {
+  const graph::Model model =
+      text_model(R"((float["past + 2*seq", "batch-size", ?] x) => (y) { y = Relu(x) })");
+  const Shapes shapes = infer_shapes(model, {{"past", 10}, {"seq", 3}, {"x[2]", 7}, {"unused", 9}});
+  EXPECT_EQ(shapes.runs.back().outputs[0]->dims, (Dims{16, 1, 7}));
+  EXPECT_EQ(shapes.assumed, (DimValues{{"batch-size", 1}, {"past", 10}, {"seq", 3}, {"x[2]", 7}}));
+}
+
+TEST(Shapes, TakeASymbolsSizeFromTheOtherSide) {
+  EXPECT_EQ(
+      align_dims(text_model("(float[4, seq, rest] x) => (y) { y = Relu(x) }"),
+                 text_model("(float[batch, length, rest] x) => (y) { y = Relu(x) }"), {{"seq", 9}}),
+      (DimValues{{"batch", 4}, {"length", 9}, {"seq", 9}}));
+}
+
+TEST(Shapes, UseAnAnnotationOnlyWhereNothingElseTells) {
+  EXPECT_EQ(inferred("(float[2] x) => (y) <double[9] t> { t = Relu(x) y = Neg(t) }"), "float32[2]");
+  EXPECT_EQ(inferred("(float[n] x) => (y) <double[n, 9] t> { t = custom.Op(x) y = Neg(t) }"),
+            "float64[1, 9]");
+  EXPECT_EQ(inferred("(float[n] x) => (y) <int64[1, found] t> { t = NonZero(x) y = Neg(t) }"),
+            "int64");
+}
+
+TEST(Shapes, SeeThroughReferencesAndDefaultsOfFunctions) {
+  const std::string functions =
+      text_function("Inner <axis = 1> (x) => (y) { y = Concat<axis: int = @axis>(x, x) }") +
+      text_function("Outer <along> (x) => (y) { y = local.Inner<axis: int = @along>(x) }");
+  EXPECT_EQ(inferred("(float[2, 3] x) => (y) { y = local.Outer(x) }" + functions), "float32[2, 6]");
+  EXPECT_EQ(inferred("(float[2, 3] x) => (y) { t = local.Outer(x) y = local.Outer<along = 0>(t) }" +
+                     functions),
+            "float32[4, 6]");
+}
+
+TEST(Shapes, ForgetWhatALoopChanges) {
+  const auto loop = [](const std::string& step, const std::string& result) {
+    return inferred("(float[2] x) => (" + result + R"() <int64 n = {5}> { last, all = Loop(n, "", x)
+                     <body = b (i, go, v) => (on, next, each) { on = Identity(go) each = Neg(x) next = )" +
+                    step + " }> }");
+  };
+  EXPECT_EQ(loop("Relu(v)", "last"), "float32[2]");
+  EXPECT_EQ(loop("Concat<axis = 0>(v, v)", "last"), "float32");
+  EXPECT_EQ(loop("Concat<axis = 0>(v, v)", "all"), "float32[5, 2]");
+}
+
+TEST(Shapes, StayUnknownRatherThanOverflow) {
+  EXPECT_EQ(inferred("(float[4611686018427387904] x) => (y) { y = Concat<axis = 0>(x, x) }"),
+            "float32");
+  EXPECT_EQ(
+      inferred(
+          "(float[1] x) => (y) <int64[2] s = {1099511627776, 1099511627776}> { y = Expand(x, s) }"),
+      "float32");
+  EXPECT_EQ(
+      inferred("(float[1, 1, 4] x) => (y) { y = MaxPool<kernel_shape = [2], strides = [0]>(x) }"),
+      "float32");
+}
+
+TEST(Shapes, EndOnFunctionsThatDoubleWithEverNewValues) {
+  std::string text = "() => (y) <int64 zero = {0}> { y = local.F0(zero) }";
+  for (int level = 0; level < 40; ++level) {
+    const std::string next = "local.F" + std::to_string(level + 1);
+    text += text_function("F" + std::to_string(level) + " (x) => (y) { t = " + next +
+                          "(x) y = " + next + "(t) }");
+  }
+  text += text_function("F40 (x) => (y) { one = Constant<value_int = 1>() y = Add(x, one) }");
+  EXPECT_EQ(output_element(text), DataType::Undefined);
+}
+
+TEST(Shapes, AskLibonnxAboutRareOpsAndSurviveItsCrash) {
+  // libonnx divides by the size of the parts.
+  const graph::Model model = text_model(R"((float[3, 4, 4] x) => (parts, y) <int64 zero = {0}> {
+                                             parts = SplitToSequence(x, zero)
+                                             y = Det(x) })");
+  const Shapes shapes = infer_shapes(model, {});
+  EXPECT_EQ(shapes.runs.back().outputs[0]->dims, std::nullopt);
+  EXPECT_EQ(shapes.runs.back().outputs[1]->dims, Dims{3});
+#ifdef __x86_64__  // elsewhere that division does not trap
+  ASSERT_EQ(shapes.warnings.size(), 1);
+  EXPECT_TRUE(shapes.warnings[0].contains("crashed") &&
+              shapes.warnings[0].contains("SplitToSequence"));
+#endif
+}
+
+TEST(OutputElements, ComeFromTheGraphAndNeverFromAnAnnotation) {
+  EXPECT_EQ(output_element(
+                "(float[2] x) => (float[2] y) <float[2] t> { t = Cast<to = 10>(x) y = Relu(t) }"),
+            DataType::Float16);
+  EXPECT_EQ(
+      output_element("(float[2] x) => (float[2] y) <double[2] t> { t = custom.Op(x) y = Relu(t) }"),
+      DataType::Undefined);
+  EXPECT_EQ(output_element("(float[2] x, double[2] z) => (float[2] y) { y = Add(z, x) }"),
+            DataType::Undefined);
+}
+
+TEST(OutputElements, ShowTheOneBranchThatChanged) {
+  EXPECT_EQ(output_element(R"((bool c, float[2] x) => (float[2] y) { y = If(c) <
+                                then_branch = a () => (float[2] t) { t = Relu(x) },
+                                else_branch = b () => (float[2] e) { e = Cast<to = 11>(x) }> })"),
+            DataType::Double);
+}
+
+std::string misbehave(std::string_view request) {
+  if (request == "throw") throw std::runtime_error("no");
+  if (request == "crash") std::raise(SIGSEGV);
+  if (request == "hang") std::this_thread::sleep_for(1h);
+  if (request == "flood") return std::string(std::size_t{65} << 20U, 'x');
+  return std::getenv("PATH") == nullptr ? std::string(request) : "an environment";
+}
+
+TEST(Isolation, AnswersWithoutAnEnvironmentAndGoesOnAfterAnException) {
+  Isolated child(misbehave, {60s, 64U << 20U});
+  EXPECT_EQ(child.ask("throw").error().message, "no");
+  const std::string large(3'000'000, 'x');
+  EXPECT_TRUE(child.ask(large) == large);
+}
+
+TEST(Isolation, TellsACrashFromALimit) {
+  using Kind = Isolated::Failure::Kind;
+  EXPECT_EQ(Isolated(misbehave, {60s, 64U << 20U}).ask("crash").error().kind, Kind::Crashed);
+  EXPECT_EQ(Isolated(misbehave, {50ms, 64U << 20U}).ask("hang").error().message,
+            "passed the time limit of 0.05 s");
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // their allocators never throw
+  EXPECT_EQ(Isolated(misbehave, {60s, 64U << 20U}).ask("flood").error().message,
+            "passed the memory limit of 64 MiB");
+#endif
+}
+
+}  // namespace
+}  // namespace archdiff::infer

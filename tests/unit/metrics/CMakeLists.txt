@@ -1,0 +1,1 @@
+archdiff_test(metrics archdiff_runtime archdiff_load)
