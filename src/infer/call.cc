@@ -29,6 +29,7 @@ Dims Call::integers(std::size_t input) const {
 Dims Call::list(std::string_view name, std::size_t input) const {
   if (has(input)) return integers(input);
   const auto listed = ints(name);
+  require(std::ssize(listed) <= kMaxValues);
   return {listed.begin(), listed.end()};
 }
 

@@ -29,18 +29,13 @@ std::optional<std::int64_t> resolved(std::int64_t axis, std::int64_t rank) {
 
 /// Branches that disagree are invalid, but one of them did change what the model puts out if the
 /// other has a type that the model declares.
-Element either_element(const graph::Model& model, Element first, Element second) {
+Element either_element(const std::set<DataType>& declared, Element first, Element second) {
   if (!first.certain || !second.certain) {
     return {first.type == DataType::Undefined ? second.type : first.type};
   }
   if (first == second) return first;
-  const auto declared = [&](Element element) {
-    return std::ranges::any_of(model.main().outputs, [&](const graph::Port& port) {
-      return port.type != graph::kNone && model.types[port.type].element == element.type;
-    });
-  };
-  if (declared(first) == declared(second)) return {first.type};
-  return declared(first) ? second : first;
+  if (declared.contains(first.type) == declared.contains(second.type)) return {first.type};
+  return declared.contains(first.type) ? second : first;
 }
 
 }  // namespace
@@ -48,7 +43,7 @@ Element either_element(const graph::Model& model, Element first, Element second)
 const Fact* Walker::either(const Fact* first, const Fact* second) {
   if (first == second) return first;
   return intern({.kind = first->kind,
-                 .element = either_element(model_, first->element, second->element),
+                 .element = either_element(declared_outputs_, first->element, second->element),
                  .dims = first->dims == second->dims ? first->dims : std::nullopt});
 }
 

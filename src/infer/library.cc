@@ -159,21 +159,27 @@ std::vector<Fact> Library::infer(const Call& call) {
   // This also builds the registry of schemas before the fork, so the child never waits for a lock.
   const graph::Op& op = call.model.ops[call.node.op];
   if (find_schema(op.domain, op.type, call.opset()) == nullptr) return {};
+  const auto [reply, is_new] = replies_.try_emplace(request_for(call));
+  if (is_new) reply->second = ask(reply->first, call);
+  onnx::GraphProto answer;
+  if (!answer.ParseFromString(reply->second)) return {};
+  std::vector<Fact> facts;
+  for (const onnx::ValueInfoProto& output : answer.output())
+    facts.push_back(read_type(output.type(), certain));
+  return facts;
+}
+
+std::string Library::ask(std::string_view request, const Call& call) {
   if (!process_) process_.emplace(serve, kLimits);
-  const auto answer = process_->ask(request_for(call));
+  const auto answer = process_->ask(request);
   if (!answer && answer.error().kind != Isolated::Failure::Kind::Refused) {
     process_.reset();
     failed_.insert(call.node.op);
     warnings_.push_back(
         fmt::format("ONNX's shape inference {} on {}, so figures that need its shapes are partial",
-                    answer.error().message, to_string(op)));
+                    answer.error().message, to_string(call.model.ops[call.node.op])));
   }
-  onnx::GraphProto reply;
-  if (!answer || !reply.ParseFromString(*answer)) return {};
-  std::vector<Fact> facts;
-  for (const onnx::ValueInfoProto& output : reply.output())
-    facts.push_back(read_type(output.type(), certain));
-  return facts;
+  return answer.value_or("");
 }
 
 }  // namespace archdiff::infer

@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "infer/call.h"
@@ -22,6 +23,10 @@ class Library {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
+  /// Empty if it fails.
+  std::string ask(std::string_view request, const Call& call);
+
+  std::unordered_map<std::string, std::string> replies_;  // by request
   std::optional<Isolated> process_;  // started when first needed, and again after a crash
   std::set<graph::OpId> failed_;
   std::vector<std::string> warnings_;

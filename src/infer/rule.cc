@@ -4,6 +4,8 @@
 
 namespace archdiff::infer {
 
+constexpr std::size_t kMostOutputs = 8;
+
 bool is_among(const graph::Op& op, std::string_view ops) {
   if (op.type.contains('.') || !ops.contains(op.type)) return false;
   const char* prefix = op.domain == "com.microsoft" ? "ms."
@@ -24,6 +26,8 @@ const Rule* find_rule(const graph::Op& op) {
 }
 
 Fact apply(const Rule& rule, const Call& call, std::size_t output) {
+  // Each output costs a look at all inputs, so a malformed node must not have many of both.
+  if (output >= kMostOutputs && rule.ops != "Split") return {};
   Fact fact{.element = rule.element(call, output)};
   const auto needed = call.inputs.first(std::min(rule.needs, call.inputs.size()));
   if (std::ranges::any_of(needed, [](const Fact* in) { return in && !in->has_shape(); })) {

@@ -1,6 +1,5 @@
 #include <array>
 #include <cmath>
-#include <numeric>
 
 #include "infer/rule.h"
 
@@ -142,6 +141,7 @@ Folded concat_values(const Call& call, const Fact& result, std::size_t /*output*
 
 /// The positions of `axes` in a tensor of `rank`; all of them if it is empty.
 std::vector<std::size_t> positions(std::span<const std::int64_t> axes, std::size_t rank) {
+  require(axes.size() <= rank);
   std::vector<std::size_t> result;
   for (const std::int64_t axis : axes) result.push_back(position(axis, rank));
   while (axes.empty() && result.size() < rank) result.push_back(result.size());
@@ -161,6 +161,7 @@ Dims pad(const Call& call, std::size_t /*output*/) {
 
 Values resize_scales(const Call& call) {
   if (const graph::Attribute* scales = call.attribute("scales")) {
+    require(scales->floats().size() <= kMaxRank);
     return {scales->floats().begin(), scales->floats().end()};
   }
   return call.values(call.inputs.size() == 2 ? 1 : 2);

@@ -14,7 +14,7 @@ constexpr std::size_t kMaxDepth = 2'500;
 /// with ever new shapes, and nested loops may each need a second look.
 std::int64_t work_budget(const graph::Model& model) {
   return 1'000'000 +
-         (8 * (std::ssize(model.uses) + std::ssize(model.values) + std::ssize(model.nodes)));
+         (16 * (std::ssize(model.uses) + std::ssize(model.values) + std::ssize(model.nodes)));
 }
 
 Fact::Kind kind_of(const graph::Type& type) {
@@ -34,6 +34,9 @@ Walker::Walker(const graph::Model& model, const DimValues& dims)
       budget_(work_budget(model)) {
   const std::map<std::string_view, Way> special{
       {"Identity", Way::Identity}, {"If", Way::If}, {"Loop", Way::Loop}, {"Scan", Way::Scan}};
+  for (const graph::Port& port : model.main().outputs) {
+    if (port.type != kNone) declared_outputs_.insert(model.types[port.type].element);
+  }
   for (const graph::Op& op : model.ops) {
     const Rule* rule = find_rule(op);
     const auto found = op.domain.empty() ? special.find(op.type) : special.end();
@@ -122,7 +125,7 @@ std::optional<RunId> Walker::run(graph::GraphId id, Facts inputs) {
 
 void Walker::step(Run& run, const graph::Node& node) {
   Step step{.facts = static_cast<std::uint32_t>(run.facts.size())};
-  budget_ -= 1 + std::ssize(node.inputs) + std::ssize(node.outputs);
+  budget_ -= 1 + std::ssize(node.inputs) + std::ssize(node.outputs) + std::ssize(node.attributes);
   for (const graph::ValueId input : node.inputs) run.facts.push_back(fact_at(input));
   run.facts.resize(run.facts.size() + node.outputs.size());
   const std::span facts = std::span(run.facts).subspan(step.facts);

@@ -2,7 +2,7 @@
 
 #include <map>
 #include <optional>
-#include <span>
+#include <set>
 #include <tuple>
 #include <vector>
 
@@ -64,6 +64,7 @@ class Walker {
   std::vector<Bindings> bindings_;                 // by function, in its latest call
   std::vector<bool> running_;                      // by graph
   std::map<std::tuple<graph::FunctionId, Facts, Bindings>, RunId> calls_;
+  std::set<graph::DataType> declared_outputs_;
   std::int64_t budget_;
   std::size_t depth_ = 0;
 };

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <optional>
+#include <ranges>
 
 #include "metrics/coverage.h"
 #include "metrics/profile.h"
@@ -61,38 +62,58 @@ class Activations {
     std::uint64_t of_node = 0;  // what the node that runs at that time adds
   };
 
+  struct Task {
+    NodeId node = kNone;
+    bool ready = false;  // all that it reads is scheduled
+  };
+
   void schedule(graph::GraphId id) {
     const graph::Graph& graph = model_.graphs[id];
     for (std::uint32_t step = 0; step < graph.nodes.size(); ++step)
       step_of_[graph.nodes[step]] = step;
-    std::vector<std::pair<NodeId, std::size_t>> stack;  // with the number of reads followed
-    const auto need = [&](ValueId value) {
-      if (value == kNone || model_.values[value].graph != id) return;
-      const NodeId producer = model_.values[value].producer;
-      if (producer == kNone || scheduled_[producer]) return;
-      scheduled_[producer] = true;
-      stack.emplace_back(producer, 0);
-    };
-    for (const graph::Port& output : graph.outputs) {
-      for (need(output.value); !stack.empty();) {
-        const graph::Node& node = model_.nodes[stack.back().first];
-        const std::size_t read = stack.back().second++;
-        if (read < node.inputs.size() + node.captures.size()) {
-          need(read < node.inputs.size() ? node.inputs[read]
-                                         : node.captures[read - node.inputs.size()]);
-          continue;
-        }
-        const auto time = static_cast<std::uint32_t>(orders_[id].size());
-        for_own_values(node, [&](ValueId value) { last_read_[value] = time; });
-        orders_[id].push_back(stack.back().first);
-        is_folded_[stack.back().first] = reads_only_weights(node);
-        stack.pop_back();
+    std::vector<Task> stack;
+    for (need_outputs(id, stack); !stack.empty();) {
+      const Task task = stack.back();
+      stack.pop_back();
+      if (task.ready) {
+        append(task.node);
+      } else if (!scheduled_[task.node]) {
+        scheduled_[task.node] = true;
+        stack.push_back({task.node, true});
+        need_reads(model_.nodes[task.node], stack);
       }
     }
     for (const graph::Port& output : graph.outputs) {
       if (output.value != kNone && model_.values[output.value].graph == id)
         last_read_[output.value] = kNone;
     }
+  }
+
+  void need(ValueId value, std::vector<Task>& stack) const {
+    const NodeId producer = value == kNone ? kNone : model_.values[value].producer;
+    if (producer != kNone && !scheduled_[producer]) stack.push_back({producer});
+  }
+
+  void need_outputs(graph::GraphId id, std::vector<Task>& stack) const {
+    for (const graph::Port& output : model_.graphs[id].outputs | std::views::reverse)
+      need(output.value, stack);
+  }
+
+  /// Pushes last what comes first. Captured values come in the order that the subgraphs need them.
+  void need_reads(const graph::Node& node, std::vector<Task>& stack) const {
+    for (const ValueId value : node.captures) need(value, stack);
+    for (const graph::Attribute& attribute : node.attributes) {
+      for (const graph::GraphId inner : attribute.graphs()) need_outputs(inner, stack);
+    }
+    for (const ValueId value : node.inputs | std::views::reverse) need(value, stack);
+  }
+
+  void append(NodeId id) {
+    const graph::Node& node = model_.nodes[id];
+    const auto time = static_cast<std::uint32_t>(orders_[node.graph].size());
+    for_own_values(node, [&](ValueId value) { last_read_[value] = time; });
+    orders_[node.graph].push_back(id);
+    is_folded_[id] = reads_only_weights(node);
   }
 
   /// A runtime computes such a node once, when it loads the model, and holds the result as a

@@ -110,6 +110,19 @@ ModelPerformance performance_of(const Model& model) {
   return result;
 }
 
+bool is_quiet(const Model& model) {
+  const auto has_news = [](const Comparison& figure) {
+    return moved(figure) || !figure.left_out.empty();
+  };
+  const auto ran_alike = [](const SubModel& sub_model) {
+    const auto& run = sub_model.measurement;
+    return !run || (run->status == Measurement::Status::Measured && !run->drifted &&
+                    run->warnings.empty() && !(run->latency && run->latency->changed));
+  };
+  return std::ranges::none_of(model.metrics, has_news) &&
+         std::ranges::all_of(model.sub_models, ran_alike);
+}
+
 Verdict worst_verdict(const ModelPerformance& model) {
   Verdict worst = Verdict::Ok;
   for (const MetricRow& row : model.rows) worst = std::max(worst, row.verdict);
@@ -152,9 +165,11 @@ PerformanceView performance_view(const Report& report) {
   for (const Model& model : report.models) {
     ModelPerformance performance = performance_of(model);
     if (performance.rows.empty()) continue;
-    const bool quiet = performance.notes.empty() && std::ranges::none_of(model.metrics, moved);
-    (quiet && report.models.size() > kLongList ? view.folded : view.shown)
-        .push_back(std::move(performance));
+    if (report.models.size() > kLongList && is_quiet(model)) {
+      view.folded.push_back({.name = model.name, .rows = std::move(performance.rows)});
+    } else {
+      view.shown.push_back(std::move(performance));
+    }
   }
   std::ranges::stable_sort(view.shown, std::greater(), worst_verdict);
   view.closing = closing_line(report, view);

@@ -168,6 +168,16 @@ TEST(Peak, DoesNotDependOnTheOrderInTheFile) {
       peak(start + "a = Neg(x) c = ReduceSum(a) b = Abs(x) d = ReduceSum(b) y = Add(c, d) }"));
 }
 
+TEST(Peak, DoesNotDependOnTheOrderOfCapturedValues) {
+  const auto with = [](const std::string& nodes) {
+    return peak("(bool c, float[10] x) => (y) { " + nodes + R"( y = If(c) <
+                 then_branch = a () => (t) { t = Add(one, two) },
+                 else_branch = b () => (e) { e = Add(one, two) }> })");
+  };
+  const std::string one = "wide = Concat<axis = 0>(x, x, x) one = ReduceSum(wide) ";
+  EXPECT_EQ(with(one + "two = Neg(x)"), with("two = Neg(x) " + one));
+}
+
 TEST(Peak, LooksInsideACallAndPastWeights) {
   EXPECT_EQ(
       peak("(float[10] x) => (y) { y = local.F(x) }" +
