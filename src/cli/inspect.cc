@@ -1,0 +1,68 @@
+#include <string>
+
+#include <fmt/format.h>
+
+#include "cli/commands.h"
+#include "cli/inspect_listing.h"
+#include "cli/output.h"
+#include "infer/shapes.h"
+#include "load/load.h"
+#include "metrics/account.h"
+#include "report/wording.h"
+#include "support/text.h"
+
+namespace archdiff::cli {
+namespace {
+
+/// Columns have fixed widths: were they fitted, one long name would change every line.
+std::string row(std::string_view name, std::string_view value) {
+  return fmt::format("  {}\n", printable(fmt::format("{:<23} {}", name, value)));
+}
+
+std::string versions(const graph::Model& model) {
+  std::string out = "versions\n" + row("ir_version", std::to_string(model.ir_version));
+  for (const auto& [domain, version] : model.opsets) {
+    out += row(domain.empty() ? "ai.onnx" : domain, std::to_string(version));
+  }
+  return out;
+}
+
+std::string ports(const graph::Model& model, std::string_view heading,
+                  const std::vector<graph::Port>& list) {
+  std::string out = fmt::format("\n{}\n", heading);
+  for (const auto [value, type] : list) {
+    out += row(value == graph::kNone ? "" : model.values[value].name,
+               type == graph::kNone ? "?" : to_string(model.types[type]));
+  }
+  return out;
+}
+
+std::string figures(const graph::Model& model, const infer::DimValues& dims) {
+  const infer::Shapes shapes = infer::infer_shapes(model, dims);
+  const metrics::Profile profile = metrics::profile(model, shapes);
+  std::string out = "\nmetrics\n";
+  for (const auto& figure : metrics::account_for("", {nullptr, &profile}, nullptr).figures) {
+    // The size of the file moves with every name in it.
+    if (!figure.head || figure.metric == metrics::Metric::FileSizeBytes) continue;
+    out += row(name_of(figure.metric),
+               report::with_commas(*figure.head) + (figure.partial() ? " (partial)" : ""));
+  }
+  for (const auto& [name, size] : profile.dims) {
+    out += row("assuming", fmt::format("{} = {}", name, size));
+  }
+  return out;
+}
+
+}  // namespace
+
+ExitStatus execute(const InspectOptions& options, const Environment& /*environment*/,
+                   const Log& /*log*/) {
+  const graph::Model model =
+      load::load_model(options.model, {.read_weights = !options.ignore_weights});
+  print(versions(model) + ports(model, "inputs", model.main().inputs) +
+        ports(model, "outputs", model.main().outputs) + figures(model, options.dims) +
+        list_nodes(model, !options.ignore_weights));
+  return ExitStatus::Passed;
+}
+
+}  // namespace archdiff::cli

@@ -1,0 +1,53 @@
+// A saved report is untrusted: whatever parses must render in every format, within its bounds.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <string>
+#include <string_view>
+
+#include "report/render.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace {
+
+using namespace archdiff;
+using namespace archdiff::report;
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+void require_harmless(const std::string& text) {
+  require(valid_utf8(text) == text && !text.contains('\x1b') && !text.contains("##["));
+}
+
+void render_everything(const Report& report) {
+  for (const std::size_t max_bytes : {65'536, 700}) {
+    for (const auto render : {architecture_markdown, performance_markdown}) {
+      const std::string comment = render(report, {.max_bytes = max_bytes});
+      require(comment.size() <= max_bytes && !comment.contains("\n/"));
+      require_harmless(comment);
+    }
+  }
+  require_harmless(terminal_text(report, /*colour=*/false));
+  require_harmless(html_page(report));
+
+  const std::string json = to_json(report);
+  require_harmless(json);
+  require(to_json(parse_report(json, "saved again")) == json);
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  Report report;
+  try {
+    report = parse_report({reinterpret_cast<const char*>(data), size}, "report.json");
+  } catch (const Error&) {
+    return 0;
+  }
+  render_everything(report);
+  return 0;
+}
