@@ -9,18 +9,10 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "forge/ci_context.h"
-#include "support/error.h"
 #include "support/parallel.h"
 #include "support/signals.h"
 
 namespace archdiff::cli {
-
-// Not linked yet.
-#define ARCHDIFF_ABSENT(Options)                                       \
-  ExitStatus execute(const Options&, const Environment&, const Log&) { \
-    throw Error("usage", "this command is not in this build", "");     \
-  }
-ARCHDIFF_ABSENT(InspectOptions)
 
 namespace {
 
