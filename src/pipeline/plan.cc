@@ -34,6 +34,18 @@ bool is_due(const config::Target& target, const Project& project,
   return any_touched(target.paths) || any_touched(shared) || any_touched(target.files);
 }
 
+/// A misspelt pattern would have its model skipped for ever, so the reason points it out.
+std::string skip_reason(const config::Target& target, const Project& project,
+                        const std::vector<std::string>& all_paths) {
+  for (const auto* written : {&target.paths, &project.config().paths}) {
+    for (const std::string& pattern : *written) {
+      if (touches(all_paths, project.patterns({pattern}).front())) continue;
+      return fmt::format("none of its paths changed, and '{}' matches no file", pattern);
+    }
+  }
+  return "none of its paths changed";
+}
+
 /// An edit of the configuration could take a model out of review, so the reviewer is told.
 std::string describe_edit(const Project& project, const workspace::Repository& repository,
                           const std::string& base) {
@@ -69,6 +81,7 @@ Plan make_plan(const Project& project, const workspace::Repository& repository,
   const bool edited = std::ranges::contains(changed, project.config_file().native());
   if (edited) plan.warnings.push_back(describe_edit(project, repository, base));
 
+  std::vector<std::string> all_paths;
   std::size_t position = 0;
   for (const config::Target& target : project.config().targets) {
     const bool ours = is_dealt_to(shard, position++);
@@ -76,15 +89,22 @@ Plan make_plan(const Project& project, const workspace::Repository& repository,
     if (edited || is_due(target, project, changed)) {
       plan.due.push_back(&target);
     } else if (ours) {
+      if (all_paths.empty()) all_paths = workspace::all_paths(repository, base);
       plan.skipped.push_back({.name = label_of(target),
                               .status = report::Status::Skipped,
-                              .skip_reason = "none of its paths changed"});
+                              .skip_reason = skip_reason(target, project, all_paths)});
     }
   }
   return plan;
 }
 
 void keep_shard(ModelsByName& models, report::Shard shard) {
+  // The other shards' exports may have worked, so this one has to own its failure.
+  if (const Sides<ModelFiles> first = models.begin()->second;
+      first.head.failure && shard.count > 1) {
+    models = {{fmt::format("shard {}/{}", shard.index, shard.count), {.head = first.head}}};
+    return;
+  }
   std::size_t position = 0;
   for (auto model = models.begin(); model != models.end();) {
     const bool on_head = !model->second.head.files.empty();

@@ -98,6 +98,11 @@ std::vector<std::string> changed_paths(const Repository& repository, const std::
   return paths;
 }
 
+std::vector<std::string> all_paths(const Repository& repository, const std::string& commit) {
+  const std::string empty_tree = repository.store().run({"hash-object", "-t", "tree", "--stdin"});
+  return changed_paths(repository, std::string(trim(empty_tree)), commit);
+}
+
 std::optional<std::string> file_content(const Repository& repository, const std::string& commit,
                                         const std::string& path, std::size_t max_bytes) {
   const std::string object = fmt::format("{}:{}", commit, path);

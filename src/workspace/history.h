@@ -27,6 +27,9 @@ std::vector<std::string> parents(const Repository& repository, const std::string
 std::vector<std::string> changed_paths(const Repository& repository, const std::string& base,
                                        const std::string& head);
 
+/// In the same form.
+std::vector<std::string> all_paths(const Repository& repository, const std::string& commit);
+
 std::optional<std::string> file_content(const Repository& repository, const std::string& commit,
                                         const std::string& path, std::size_t max_bytes);
 

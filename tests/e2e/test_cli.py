@@ -77,7 +77,7 @@ def test_folders_name_models_and_sub_models(archdiff, tmp_path):
     report = json.loads(archdiff("diff", "zoo", "zoo/", "--format=json").stdout)
     assert {m["name"]: [s["name"] for s in m["sub_models"]] for m in report["models"]} == {
         "alias": ["model"],
-        "asr": ["decoder", "encoder", "encoder.onnxtxt", "x/y"],
+        "asr": ["asr/encoder.onnxtxt", "decoder", "encoder", "x/y"],
         "bert": ["model"],
         "llm": ["model"],
         "v1.5": ["a.b"],
@@ -193,7 +193,7 @@ BAD = [
     ("just words", 1, "map"),
     ("paths: &a [*a]", 1, "alias"),
     ("paths: " + "[" * 100_000, 1, "32 levels"),
-    (doubling(range(60)), 15, "aliases"),
+    (doubling(range(60)), 16, "aliases"),
 ]
 
 

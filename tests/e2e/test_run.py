@@ -205,6 +205,11 @@ def test_a_skipped_model_is_not_exported_and_shared_paths_count_for_all(repo):
     assert outcomes(repo.report()) == {"a": CHANGED, "b": SAME}
 
 
+def test_a_pattern_that_matches_nothing_is_pointed_out(repo):
+    repo.change(f"export: {COPY}\npaths: [.archdiff.yml, modles/**]")
+    assert "'modles/**' matches no file" in repo.report()["models"][0]["skip_reason"]
+
+
 def test_an_edit_of_the_configuration_skips_nothing_and_names_what_it_drops(repo):
     fewer = {"models": two_models()["models"][:1]}
     repo.change(json.dumps(two_models()), TWO, {".archdiff.yml": json.dumps(fewer)})
@@ -347,6 +352,11 @@ def test_shards_split_the_models(repo, named):
     shares = [list(outcomes(repo.report("--shard", f"{i}/2"))) for i in (1, 2)]
     assert shares == [["a", "c"], ["b"]]
     assert repo.report("--shard=4/4")["models"] == []
+
+
+def test_every_shard_owns_a_failure_of_the_one_export(repo):
+    repo.change(f"export: test $ARCHDIFF_SIDE = base && {COPY}")
+    assert [m["status"] for m in repo.report("--shard=2/2", status=2)["models"]] == ["failed"]
 
 
 class TestCache:
