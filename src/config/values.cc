@@ -67,7 +67,8 @@ std::optional<double> quantity(std::string_view text, std::span<const Unit> unit
   if (text.starts_with('+')) text.remove_prefix(1);
   double number = 0;
   const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || !(number >= 0 && number <= 1e18)) return std::nullopt;
+  if (error != std::errc() || std::isnan(number) || number < 0 || number > 1e18)
+    return std::nullopt;
 
   std::string_view suffix = trim({rest, text.end()});
   for (const std::string_view no_break_space : {"\u00a0", "\u202f"}) {

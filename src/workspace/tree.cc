@@ -16,7 +16,8 @@ fs::file_type type_of(const fs::path& path) {
 
 bool only_folders_lead_to(fs::path root, const fs::path& path) {
   for (const fs::path& name : path.parent_path()) {
-    if (type_of(root /= name) != fs::file_type::directory) return false;
+    root /= name;
+    if (type_of(root) != fs::file_type::directory) return false;
   }
   return true;
 }
@@ -46,7 +47,8 @@ bool make_folder_inside(const fs::path& root, const fs::path& path) {
   const auto postponed = postpone_signals();  // or we might refill what the clean-up is emptying
   fs::path folder = root;
   for (const fs::path& name : path) {
-    if (type_of(folder /= name) == fs::file_type::not_found) fs::create_directory(folder);
+    folder /= name;
+    if (type_of(folder) == fs::file_type::not_found) fs::create_directory(folder);
     if (type_of(folder) != fs::file_type::directory) return false;
   }
   return true;
