@@ -23,12 +23,13 @@ struct Unit {
   double factor;
 };
 
+// A KB is what it is in the reports.
 constexpr auto kByteUnits = std::to_array<Unit>({{"", 1},
                                                  {"b", 1},
-                                                 {"kb", 1e3},
-                                                 {"mb", 1e6},
-                                                 {"gb", 1e9},
-                                                 {"tb", 1e12},
+                                                 {"kb", 0x1p10},
+                                                 {"mb", 0x1p20},
+                                                 {"gb", 0x1p30},
+                                                 {"tb", 0x1p40},
                                                  {"kib", 0x1p10},
                                                  {"mib", 0x1p20},
                                                  {"gib", 0x1p30},

@@ -209,3 +209,10 @@ def test_a_bad_configuration_is_refused_with_its_line(diff, text, line, message)
 )
 def test_a_huge_or_endless_configuration_is_refused(diff, text, message):
     assert message in diff(config=text, status=2).stderr
+
+
+@pytest.mark.parametrize(("limit", "status"), [("1 KB", 0), ("1KiB", 0), ("1023", 1)])
+def test_a_size_threshold_has_the_units_of_the_report(diff, tmp_path, limit, status):
+    write(tmp_path, {"head/net.onnxtxt": TEN + " " * 1024})
+    config = f"thresholds: {{file_size_bytes: {{block: {limit}}}}}"
+    diff("--fail-on=regression", config=config, status=status)
