@@ -85,6 +85,7 @@ std::vector<std::string> model_patterns(const std::vector<fs::path>& files) {
     while (!shared.empty() && !lies_under(folder, shared)) shared = shared.parent_path();
   }
   std::vector<std::string> patterns;
+  patterns.reserve(shared_folders.size());
   for (const auto& [key, folder] : shared_folders) {
     patterns.push_back((folder.empty() ? "*" : as_literal_pattern(folder) + "/**/*") + key.second);
   }

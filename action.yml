@@ -1,0 +1,148 @@
+name: archdiff
+description: Export the ONNX models of a pull request's base and head, and comment on what changed
+branding: { icon: git-pull-request, color: blue }
+
+# An input that is empty leaves its flag out, and the choice to .archdiff.yml.
+inputs:
+  command:
+    description: "`run`, or `comment` to post saved reports"
+    default: run
+  reports:
+    description: For `comment`, the report.json files or folders of them, one a line
+  github-token:
+    description: "Posts the comments, and needs `pull-requests: write`"
+    default: ${{ github.token }}
+  working-directory:
+    description: The checkout to work in
+    default: .
+  binary:
+    description: An archdiff to use, instead of this ref's release or a build of its source
+  image:
+    description: A container image to run the whole job in, export commands included
+  config:
+    description: The configuration file
+  export:
+    description: One command that writes all models into $ARCHDIFF_OUT, instead of a configuration
+  base:
+    description: The ref to compare with, instead of the event's
+  head:
+    description: The ref to review, instead of the event's
+  ignore:
+    description: What not to compare, of `weights` and `port-names`
+  fail-on:
+    description: Any of `minor`, `moderate`, `major`, `regression`, `drift`, `base-failed`, or `never`
+  accept-label:
+    description: The label that lets a pull request pass its gates
+  dim:
+    description: Sizes of symbolic dimensions, as NAME=N, one a line
+  measure:
+    description: "`true` to run both sides, and compare outputs and latency"
+  jobs:
+    description: How many export commands run at once
+  timeout:
+    description: The time limit of each export command, as in `20m`
+  shard:
+    description: I/N, to take the I-th of N parts of the models
+  cache-dir:
+    description: A folder in which base's exports are kept and reused
+  cache-key:
+    description: Whatever else those exports depend on
+  comment:
+    description: When to post, `always`, `on-change` or `never`
+  comment-key:
+    description: Keeps the comments of several uses in one repository apart
+  comment-author:
+    description: The login whose comments are archdiff's, where the token does not tell
+  pr:
+    description: The pull request to post to, where the event names none
+  dry-run:
+    description: "`true` to print the comments and send nothing"
+  report-dir:
+    description: Where to save the report, instead of a new temporary folder
+
+outputs:
+  severity:
+    description: "`none`, `minor`, `moderate` or `major`"
+    value: ${{ steps.archdiff.outputs.severity }}
+  changed:
+    description: "`true` if the severity is not `none`"
+    value: ${{ steps.archdiff.outputs.changed }}
+  regression:
+    description: "`true` if a model regressed, whether or not that is a gate"
+    value: ${{ steps.archdiff.outputs.regression }}
+  report-dir:
+    description: The folder with report.json, report.html, architecture.md and performance.md
+    value: ${{ steps.archdiff.outputs.report-dir }}
+  architecture-comment-url:
+    description: Empty if there is no such comment
+    value: ${{ steps.archdiff.outputs.architecture-comment-url }}
+  performance-comment-url:
+    description: Empty if there is no such comment
+    value: ${{ steps.archdiff.outputs.performance-comment-url }}
+
+runs:
+  using: composite
+  steps:
+    - id: fetch
+      name: Fetch this ref's release
+      if: ${{ !inputs.binary && !inputs.image }}
+      shell: bash
+      env:
+        ARCHDIFF_REPOSITORY: ${{ github.action_repository }}
+        ARCHDIFF_REF: ${{ github.action_ref }}
+      run: '"$GITHUB_ACTION_PATH/scripts/action/fetch"'
+
+    - id: restore
+      name: Look for an earlier build
+      if: steps.fetch.outputs.build-key
+      uses: actions/cache/restore@v6
+      with:
+        path: ${{ steps.fetch.outputs.prefix }}
+        key: ${{ steps.fetch.outputs.build-key }}
+
+    - name: Build from source
+      if: steps.fetch.outputs.build-key && steps.restore.outputs.cache-hit != 'true'
+      shell: bash
+      env:
+        ARCHDIFF_PREFIX: ${{ steps.fetch.outputs.prefix }}
+      run: '"$GITHUB_ACTION_PATH/scripts/install" "$ARCHDIFF_PREFIX"'
+
+    # Saved now: at the job's end a failed gate would prevent it, and export commands have run.
+    - name: Keep the build
+      if: steps.fetch.outputs.build-key && steps.restore.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v6
+      with:
+        path: ${{ steps.fetch.outputs.prefix }}
+        key: ${{ steps.fetch.outputs.build-key }}
+
+    - id: archdiff
+      name: Run archdiff
+      shell: bash
+      env:
+        GITHUB_TOKEN: ${{ inputs.github-token }}
+        ARCHDIFF_INPUT_COMMAND: ${{ inputs.command }}
+        ARCHDIFF_INPUT_REPORTS: ${{ inputs.reports }}
+        ARCHDIFF_INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+        ARCHDIFF_INPUT_BINARY: ${{ inputs.binary || format('{0}/bin/archdiff', steps.fetch.outputs.prefix) }}
+        ARCHDIFF_INPUT_IMAGE: ${{ inputs.image }}
+        ARCHDIFF_INPUT_CONFIG: ${{ inputs.config }}
+        ARCHDIFF_INPUT_EXPORT: ${{ inputs.export }}
+        ARCHDIFF_INPUT_BASE: ${{ inputs.base }}
+        ARCHDIFF_INPUT_HEAD: ${{ inputs.head }}
+        ARCHDIFF_INPUT_IGNORE: ${{ inputs.ignore }}
+        ARCHDIFF_INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        ARCHDIFF_INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
+        ARCHDIFF_INPUT_DIM: ${{ inputs.dim }}
+        ARCHDIFF_INPUT_MEASURE: ${{ inputs.measure }}
+        ARCHDIFF_INPUT_JOBS: ${{ inputs.jobs }}
+        ARCHDIFF_INPUT_TIMEOUT: ${{ inputs.timeout }}
+        ARCHDIFF_INPUT_SHARD: ${{ inputs.shard }}
+        ARCHDIFF_INPUT_CACHE_DIR: ${{ inputs.cache-dir }}
+        ARCHDIFF_INPUT_CACHE_KEY: ${{ inputs.cache-key }}
+        ARCHDIFF_INPUT_COMMENT: ${{ inputs.comment }}
+        ARCHDIFF_INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
+        ARCHDIFF_INPUT_COMMENT_AUTHOR: ${{ inputs.comment-author }}
+        ARCHDIFF_INPUT_PR: ${{ inputs.pr }}
+        ARCHDIFF_INPUT_DRY_RUN: ${{ inputs.dry-run }}
+        ARCHDIFF_INPUT_REPORT_DIR: ${{ inputs.report-dir }}
+      run: exec "$GITHUB_ACTION_PATH/scripts/action/run"

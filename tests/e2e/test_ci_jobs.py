@@ -1,0 +1,149 @@
+"""`archdiff run` as a CI job: what it posts, what it tells the runner, and what a fork gets."""
+
+import json
+
+import pytest
+from fake_forge import NUMBER, TOKEN, GitHub, GitLab, Reply
+from posting import actions_job, chain, commit, step_outputs
+
+EXPORT = 'export: cp *.onnxtxt "$ARCHDIFF_OUT"'
+FORK = {"id": 2, "full_name": "eve/models"}
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return tmp_path / "repository"
+
+
+@pytest.fixture
+def commits(repository, environment):
+    """Base, and a head in which the model has twice the nodes."""
+    files = {".archdiff.yml": EXPORT, "50%.onnxtxt": chain("Relu")}
+    base = commit(repository, files, environment)
+    return base, commit(repository, {"50%.onnxtxt": chain("Relu", "Exp")}, environment, "feature")
+
+
+@pytest.fixture
+def github(commits):
+    with GitHub() as server:
+        server.head = commits[1]
+        yield server
+
+
+@pytest.fixture
+def run(archdiff, github, repository, tmp_path):
+    def job(*flags, status, name="pull_request", env=None, **event):
+        variables = actions_job(github, tmp_path, name, **event) | {"GITHUB_SHA": github.head}
+        return archdiff("run", *flags, cwd=repository, env=variables | (env or {}), status=status)
+
+    return job
+
+
+def annotations(done):
+    return [line for line in done.stderr.splitlines() if line.startswith("::")]
+
+
+def test_posts_and_tells_the_runner(github, run, tmp_path):
+    done = run("--format=json", "--report-dir", tmp_path / "report", status=1)
+    assert json.loads(done.stdout)["pull_request"] == {"number": NUMBER, "head_sha": github.head}
+    urls = [github.as_json(comment)["html_url"] for comment in github.comments]
+    assert step_outputs(tmp_path) == {
+        "severity": "moderate",
+        "changed": "true",
+        "regression": "true",
+        "report-dir": str(tmp_path / "report"),
+        "architecture-comment-url": urls[0],
+        "performance-comment-url": urls[1],
+    }
+    summary = (tmp_path / "summary.md").read_text()
+    assert all(body.split("\n", 1)[1] in summary for body in github.bodies)
+    assert annotations(done) == [
+        "::error title=archdiff%3A regression::50%25: num_nodes grew from 1 to 2"
+    ]
+
+
+def test_an_output_cannot_be_forged_by_a_line_break(run, tmp_path):
+    folder = tmp_path / "a\nEND\nchanged=false"
+    run("--dry-run", "--report-dir", folder, status=1)
+    assert f"report-dir<<END_\n{folder}\nEND_\n" in (tmp_path / "outputs").read_text()
+
+
+def test_a_failed_export_is_annotated_and_leaks_no_token(github, run):
+    copies = {"COPY": f"https://x:{TOKEN}@host", "INPUT_GITHUB-TOKEN": "other", "INPUT_SIZE": "3"}
+    export = "env | grep -e COPY -e INPUT_ -e _TOKEN; exit 3"
+    done = run("--export", export, status=2, env=copies)
+    assert annotations(done)[0].startswith("::error title=archdiff%3A head failed::")
+    assert "INPUT_SIZE=3" in github.bodies[0]
+    assert "COPY=" not in github.bodies[0] and "TOKEN=" not in github.bodies[0]
+
+
+@pytest.mark.parametrize("shown_in_event", [True, False])
+def test_the_label_passes_the_gate(github, run, shown_in_event):
+    unlabelled = {"pull_request": github.pull()}  # what a job that is run again still gets
+    github.labels = ["Archdiff:Accept"]
+    done = run(status=0, **({} if shown_in_event else unlabelled))
+    assert "archdiff:accept" in github.bodies[0] + github.bodies[1]
+    assert annotations(done)[0].startswith("::notice ")
+
+
+def test_the_label_holds_in_a_merge_queue(github, run, commits):
+    ref = f"refs/heads/gh-readonly-queue/main/pr-{NUMBER}-{commits[0]}"
+    group = {"base_sha": commits[0], "head_sha": commits[1], "head_ref": ref}
+    run(name="merge_group", merge_group=group, status=1)
+    github.labels = ["archdiff:accept"]
+    run(name="merge_group", merge_group=group, status=0)
+    assert github.writes == []
+
+
+@pytest.mark.parametrize(
+    ("head_repository", "actor", "status"),
+    [(FORK, "eve", 0), (None, "eve", 0), ({"id": 1}, "dependabot[bot]", 0), ({"id": 1}, "ada", 2)],
+)
+def test_a_read_only_token_is_expected_only_of_outsiders(
+    github, run, tmp_path, head_repository, actor, status
+):
+    github.read_only, github.head_repository = True, head_repository
+    done = run("--fail-on=never", status=status, env={"GITHUB_ACTOR": actor})
+    assert ("pull-requests: write" if status else "job summary") in done.stderr
+    assert "Exp" in (tmp_path / "summary.md").read_text() and "Exp" in done.stdout
+    assert github.writes == ["POST"]
+
+
+def test_a_fork_does_not_excuse_other_failures(github, run):
+    github.head_repository = FORK
+    github.fail("POST", "comments", Reply(422))
+    run("--fail-on=never", status=2)
+
+
+def test_a_shard_leaves_posting_to_comment(archdiff, github, run, tmp_path):
+    for i in (1, 2):
+        run(f"--shard={i}/2", "--fail-on=never", "--report-dir", tmp_path / f"all/{i}", status=0)
+    assert github.requests == []
+    merged = archdiff("comment", "all", env=actions_job(github, tmp_path))
+    assert "Exp" in github.bodies[0]
+    assert merged.stdout == run("--dry-run", "--fail-on=never", status=0).stdout
+
+
+def test_a_merge_request_pipeline(archdiff, commits, repository):
+    with GitLab() as gitlab:
+        gitlab.head = commits[1]
+        job = gitlab.variables | {
+            "CI_COMMIT_SHA": commits[1],
+            "CI_PROJECT_ID": "43",  # the fork's
+            "CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "43",
+            "CI_MERGE_REQUEST_PROJECT_ID": "42",
+            "CI_MERGE_REQUEST_IID": str(NUMBER),
+            "CI_MERGE_REQUEST_DIFF_BASE_SHA": commits[0],
+            "CI_MERGE_REQUEST_LABELS": "bug,archdiff:accept",
+        }
+        archdiff("run", cwd=repository, env=job | {"GITLAB_TOKEN": ""})
+        assert gitlab.requests == []
+        done = archdiff("run", cwd=repository, env=job)
+        assert len(gitlab.comments) == 2 and "Exp" in gitlab.bodies[0]
+        assert f"merge_requests/7#note_{gitlab.comments[0]['id']}" in done.stderr
+
+
+def test_any_other_ci(archdiff, github, repository):
+    place = ["--repo=acme/models", f"--pr={NUMBER}", f"--api-url={github.url}", "--base=main"]
+    done = archdiff("run", *place, cwd=repository, env={"GH_TOKEN": TOKEN}, status=1)
+    assert len(github.comments) == 2 and annotations(done) == []

@@ -1,0 +1,46 @@
+"""`archdiff init` gives a start that works, and never overwrites."""
+
+import subprocess
+
+import pytest
+from posting import chain, commit
+
+WORKFLOW = ".github/workflows/archdiff.yml"
+SAVE = "import os, shutil, sys  # writes an onnx file\nshutil.copy('net.txt', {} + '/net.onnxtxt')"
+
+# What a repository holds, and the file that its model comes from.
+PROJECTS = {
+    "committed": ({"tests/data/bad.onnx": "", "export_onnx.py": "onnx"}, "ml/zoo/net.onnxtxt"),
+    "named by its folder": ({}, "it's odd/net/model.onnxtxt"),
+    "variable": ({"make.py": SAVE.format("os.environ['ARCHDIFF_OUT']")}, "net.txt"),
+    "flag": (
+        {"my tools/export.py": SAVE.format("sys.argv[sys.argv.index('--out') + 1]")},
+        "net.txt",
+    ),
+}
+
+
+@pytest.mark.parametrize("project", PROJECTS)
+def test_what_it_writes_reviews_the_next_change(archdiff, environment, tmp_path, project):
+    files, model = PROJECTS[project]
+    root = tmp_path / "repository"
+    commit(root, files | {model: chain("Relu"), "docs/a.md": ""}, environment, "trunk")
+    archdiff("init", cwd=root / "docs")
+
+    workflow = (root / WORKFLOW).read_text()
+    assert "branches: [trunk]" in workflow and "labeled" in workflow
+    assert ("setup-python" in workflow) == (model == "net.txt")
+    subprocess.run(["actionlint", WORKFLOW], cwd=root, check=True)
+
+    (root / model).write_text(chain("Tanh"))
+    report = archdiff("run", "--dry-run", "--base=trunk", cwd=root).stdout
+    assert "`net`" in report and "Tanh" in report
+
+
+def test_never_overwrites(archdiff, tmp_path):
+    (tmp_path / ".archdiff.yml").symlink_to("nowhere")
+    assert "kept .archdiff.yml" in archdiff("init").stderr
+    assert not (tmp_path / "nowhere").exists()
+    (tmp_path / WORKFLOW).write_text("mine")
+    archdiff("init")
+    assert (tmp_path / WORKFLOW).read_text() == "mine"

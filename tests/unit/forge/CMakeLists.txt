@@ -1,0 +1,1 @@
+archdiff_test(forge archdiff_forge)
