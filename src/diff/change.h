@@ -80,10 +80,11 @@ constexpr auto enum_names(Endpoint::Kind /*unused*/) {
 ///
 ///   changed_attrs         the attribute's or parameter's name
 ///   added_, removed_node  each attribute's name
+///   replaced_node         each attribute that differs, and each "input 1" that does
 ///   changed_connectivity  "input 1"; for an output, "source"
 ///   changed_outputs       "outputs"
 ///   interface_change      "name", "type", "position", "overridable"; a port that came or went has
-///                         only "type", on one side
+///                         "type" (and "overridable", if it is an initializer too), on one side
 ///   initializer_change    "type", "value", "shared with"; an unread tensor that came or went has
 ///                         only "type", on one side
 ///   opset_change          "ir_version", or the domain ("ai.onnx" for the default one)

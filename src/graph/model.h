@@ -108,11 +108,12 @@ struct Value {
   enum class Kind : std::uint8_t { Input, Computed, Constant };
 
   Kind kind = Kind::Computed;
-  GraphId graph = kNone;    // where it is defined
-  NodeId producer = kNone;  // of a computed value
-  std::uint32_t slot = 0;   // among the producer's outputs, or the graph's inputs
-  TensorId tensor = kNone;  // of a constant, or the default of an overridable input
-  TypeId type = kNone;      // as the file declares it, which may be stale
+  bool is_initializer = false;  // rather than a Constant node
+  GraphId graph = kNone;        // where it is defined
+  NodeId producer = kNone;      // of a computed value
+  std::uint32_t slot = 0;       // among the producer's outputs, or the graph's inputs
+  TensorId tensor = kNone;      // of a constant, or the default of an overridable input
+  TypeId type = kNone;          // as the file declares it, which may be stale
   std::string name;
 };
 

@@ -135,7 +135,8 @@ void GraphReader::define_initializers(const GraphMessage& message) {
     // Converters do repeat an initializer, and ONNX Runtime takes the last.
     const ValueId earlier = scopes_.bind(named.name, open_.back().id).value;
     if (earlier == kNone) {
-      define_constant(named.name, add_tensor(std::move(named.tensor)));
+      const ValueId id = define_constant(named.name, add_tensor(std::move(named.tensor)));
+      model_.values[id].is_initializer = true;
     } else {
       model_.tensors[model_.values[earlier].tensor] = std::move(named.tensor);
     }
@@ -316,9 +317,10 @@ ValueId GraphReader::define(std::string_view name, Value value) {
   return binding.value = id;
 }
 
-void GraphReader::define_constant(std::string_view name, TensorId tensor) {
+ValueId GraphReader::define_constant(std::string_view name, TensorId tensor) {
   const ValueId id = define(name, {.kind = Value::Kind::Constant, .tensor = tensor});
   current().constants.push_back(id);
+  return id;
 }
 
 ValueId GraphReader::resolve(std::string_view name) {

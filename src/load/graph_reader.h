@@ -50,7 +50,7 @@ class GraphReader {
 
   graph::ValueId add_value(std::string_view name, graph::Value value);
   graph::ValueId define(std::string_view name, graph::Value value);
-  void define_constant(std::string_view name, graph::TensorId tensor);
+  graph::ValueId define_constant(std::string_view name, graph::TensorId tensor);
   graph::ValueId resolve(std::string_view name);
   graph::TensorId add_tensor(graph::Tensor tensor);
   graph::TypeId intern_type(const ValueInfoMessage& message);

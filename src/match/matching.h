@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "graph/model.h"
@@ -15,6 +16,8 @@ struct Matching {
   Sides<std::vector<graph::FunctionId>> functions;
   /// Graph inputs, and the outputs of paired nodes. Constants are labels and have no partner.
   Sides<std::vector<graph::ValueId>> values;
+  /// For each graph, from the position of an output to its position in the paired graph.
+  Sides<std::vector<std::vector<std::uint32_t>>> outputs;
   /// The work budget ran out, so the report is complete but may be longer than it need be.
   bool coarse = false;
 };

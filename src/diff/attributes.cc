@@ -1,0 +1,144 @@
+#include "diff/attributes.h"
+
+#include <algorithm>
+#include <span>
+
+#include <fmt/format.h>
+
+#include "diff/describe.h"
+#include "graph/attribute_values.h"
+
+namespace archdiff::diff {
+namespace {
+
+using graph::Attribute;
+using AttributePair = Sides<const Attribute*>;
+
+/// Calls `visit` once for each name in two sorted lists, with null for a side that lacks it.
+template <typename Visit>
+void for_each_name(Sides<std::span<const Attribute>> lists, Visit visit) {
+  while (!lists.base.empty() || !lists.head.empty()) {
+    const bool base_first =
+        lists.head.empty() ||
+        (!lists.base.empty() && lists.base.front().name < lists.head.front().name);
+    const std::string& name = (base_first ? lists.base : lists.head).front().name;
+    AttributePair pair;
+    for (const Side side : kSides) {
+      if (lists[side].empty() || lists[side].front().name != name) continue;
+      pair[side] = &lists[side].front();
+      lists[side] = lists[side].subspan(1);
+    }
+    visit(name, pair);
+  }
+}
+
+bool same(const Comparison& models, AttributePair pair) {
+  if (pair.base == nullptr || pair.head == nullptr) return pair.base == pair.head;
+  if (same_value(models.base, *pair.base, models.head, *pair.head)) return true;
+  // Tensors in attributes can be weights too.
+  const auto ignored = [&](graph::TensorId base, graph::TensorId head) {
+    const graph::Tensor& before = models.base.tensors[base];
+    const graph::Tensor& after = models.head.tensors[head];
+    return before.is_weight && before.type == after.type && before.dims == after.dims;
+  };
+  return models.options.ignore_weights && !pair.base->tensors().empty() &&
+         std::ranges::equal(pair.base->tensors(), pair.head->tensors(), ignored);
+}
+
+/// For values that differ where their summaries do not: a place where they part.
+std::string first_difference(const graph::Model& model, const Attribute& own,
+                             const Attribute& other) {
+  const auto entry = [&]<typename T>(std::span<const T> list, std::span<const T> other_list) {
+    Attribute single;
+    const auto at = std::ranges::mismatch(list, other_list).in1;
+    if (at == list.end()) return std::string();
+    single.value = std::vector<T>{*at};
+    return fmt::format(", entry {} is {}", at - list.begin(), format_value(model, single));
+  };
+  std::string text;
+  if (own.is_list) {
+    text = entry(own.ints(), other.ints()) + entry(own.floats(), other.floats()) +
+           entry(own.strings(), other.strings());
+  }
+  Hash hash = hash_value(model, own);
+  for (const graph::TensorId tensor : own.tensors())
+    hash = mix(hash, model.tensors[tensor].fingerprint);
+  return text.empty() ? fmt::format(", hash {:08x}", hash >> 32U) : text;
+}
+
+Detail describe(const Comparison& models, const std::string& name, AttributePair pair) {
+  Detail detail{name};
+  for (const Side side : kSides) {
+    if (pair[side] != nullptr) on_side(detail, side) = format_value(models[side], *pair[side]);
+  }
+  if (detail.base && detail.base == detail.head) {
+    if (pair.base->value.index() != pair.head->value.index()) {  // as 1 and 1.0
+      for (const Side side : kSides)
+        *on_side(detail, side) += pair[side]->floats().empty() ? "" : " (float)";
+    } else {
+      *detail.base += first_difference(models.base, *pair.base, *pair.head);
+      *detail.head += first_difference(models.head, *pair.head, *pair.base);
+    }
+  }
+  return detail;
+}
+
+/// A graph that only one side has is a record of its own.
+bool is_only_graphs(AttributePair pair) {
+  return std::ranges::all_of(kSides,
+                             [&](Side side) {
+                               return pair[side] == nullptr || (!pair[side]->graphs().empty() &&
+                                                                pair[side]->unknown_fields.empty());
+                             }) &&
+         (pair.base == nullptr || pair.head == nullptr);
+}
+
+}  // namespace
+
+std::vector<Detail> compare_attributes(const Comparison& models, Ids nodes) {
+  const graph::Node& base = models.base.nodes[nodes.base];
+  const graph::Node& head = models.head.nodes[nodes.head];
+  std::vector<Detail> details;
+  for_each_name({base.attributes, head.attributes},
+                [&](const std::string& name, AttributePair pair) {
+                  if (is_only_graphs(pair)) return;
+                  for (const Side side : kSides) {
+                    if (pair[side] != nullptr) continue;
+                    // Each side has its own default, which an opset or a function's edit may have
+                    // moved.
+                    pair[side] = models[side].default_of(nodes[side], name);
+                    if (pair[side] == nullptr && pair[opposite(side)]->is_default) return;
+                  }
+                  if (!same(models, pair)) details.push_back(describe(models, name, pair));
+                });
+  compare_unknown_fields(base.unknown_fields, head.unknown_fields, details);
+  return details;
+}
+
+std::vector<Detail> compare_parameters(const Comparison& models, Ids functions) {
+  std::vector<Detail> details;
+  for_each_name({models.base.functions[functions.base].parameters,
+                 models.head.functions[functions.head].parameters},
+                [&](const std::string& name, AttributePair pair) {
+                  if (!is_only_graphs(pair) && !same(models, pair))
+                    details.push_back(describe(models, name, pair));
+                });
+  return details;
+}
+
+std::vector<Detail> list_attributes(const Comparison& models, Ids nodes) {
+  Sides<std::span<const Attribute>> lists;
+  for (const Side side : kSides) {
+    if (nodes[side] != kNone) lists[side] = models[side].nodes[nodes[side]].attributes;
+  }
+  std::vector<Detail> details;
+  for_each_name(lists, [&](const std::string& name, AttributePair pair) {
+    for (const Side side : kSides) {
+      if (pair[side] != nullptr && pair[side]->is_default) pair[side] = nullptr;
+    }
+    if (!same(models, pair)) details.push_back(describe(models, name, pair));
+  });
+  return details;
+}
+
+}  // namespace archdiff::diff

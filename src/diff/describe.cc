@@ -1,0 +1,63 @@
+#include "diff/describe.h"
+
+#include <fmt/format.h>
+
+#include "graph/attribute_values.h"
+#include "graph/tensor_data.h"
+
+namespace archdiff::diff {
+
+using graph::Value;
+
+NodeRef describe_node(const graph::Model& model, graph::NodeId node) {
+  const graph::Op& op = model.op_of(node);
+  return {.op = op.type,
+          .domain = op.domain,
+          .overload = op.overload,
+          .name = model.nodes[node].name,
+          .module = module_path(model, node),
+          .index = model.nodes[node].index,
+          .id = node};
+}
+
+Change node_record(const Comparison& models, Kind kind, Severity severity, Ids nodes) {
+  Change change{.kind = kind, .severity = severity};
+  for (const Side side : kSides) {
+    if (nodes[side] != kNone) on_side(change, side) = describe_node(models[side], nodes[side]);
+  }
+  return change;
+}
+
+Endpoint source_of(const graph::Model& model, graph::ValueId value) {
+  if (value == kNone) return {.kind = Endpoint::Kind::Omitted};
+  const Value& source = model.values[value];
+  if (const graph::Tensor* tensor = model.constant(value)) {
+    if (tensor->is_weight || !tensor->has_data()) return {Endpoint::Kind::Weight, source.name};
+    return {Endpoint::Kind::Constant, format_values(*tensor)};
+  }
+  if (source.kind == Value::Kind::Input) {
+    return {.kind = Endpoint::Kind::Input, .name = source.name, .index = source.slot};
+  }
+  const graph::Node& producer = model.nodes[source.producer];
+  return {Endpoint::Kind::Node, producer.name, model.op_of(source.producer).type, producer.index,
+          source.slot};
+}
+
+std::optional<std::string> source_text(const graph::Model& model, graph::ValueId value) {
+  if (value == kNone) return std::nullopt;
+  Endpoint source = source_of(model, value);
+  if (source.kind != Endpoint::Kind::Node) return std::move(source.name);
+  const std::string node = fmt::format("{}[{}]", source.op, source.index);
+  return source.slot == 0 ? node : fmt::format("{} output {}", node, source.slot);
+}
+
+void compare_unknown_fields(const std::string& base, const std::string& head,
+                            std::vector<Detail>& details) {
+  if (base == head) return;
+  const auto text = [](const std::string& bytes) {
+    return bytes.empty() ? std::nullopt : std::optional(graph::format_unknown_fields(bytes));
+  };
+  details.push_back({"unknown fields", text(base), text(head)});
+}
+
+}  // namespace archdiff::diff

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "diff/change.h"
+#include "diff/comparison.h"
+
+// The model's parts as records name them.
+namespace archdiff::diff {
+
+NodeRef describe_node(const graph::Model& model, graph::NodeId node);
+
+/// A record about a pair of nodes.
+Change node_record(const Comparison& models, Kind kind, Severity severity, Ids nodes);
+
+/// Where a value comes from. `value` may be kNone.
+Endpoint source_of(const graph::Model& model, graph::ValueId value);
+
+/// The same in a few words: "x", "Relu[3]", "Split[7] output 1", "0.5". Nothing for kNone.
+std::optional<std::string> source_text(const graph::Model& model, graph::ValueId value);
+
+/// Adds a detail if two sets of fields from a newer ONNX differ.
+void compare_unknown_fields(const std::string& base, const std::string& head,
+                            std::vector<Detail>& details);
+
+}  // namespace archdiff::diff

@@ -1,0 +1,95 @@
+#include "diff/nodes.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "diff/attributes.h"
+#include "diff/describe.h"
+
+namespace archdiff::diff {
+namespace {
+
+using graph::ValueId;
+
+/// "2", or "2 (without 1)" where inner ones are omitted.
+std::string outputs_text(const graph::Node& node) {
+  std::string omitted;
+  for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
+    if (node.outputs[slot] == kNone)
+      omitted += fmt::format("{}{}", omitted.empty() ? "" : ", ", slot);
+  }
+  const auto count = std::ssize(node.outputs) - std::ranges::count(node.outputs, kNone);
+  return omitted.empty() ? std::to_string(count)
+                         : fmt::format("{} (without output {})", count, omitted);
+}
+
+}  // namespace
+
+Change added_or_removed(const Comparison& models, Side side, graph::NodeId node,
+                        const std::multimap<ValueId, std::uint32_t>& outputs) {
+  Ids nodes{kNone, kNone};
+  nodes[side] = node;
+  const graph::Model& model = models[side];
+  Change change = node_record(models, side == Side::Base ? Kind::RemovedNode : Kind::AddedNode,
+                              Severity::Moderate, nodes);
+  change.details = list_attributes(models, nodes);
+  for (const ValueId input : model.nodes[node].inputs)
+    change.reads.push_back(source_of(model, input));
+  for (const ValueId output : model.nodes[node].outputs) {
+    if (output == kNone) continue;
+    for (const graph::Use& use : model.uses_of(output)) {
+      const graph::Node& reader = model.nodes[use.node];
+      change.read_by.push_back(
+          {Endpoint::Kind::Node, reader.name, model.op_of(use.node).type, reader.index, use.slot});
+    }
+    for (auto [port, end] = outputs.equal_range(output); port != end; ++port) {
+      change.read_by.push_back({.kind = Endpoint::Kind::Output,
+                                .name = model.values[output].name,
+                                .index = port->second});
+    }
+  }
+  return change;
+}
+
+bool have_same_op(const Comparison& models, Ids nodes) {
+  const graph::FunctionId base = models.base.nodes[nodes.base].callee;
+  const graph::FunctionId head = models.head.nodes[nodes.head].callee;
+  if (base != kNone && head != kNone) return models.matching.functions.base[base] == head;
+  return models.base.op_of(nodes.base) == models.head.op_of(nodes.head);
+}
+
+Change replacement(const Comparison& models, Ids nodes) {
+  Change change = node_record(models, Kind::ReplacedNode, Severity::Moderate, nodes);
+  change.details = list_attributes(models, nodes);
+  const auto& base = models.base.nodes[nodes.base].inputs;
+  const auto& head = models.head.nodes[nodes.head].inputs;
+  for (std::size_t slot = 0; slot < std::max(base.size(), head.size()); ++slot) {
+    const Ids values{slot < base.size() ? base[slot] : kNone,
+                     slot < head.size() ? head[slot] : kNone};
+    if (are_plainly_same(models, values)) continue;
+    change.details.push_back(input_detail(models, slot, values));
+  }
+  return change;
+}
+
+std::vector<Change> compare_nodes(const Comparison& models, Ids nodes, Wiring& wiring) {
+  std::vector<Change> changes;
+  const auto add = [&](Kind kind, Severity severity, std::vector<Detail> details) {
+    if (details.empty()) return;
+    changes.push_back(node_record(models, kind, severity, nodes));
+    changes.back().details = std::move(details);
+  };
+  const graph::Node& base = models.base.nodes[nodes.base];
+  const graph::Node& head = models.head.nodes[nodes.head];
+  add(Kind::ChangedConnectivity, Severity::Moderate, wiring.compare_inputs(nodes));
+  const auto is_given = [](ValueId output) { return output != kNone; };
+  if (!std::ranges::equal(base.outputs, head.outputs, {}, is_given, is_given)) {
+    add(Kind::ChangedOutputs, Severity::Moderate,
+        {{"outputs", outputs_text(base), outputs_text(head)}});
+  }
+  add(Kind::ChangedAttrs, Severity::Minor, compare_attributes(models, nodes));
+  return changes;
+}
+
+}  // namespace archdiff::diff

@@ -1,0 +1,93 @@
+#include "diff/opsets.h"
+
+#include <optional>
+#include <utility>
+
+namespace archdiff::diff {
+namespace {
+
+using Version = std::optional<std::int64_t>;
+using OpVersions = std::map<std::string, std::int64_t>;
+
+Version version_of(const graph::Opsets& opsets, const std::string& domain) {
+  const auto found = opsets.find(domain);
+  return found == opsets.end() ? Version() : found->second;
+}
+
+Change version_record(std::string field, Sides<Version> versions) {
+  Detail detail{std::move(field)};
+  for (const Side side : kSides) {
+    if (versions[side]) on_side(detail, side) = std::to_string(*versions[side]);
+  }
+  return {
+      .kind = Kind::OpsetChange, .severity = Severity::Moderate, .details = {std::move(detail)}};
+}
+
+Change domain_record(const std::string& domain, Sides<Version> versions, const OpVersions& base,
+                     const OpVersions& head) {
+  Change change = version_record(domain.empty() ? "ai.onnx" : domain, versions);
+  for (const auto& [op, since_version] : head) {
+    const auto before = base.find(op);
+    if (before != base.end() && before->second != since_version) change.moved_ops.push_back(op);
+  }
+  return change;
+}
+
+}  // namespace
+
+OpsetComparison::OpsetComparison(const Comparison& models) : models_(models) {
+  for (const Side side : kSides) {
+    const graph::Model& model = models[side];
+    of_functions_[side].resize(model.functions.size());
+    std::vector<std::optional<graph::FunctionId>> last_seen_in(model.ops.size());
+    for (const graph::Node& node : model.nodes) {
+      const graph::FunctionId function = model.graphs[node.graph].function;
+      if (std::exchange(last_seen_in[node.op], function) == function) continue;
+      const graph::Op& op = model.ops[node.op];
+      const std::int64_t since =
+          node.schema == kNone ? 0 : model.schemas[node.schema].since_version;
+      if (function != kNone) of_functions_[side][function][op.domain][op.type] = since;
+      if (version_of(model.opsets_of(node.graph), op.domain) ==
+          version_of(model.opsets, op.domain)) {
+        of_model_[side][op.domain][op.type] = since;
+      }
+    }
+  }
+}
+
+std::vector<Change> OpsetComparison::of_model() const {
+  std::vector<Change> changes;
+  if (models_.base.ir_version != models_.head.ir_version) {
+    changes.push_back(
+        version_record("ir_version", {models_.base.ir_version, models_.head.ir_version}));
+  }
+  for (const auto& [domain, ops] : of_model_.head) {
+    const Sides<Version> versions{version_of(models_.base.opsets, domain),
+                                  version_of(models_.head.opsets, domain)};
+    const auto before = of_model_.base.find(domain);
+    if (before != of_model_.base.end() && versions.base != versions.head) {
+      changes.push_back(domain_record(domain, versions, before->second, ops));
+    }
+  }
+  return changes;
+}
+
+std::vector<Change> OpsetComparison::of_function(Ids functions) const {
+  std::vector<Change> changes;
+  const OpsInUse& in_base = of_functions_.base[functions.base];
+  for (const auto& [domain, ops] : of_functions_.head[functions.head]) {
+    Sides<Version> versions;
+    bool follows_model = true;
+    for (const Side side : kSides) {
+      versions[side] = version_of(models_[side].functions[functions[side]].opsets, domain);
+      follows_model = follows_model && versions[side] == version_of(models_[side].opsets, domain);
+    }
+    const auto before = in_base.find(domain);
+    if (before != in_base.end() && versions.base != versions.head && !follows_model) {
+      changes.push_back(domain_record(domain, versions, before->second, ops));
+    }
+  }
+  return changes;
+}
+
+}  // namespace archdiff::diff

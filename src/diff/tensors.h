@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "diff/comparison.h"
+
+namespace archdiff::diff {
+
+struct PlacedChange {
+  graph::GraphId graph = kNone;  // head's
+  Change change;
+};
+
+/// Constants have no partners of their own: two are the same constant if a pair of nodes or
+/// outputs reads them in the same slot. This gathers such pairs, then compares each once.
+class TensorPairs {
+ public:
+  explicit TensorPairs(const Comparison& models)
+      : models_(models), first_entry_of_(models.head.values.size(), kNone) {}
+
+  /// `readers` are nodes, or kNone.
+  void add(Ids values, Ids readers);
+
+  /// `graphs` are all the compared ones: what nothing reads in them is compared too.
+  std::vector<PlacedChange> compare(const std::vector<Ids>& graphs);
+
+ private:
+  struct Entry {
+    Ids values;
+    Ids first_readers;
+    std::uint32_t readers = 0;
+    bool same_values = true;
+    std::optional<Movement> movement;
+    /// On that side, the weight also serves readers that have another one on the other side.
+    Sides<bool> shared;
+  };
+
+  const graph::Tensor& tensor(Side side, graph::ValueId value) const;
+  bool are_weights(const Entry& entry) const;
+  void compare_values();
+  void find_sharing();
+  std::vector<Detail> details_of(const Entry& entry) const;
+  Change record_of(const Entry& entry, std::vector<Detail> details) const;
+
+  const Comparison& models_;
+  std::vector<Entry> entries_;
+  std::vector<std::uint32_t> first_entry_of_;  // by head's value, which seldom has a second
+  std::map<std::pair<graph::ValueId, graph::ValueId>, std::uint32_t> further_entries_;
+};
+
+/// Equal for tensors of the same type and shape.
+Hash shape_key(const graph::Tensor& tensor);
+/// Equal for tensors of the same type, shape and fingerprint.
+Hash content_key(const graph::Tensor& tensor);
+
+}  // namespace archdiff::diff

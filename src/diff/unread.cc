@@ -1,0 +1,117 @@
+#include "diff/unread.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace archdiff::diff {
+namespace {
+
+using graph::ValueId;
+
+class UnreadPairing {
+ public:
+  UnreadPairing(const Comparison& models, const std::vector<Ids>& graphs,
+                Sides<std::vector<bool>> taken)
+      : models_(models), taken_(std::move(taken)) {
+    for (const Side side : kSides) {
+      for (const Ids pair : graphs) collect(side, pair[side]);
+    }
+  }
+
+  Unread run() && {
+    if (unread_.base.empty() && unread_.head.empty()) return {};
+    const auto name = [&](Side side, ValueId value) {
+      return hash_bytes(models_[side].values[value].name);
+    };
+    const auto content = [&](Side side, ValueId value) {
+      return content_key(*models_[side].constant(value));
+    };
+    pair_by([&](Side side, ValueId value) { return mix(name(side, value), content(side, value)); });
+    pair_by(content);
+    excuse_left_behind();
+    // An unread Constant node is nothing to report, so only initializers are paired by less.
+    for (const Side side : kSides) {
+      std::erase_if(unread_[side],
+                    [&](ValueId value) { return !models_[side].values[value].is_initializer; });
+    }
+    pair_by(name);
+    pair_by([&](Side side, ValueId value) { return shape_key(*models_[side].constant(value)); });
+    for (const Side side : kSides) {
+      for (const ValueId value : unread_[side])
+        result_.records.push_back(came_or_went(side, value));
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void collect(Side side, graph::GraphId id) {
+    const graph::Model& model = models_[side];
+    std::set<ValueId> outputs;
+    for (const graph::Port& port : model.graphs[id].outputs) outputs.insert(port.value);
+    for (const ValueId value : model.graphs[id].constants) {
+      if (!taken_[side][value] && model.uses_of(value).empty() && !outputs.contains(value))
+        unread_[side].push_back(value);
+    }
+  }
+
+  template <typename Key>
+  void pair_by(Key key) {
+    std::multimap<Hash, ValueId> in_head;
+    for (const ValueId value : unread_.head) in_head.emplace(key(Side::Head, value), value);
+    for (const ValueId value : unread_.base) {
+      const Hash wanted = key(Side::Base, value);
+      const auto found = in_head.lower_bound(wanted);
+      if (found == in_head.end() || found->first != wanted) continue;
+      result_.pairs.push_back({value, found->second});
+      taken_.base[value] = taken_.head[found->second] = true;
+      in_head.erase(found);
+    }
+    for (const Side side : kSides) {
+      std::erase_if(unread_[side], [&](ValueId value) { return taken_[side][value]; });
+    }
+  }
+
+  /// An initializer whose only reader came or went was there all along.
+  void excuse_left_behind() {
+    for (const Side side : kSides) {
+      const graph::Model& other = models_[opposite(side)];
+      std::multiset<Hash> unpaired;
+      for (ValueId value = 0; value < other.values.size(); ++value) {
+        if (other.constant(value) != nullptr && !taken_[opposite(side)][value] &&
+            !other.uses_of(value).empty()) {
+          unpaired.insert(content_key(*other.constant(value)));
+        }
+      }
+      std::erase_if(unread_[side], [&](ValueId value) {
+        return !unpaired.extract(content_key(*models_[side].constant(value))).empty();
+      });
+    }
+  }
+
+  PlacedChange came_or_went(Side side, ValueId id) const {
+    const graph::Value& value = models_[side].values[id];
+    const graph::Tensor& tensor = *models_[side].constant(id);
+    Change change{
+        .kind = Kind::InitializerChange, .severity = Severity::Minor, .details = {{"type"}}};
+    change.tensor = TensorRef{.type = to_string(type_of(tensor)), .is_weight = tensor.is_weight};
+    change.tensor->name[side] = value.name;
+    on_side(change.details.front(), side) = change.tensor->type;
+    return {side == Side::Head ? value.graph : models_.matching.graphs.base[value.graph],
+            std::move(change)};
+  }
+
+  const Comparison& models_;
+  Sides<std::vector<bool>> taken_;
+  Sides<std::vector<ValueId>> unread_;
+  Unread result_;
+};
+
+}  // namespace
+
+Unread pair_unread(const Comparison& models, const std::vector<Ids>& graphs,
+                   Sides<std::vector<bool>> taken) {
+  return UnreadPairing(models, graphs, std::move(taken)).run();
+}
+
+}  // namespace archdiff::diff

@@ -1,0 +1,173 @@
+#include "diff/wiring.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+
+#include <fmt/format.h>
+
+#include "diff/describe.h"
+
+namespace archdiff::diff {
+namespace {
+
+using graph::ValueId;
+
+// Tracing may take this many steps in all, and after that only a few each time. A trace that is
+// cut short gives a record, so the limit can only lengthen a report.
+constexpr std::uint64_t kSharedSteps = 4'000'000;
+constexpr std::size_t kOwnSteps = 32;
+
+/// The ops whose inputs are a list, in which one more moves all the others along.
+bool takes_a_list(const graph::Model& model, graph::NodeId node) {
+  constexpr auto ops = std::to_array<std::string_view>(
+      {"Concat", "Einsum", "Loop", "Max", "Mean", "Min", "Scan", "SequenceConstruct", "Sum"});
+  const graph::Op& op = model.op_of(node);
+  return model.nodes[node].callee != kNone ||
+         (op.domain.empty() && std::ranges::contains(ops, op.type));
+}
+
+}  // namespace
+
+bool are_plainly_same(const Comparison& models, Ids values) {
+  if (values.base == kNone || values.head == kNone) return values.base == values.head;
+  const graph::Tensor* base = models.base.constant(values.base);
+  const graph::Tensor* head = models.head.constant(values.head);
+  if (base == nullptr || head == nullptr)
+    return models.matching.values.base[values.base] == values.head;
+  return base->is_weight ? shape_key(*base) == shape_key(*head)
+                         : content_key(*base) == content_key(*head);
+}
+
+Detail input_detail(const Comparison& models, std::size_t slot, Ids values) {
+  return {fmt::format("input {}", slot), source_text(models.base, values.base),
+          source_text(models.head, values.head)};
+}
+
+Wiring::Wiring(const Comparison& models, TensorPairs& tensors)
+    : models_(models), tensors_(tensors), steps_left_(kSharedSteps) {
+  for (const Side side : kSides) reached_in_[side].resize(models[side].values.size());
+}
+
+std::vector<Detail> Wiring::compare_inputs(Ids nodes) {
+  const Sides<std::span<const ValueId>> inputs{models_.base.nodes[nodes.base].inputs,
+                                               models_.head.nodes[nodes.head].inputs};
+  Sides<std::size_t> end{inputs.base.size(), inputs.head.size()};
+  if (end.base != end.head && takes_a_list(models_.head, nodes.head)) {
+    std::size_t front = 0;
+    while (front < std::min(end.base, end.head) &&
+           are_plainly_same(models_, {inputs.base[front], inputs.head[front]}))
+      ++front;
+    for (; std::min(end.base, end.head) > front; --end.base, --end.head) {
+      const Ids last{inputs.base[end.base - 1], inputs.head[end.head - 1]};
+      if (!are_plainly_same(models_, last) || !reads_same(last, nodes)) break;
+    }
+  }
+  std::vector<Detail> details;
+  for (std::size_t slot = 0; slot < std::max(end.base, end.head); ++slot) {
+    const Ids values{slot < end.base ? inputs.base[slot] : kNone,
+                     slot < end.head ? inputs.head[slot] : kNone};
+    const bool shifts_the_rest = slot >= std::min(end.base, end.head) && values.base == values.head;
+    if (!shifts_the_rest && reads_same(values, nodes)) continue;
+    details.push_back(input_detail(models_, slot, values));
+  }
+  return details;
+}
+
+/// A constant, or an overridable input that the other side lacks. That input has a record of its
+/// own, and its readers need none if the other side reads a constant there.
+bool Wiring::is_tensor(Side side, ValueId value) const {
+  return models_[side].values[value].tensor != kNone &&
+         models_.matching.values[side][value] == kNone;
+}
+
+bool Wiring::reads_same(Ids values, Ids readers) {
+  if (values.base == kNone || values.head == kNone) return values.base == values.head;
+  if (models_.matching.values.base[values.base] == values.head) return true;
+  if (is_tensor(Side::Base, values.base) && is_tensor(Side::Head, values.head)) {
+    tensors_.add(values, readers);
+    return true;
+  }
+  return trace_back(values, readers);
+}
+
+// Breadth first on both sides in turn, so that the usual short way back is found at once.
+bool Wiring::trace_back(Ids values, Ids readers) {
+  ++trace_number_;
+  traces_ = {};
+  for (const Side side : kSides) reach(side, values[side]);
+  const auto is_done = [&](Side side) {
+    return traces_[side].expanded == traces_[side].reached.size();
+  };
+  while (!is_done(Side::Base) || !is_done(Side::Head)) {
+    if (steps_left_ == 0 && traces_.base.reached.size() + traces_.head.reached.size() > kOwnSteps)
+      return false;
+    for (const Side side : kSides) {
+      if (!is_done(side) && step_back(side)) return true;
+    }
+  }
+  const std::optional<Ids> constants = same_constant(values);
+  if (constants) tensors_.add(*constants, readers);
+  return constants.has_value();
+}
+
+/// Goes behind the next value reached, if an unpaired node gives it. True if the traces met.
+bool Wiring::step_back(Side side) {
+  Trace& trace = traces_[side];
+  const graph::NodeId producer = models_[side].values[trace.reached[trace.expanded++]].producer;
+  if (producer == kNone || models_.matching.nodes[side][producer] != kNone) return false;
+  const graph::Node& node = models_[side].nodes[producer];
+  steps_left_ -= std::min<std::uint64_t>(steps_left_, node.inputs.size() + node.captures.size());
+  const auto meets = [&](const std::vector<ValueId>& read) {
+    const std::size_t count = steps_left_ == 0 ? std::min(read.size(), kOwnSteps) : read.size();
+    return std::ranges::any_of(std::span(read).first(count),
+                               [&](ValueId value) { return reach(side, value); });
+  };
+  return meets(node.inputs) || meets(node.captures);
+}
+
+/// True if the other side's trace has reached the value's partner.
+bool Wiring::reach(Side side, ValueId value) {
+  if (value == kNone || std::exchange(reached_in_[side][value], trace_number_) == trace_number_)
+    return false;
+  Trace& trace = traces_[side];
+  if (models_[side].constant(value) != nullptr) {
+    trace.constants.push_back(value);
+    return false;
+  }
+  trace.reached.push_back(value);
+  const ValueId partner = models_.matching.values[side][value];
+  trace.reaches_pair |= partner != kNone;
+  return partner != kNone && reached_in_[opposite(side)][partner] == trace_number_;
+}
+
+/// A constant on each finished trace that is the same one, if perhaps edited.
+std::optional<Ids> Wiring::same_constant(Ids values) const {
+  const bool only_constants = !traces_.base.reaches_pair && !traces_.head.reaches_pair;
+  const bool read_directly = models_.base.constant(values.base) != nullptr ||
+                             models_.head.constant(values.head) != nullptr;
+  const auto find = [&](auto key) -> std::optional<Ids> {
+    std::unordered_map<Hash, ValueId> in_head;
+    for (const ValueId value : traces_.head.constants)
+      in_head.emplace(key(*models_.head.constant(value)), value);
+    for (const ValueId value : traces_.base.constants) {
+      const Hash wanted = key(*models_.base.constant(value));
+      if (const auto found = in_head.find(wanted); wanted != 0 && found != in_head.end())
+        return Ids{value, found->second};
+    }
+    return std::nullopt;
+  };
+  // Two long traces may well hold the same 0 or 1 by chance.
+  if (!only_constants && !read_directly) return std::nullopt;
+  if (auto same = find(content_key); same || !only_constants) return same;
+  // A weight that is now dequantized, cast or transposed on its way has as many elements.
+  if (auto same =
+          find([](const graph::Tensor& tensor) { return tensor.is_weight ? tensor.elements : 0; }))
+    return same;
+  if (traces_.base.constants.size() != 1 || traces_.head.constants.size() != 1) return std::nullopt;
+  return Ids{traces_.base.constants.front(), traces_.head.constants.front()};
+}
+
+}  // namespace archdiff::diff

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "diff/comparison.h"
+#include "diff/tensors.h"
+
+namespace archdiff::diff {
+
+/// Paired values, equal small constants, or weights of one type and shape. Either may be kNone.
+bool are_plainly_same(const Comparison& models, Ids values);
+
+Detail input_detail(const Comparison& models, std::size_t slot, Ids values);
+
+/// Decides whether the two sides read the same value. Pairs of constants go to `tensors`.
+class Wiring {
+ public:
+  Wiring(const Comparison& models, TensorPairs& tensors);
+
+  /// One detail for each input of a pair of nodes that reads another value.
+  std::vector<Detail> compare_inputs(Ids nodes);
+
+  /// Also true where only removed nodes in base, and only added nodes in head, lie between the
+  /// readers and one value: those nodes have records, and their readers need none.
+  bool reads_same(Ids values, Ids readers);
+
+ private:
+  struct Trace {
+    std::vector<graph::ValueId> reached;
+    std::size_t expanded = 0;
+    std::vector<graph::ValueId> constants;
+    bool reaches_pair = false;
+  };
+
+  bool trace_back(Ids values, Ids readers);
+  bool step_back(Side side);
+  bool reach(Side side, graph::ValueId value);
+  std::optional<Ids> same_constant(Ids values) const;
+  bool is_tensor(Side side, graph::ValueId value) const;
+
+  const Comparison& models_;
+  TensorPairs& tensors_;
+  Sides<Trace> traces_;
+  Sides<std::vector<std::uint32_t>> reached_in_;  // by value: the number of the last such trace
+  std::uint32_t trace_number_ = 0;
+  std::uint64_t steps_left_;
+};
+
+}  // namespace archdiff::diff

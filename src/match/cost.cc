@@ -1,0 +1,170 @@
+#include "match/cost.h"
+
+#include <algorithm>
+
+#include "match/evidence.h"
+
+namespace archdiff::match {
+namespace {
+
+using Kind = Vertex::Kind;
+
+constexpr std::size_t kMaxTraced = 48;
+constexpr std::size_t kMaxAffected = 2'000;
+
+// Counting records alone would be a poor guide, because a replacement absorbs anything.
+constexpr int kReplacement = 115;
+constexpr int kFurtherSlot = 5;
+constexpr int kSlotOfReplacement = 25;
+constexpr int kOutOfPlace = 2 * Cost::kRecord;
+constexpr int kConstant = 102;
+constexpr int kAbandonedWeights = 45;
+
+}  // namespace
+
+int Cost::of(Side side, VertexId vertex) {
+  if (!board_.is_free(side, vertex)) return of_pair(board_.pair_of(side, vertex));
+  return kRecord + (board_.flow(side)[vertex].weights_survive ? kAbandonedWeights / 2 : 0);
+}
+
+int Cost::of_pair(Pair pair) {
+  const Vertex& base = board_.base()[pair.base];
+  const Vertex& head = board_.head()[pair.head];
+  const auto base_inputs = board_.base().inputs(pair.base);
+  const auto head_inputs = board_.head().inputs(pair.head);
+  const std::size_t slots = std::max(base_inputs.size(), head_inputs.size());
+  board_.spend(1 + (slots / 8));
+
+  int rewired = 0;
+  int agreeing = 0;
+  int constants = 0;
+  for (std::size_t slot = 0; slot < slots; ++slot) {
+    const Sides<Operand> read{slot < base_inputs.size() ? base_inputs[slot] : Operand{},
+                              slot < head_inputs.size() ? head_inputs[slot] : Operand{}};
+    if (read.base.is_live() || read.head.is_live()) {
+      ++(board_.agree(read.base, read.head) || reach_same_value(read) ? agreeing : rewired);
+    } else if (read.base.constant != read.head.constant) {
+      ++(read.base.constant == 0 || read.head.constant == 0 ? rewired : constants);
+    }
+  }
+  const bool abandons =
+      (base.weights_survive || head.weights_survive) && base.weights != head.weights;
+  const int weights = abandons ? kAbandonedWeights : 0;
+  if (base.op != head.op) return of_replacement(pair, rewired + constants, agreeing) + weights;
+
+  const bool attributes_differ = base.kind == Kind::Node && base.attributes != head.attributes;
+  // Whatever else differs, removing the node and adding it again is no better.
+  const int own =
+      std::min((attributes_differ ? kRecord : 0) + (constants * kConstant), (2 * kRecord) - 10);
+  return own + weights + (rewired == 0 ? 0 : kRecord + (kFurtherSlot * std::min(rewired - 1, 8)));
+}
+
+int Cost::of_replacement(Pair pair, int rewired_slots, int agreeing_slots) {
+  const bool reads_nothing =
+      std::ranges::none_of(board_.base().inputs(pair.base), &Operand::is_live) &&
+      std::ranges::none_of(board_.head().inputs(pair.head), &Operand::is_live);
+  const bool feeds_nothing =
+      board_.base().readers(pair.base).empty() && board_.head().readers(pair.head).empty();
+  const bool in_place = (agreeing_slots > 0 || reads_nothing) &&
+                        (feeds_nothing || readers_in_common(board_, pair) > 0);
+  return kReplacement + (kSlotOfReplacement * std::min(rewired_slots, 3)) +
+         (in_place ? 0 : kOutOfPlace);
+}
+
+/// Traces back through free vertices, as the differ will, but only so far.
+bool Cost::reach_same_value(Sides<Operand> read) {
+  traced_.clear();
+  Sides<bool> reaches_constant;
+  for (const Side side : kSides) {
+    std::vector<Operand>& trace = trace_[side];
+    trace.assign(1, read[side]);
+    for (std::size_t next = 0; next < trace.size() && next < kMaxTraced; ++next) {
+      const Operand operand = trace[next];
+      reaches_constant[side] |= operand.constant != 0;
+      if (!operand.is_live() || !traced_.insert(side, operand.from) ||
+          !board_.is_free(side, operand.from))
+        continue;
+      const auto inputs = board_.flow(side).inputs(operand.from);
+      for (const Operand& input : inputs.first(std::min(inputs.size(), kMaxTraced)))
+        trace.push_back(input);
+    }
+    board_.spend(trace.size() / 4);
+  }
+  const auto is_paired = [&](Side side) {
+    return [this, side](const Operand& operand) {
+      return operand.is_live() && !board_.is_free(side, operand.from);
+    };
+  };
+  for (const Operand& base : trace_.base) {
+    if (!is_paired(Side::Base)(base) ||
+        !traced_.contains(Side::Head, board_.partner(Side::Base, base.from)))
+      continue;
+    if (std::ranges::any_of(trace_.head,
+                            [&](const Operand& head) { return board_.agree(base, head); }))
+      return true;
+  }
+  // A constant that is now cast or dequantized on its way.
+  return reaches_constant.base && reaches_constant.head &&
+         std::ranges::none_of(trace_.base, is_paired(Side::Base)) &&
+         std::ranges::none_of(trace_.head, is_paired(Side::Head));
+}
+
+/// The vertices whose cost may depend on the partners of `changed`. Pairs count on the base side.
+Vertices Cost::affected_by(const Vertices& changed) {
+  affected_.clear();
+  Vertices affected;
+  const auto add = [&](Side side, VertexId vertex) {
+    if (vertex != kNone && affected_.insert(side, vertex)) affected[side].push_back(vertex);
+  };
+  for (const Side side : kSides) {
+    const Flow& flow = board_.flow(side);
+    for (const VertexId vertex : changed[side]) add(side, vertex);
+    for (std::size_t next = 0; next < affected[side].size(); ++next) {
+      const VertexId vertex = affected[side][next];
+      const bool traced_through =
+          board_.is_free(side, vertex) && affected[side].size() < kMaxAffected;
+      if (next >= changed[side].size() && !traced_through) continue;
+      for (const Reader& reader : flow.readers(vertex)) add(side, reader.to);
+    }
+    for (const VertexId vertex : changed[side]) {
+      for (const Operand& input : flow.inputs(vertex)) add(side, input.from);
+    }
+  }
+  for (const VertexId vertex : affected.head) add(Side::Base, board_.partner(Side::Head, vertex));
+  board_.spend((affected.base.size() + affected.head.size()) / 2);
+  return affected;
+}
+
+int Cost::total(const Vertices& vertices) {
+  int sum = 0;
+  for (const VertexId vertex : vertices.base) sum += of(Side::Base, vertex);
+  for (const VertexId vertex : vertices.head)
+    sum += board_.is_free(Side::Head, vertex) ? of(Side::Head, vertex) : 0;
+  return sum;
+}
+
+bool Cost::keep_if_cheaper() {
+  const std::span<const Board::Move> moves = board_.end_trial();
+  // A vertex's first move tells its partner before the trial.
+  Vertices changed;
+  affected_.clear();
+  for (const Board::Move& move : moves) {
+    for (const Side side : kSides) {
+      const VertexId before = move.joined ? kNone : move.pair[opposite(side)];
+      if (affected_.insert(side, move.pair[side]) &&
+          board_.partner(side, move.pair[side]) != before) {
+        changed[side].push_back(move.pair[side]);
+      }
+    }
+  }
+  if (changed.base.empty() && changed.head.empty()) return false;
+
+  const Vertices affected = affected_by(changed);
+  const int after = total(affected);
+  board_.take_back_trial();
+  if (after >= total(affected)) return false;
+  for (const Board::Move& move : moves) board_.play(move);
+  return true;
+}
+
+}  // namespace archdiff::match

@@ -1,0 +1,143 @@
+#include "match/evidence.h"
+
+#include <algorithm>
+
+namespace archdiff::match {
+namespace {
+
+/// Enough edges to judge by, and a bound on the cost of a node with thousands.
+constexpr std::size_t kEdgesJudged = 24;
+
+namespace points {
+constexpr int kSameOp = 40;
+constexpr int kOpsInSurplus = 8;
+constexpr int kSameAttributes = 10;
+constexpr int kSameLabel = 12;
+constexpr int kWeights = 30;  // gained if they are the same, lost if they belong elsewhere
+constexpr int kStep = 4;
+constexpr int kOpStep = 3;
+constexpr int kCone = 10;
+constexpr int kRole = 8;
+constexpr int kEdge = 16;
+constexpr int kBrokenEdge = 14;
+constexpr int kName = 1;
+}  // namespace points
+
+struct Edges {
+  int agreeing = 0;
+  int broken = 0;   // both ends are paired, but with others
+  int support = 0;  // in points
+};
+
+/// A value that many read says little about which of them is which.
+int worth_of_reading(std::size_t readers) {
+  return readers == 1 ? points::kEdge : readers <= 4 ? points::kEdge / 2 : points::kEdge / 8;
+}
+
+Edges judge_inputs(const Board& board, Pair pair) {
+  Edges edges;
+  const auto base = board.base().inputs(pair.base);
+  const auto head = board.head().inputs(pair.head);
+  for (std::size_t slot = 0; slot < std::min({base.size(), head.size(), kEdgesJudged}); ++slot) {
+    if (board.agree(base[slot], head[slot])) {
+      ++edges.agreeing;
+      edges.support += worth_of_reading(board.base().readers(base[slot].from).size());
+    } else if (base[slot].is_live() && head[slot].is_live() &&
+               !board.is_free(Side::Base, base[slot].from) &&
+               !board.is_free(Side::Head, head[slot].from)) {
+      ++edges.broken;
+    }
+  }
+  return edges;
+}
+
+Edges judge_readers(const Board& board, Pair pair, Side side) {
+  Edges edges;
+  const Side other = opposite(side);
+  const auto readers = board.flow(side).readers(pair[side]);
+  for (const Reader& reader : readers.first(std::min(readers.size(), kEdgesJudged))) {
+    if (board.is_free(side, reader.to)) continue;
+    const auto inputs = board.flow(other).inputs(board.partner(side, reader.to));
+    if (reader.slot >= inputs.size() || !inputs[reader.slot].is_live()) continue;
+    const Operand& read = inputs[reader.slot];
+    if (read.from == pair[other] && read.from_slot == reader.from_slot) {
+      ++edges.agreeing;
+      edges.support += points::kEdge;
+    } else if (!board.is_free(other, read.from)) {
+      ++edges.broken;
+    }
+  }
+  return edges;
+}
+
+int likeness(const Outlook& base, const Outlook& head) {
+  return (points::kStep * base.steps_shared(head)) +
+         (points::kOpStep * base.op_steps_shared(head)) +
+         (base.cone == head.cone ? points::kCone : 0);
+}
+
+int label_points(const Vertex& base, const Vertex& head) {
+  int total = base.name == head.name ? points::kName : 0;
+  if (base.op != head.op) {
+    total += base.op_in_surplus && head.op_in_surplus ? points::kOpsInSurplus : 0;
+  } else {
+    total += points::kSameOp + (base.attributes == head.attributes ? points::kSameAttributes : 0) +
+             (base.label == head.label ? points::kSameLabel : 0);
+  }
+  if (base.weights_survive || head.weights_survive) {
+    total += base.weights == head.weights ? points::kWeights : -points::kWeights;
+  }
+  return total;
+}
+
+/// Whether a short run of single readers on each side ends in the same pair.
+bool runs_meet(const Board& board, Pair pair) {
+  for (int step = 0; step < 3; ++step) {
+    for (const Side side : kSides) {
+      const auto readers = board.flow(side).readers(pair[side]);
+      if (readers.size() != 1 || !board.is_free(side, readers.front().to)) return false;
+      pair[side] = readers.front().to;
+    }
+    if (readers_in_common(board, pair) > 0) return true;
+  }
+  return false;
+}
+
+/// Nodes of different ops pair only where one took the other's place.
+bool in_same_place(const Board& board, Pair pair, const Edges& inputs, const Edges& readers) {
+  const Signature& base = board.signature(Side::Base, pair.base);
+  const Signature& head = board.signature(Side::Head, pair.head);
+  const bool upstream = inputs.agreeing > 0 || base.upstream.op_steps_shared(head.upstream) > 0;
+  const bool downstream = readers.agreeing > 0 ||
+                          base.downstream.op_steps_shared(head.downstream) > 0 ||
+                          runs_meet(board, pair);
+  return upstream && downstream && inputs.agreeing + readers.agreeing > 0;
+}
+
+}  // namespace
+
+int readers_in_common(const Board& board, Pair pair) {
+  return judge_readers(board, pair, Side::Base).agreeing;
+}
+
+int score(const Board& board, Pair pair) {
+  const Vertex& base = board.base()[pair.base];
+  const Vertex& head = board.head()[pair.head];
+  const Edges inputs = judge_inputs(board, pair);
+  const Edges readers = judge_readers(board, pair, Side::Base);
+  if (base.op != head.op && !in_same_place(board, pair, inputs, readers)) return 0;
+
+  const Signature& base_sign = board.signature(Side::Base, pair.base);
+  const Signature& head_sign = board.signature(Side::Head, pair.head);
+  const int broken =
+      inputs.broken + std::max(readers.broken, judge_readers(board, pair, Side::Head).broken);
+  const int total = label_points(base, head) + likeness(base_sign.upstream, head_sign.upstream) +
+                    likeness(base_sign.downstream, head_sign.downstream) +
+                    (base_sign.role == head_sign.role ? points::kRole : 0) +
+                    std::min(inputs.support, 2 * points::kEdge) +
+                    std::min(readers.support, 2 * points::kEdge) -
+                    (points::kBrokenEdge * std::min(broken, 4));
+  return std::clamp(total, 1, kMaxScore);
+}
+
+}  // namespace archdiff::match

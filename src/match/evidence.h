@@ -1,0 +1,18 @@
+#pragma once
+
+#include "match/board.h"
+
+namespace archdiff::match {
+
+inline constexpr int kMaxScore = 320;
+/// What equal nodes get when they are attached to a pair and little else agrees.
+inline constexpr int kFairScore = 76;
+
+/// How strongly the labels, the surroundings and the pairs made so far suggest a pair, up to
+/// kMaxScore. 0 forbids it.
+int score(const Board& board, Pair pair);
+
+/// How many readers of one vertex are paired with a reader of the other, in the same slot.
+int readers_in_common(const Board& board, Pair pair);
+
+}  // namespace archdiff::match

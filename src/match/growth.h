@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "match/board.h"
+#include "match/buckets.h"
+#include "match/evidence.h"
+
+namespace archdiff::match {
+
+/// Spreads pairs along edges, best evidence first. Each new pair proposes its neighbours, and a
+/// proposal is scored again when its turn comes, since pairs made meanwhile may speak against it.
+class Growth {
+ public:
+  explicit Growth(Board& board) : board_(board) {}
+
+  /// Pairs two graphs, their ports, and the nodes in them that cannot be mistaken.
+  void open(Pair bodies);
+  /// Pairs two vertices, and the subgraphs that they own.
+  void commit(Pair pair);
+  void propose(Pair pair);
+  /// Proposes the free neighbours of a pair.
+  void look_around(Pair pair);
+  /// Takes proposals until none scores `least` or more.
+  void grow(int least = 1);
+  void drop_proposals();
+
+  /// Scores get up to `points` of noise that depends on `salt` and on the pair's surroundings, so
+  /// that places that look alike are treated alike.
+  void set_noise(int points, Hash salt) {
+    noise_points_ = points;
+    noise_salt_ = salt;
+  }
+
+ private:
+  struct Proposal {
+    Pair pair;
+    bool waits = false;  // it had an equal rival, so everything else goes first
+  };
+  enum class Direction : std::uint8_t { Upstream, Downstream };
+
+  void join(Pair pair);
+  void pair_ports(const Vertices& members);
+  void settle();
+  int rank(const Proposal& proposal);
+  void enqueue(const Proposal& proposal, int rank);
+  bool propose_producers(Pair pair);
+  bool propose_readers(Pair pair);
+  void propose_further(Pair pair, Direction direction);
+  std::size_t propose_best_of(const Vertices& group, Direction direction);
+  bool is_convincing(Pair pair, Direction direction) const;
+
+  Board& board_;
+  std::array<std::vector<Proposal>, kMaxScore + 1> queue_;  // by rank, last in first out
+  int top_rank_ = 0;
+  std::vector<Pair> unopened_;  // bodies
+  std::vector<Pair> unseen_;    // pairs whose neighbours are not proposed yet
+  int noise_points_ = 0;
+  Hash noise_salt_ = 0;
+  Vertices group_;          // scratch
+  std::vector<int> ranks_;  // scratch
+};
+
+}  // namespace archdiff::match

@@ -1,0 +1,144 @@
+// Which node of head is which node of base? Names and file order cannot say: exporters renumber,
+// and after an inserted layer most names survive on the wrong nodes. So the matcher works on the
+// dataflow, in three steps:
+//
+//   1. Anchor: pair the ports, and the nodes whose role or whose weights are unique (growth.cc).
+//   2. Grow from the anchors along edges, best evidence first (evidence.cc, growth.cc, seeds.cc).
+//   3. Repair the regions around records, as long as the report gets shorter (cost.cc, repair.cc).
+//
+// docs/matching.md tells where this can be wrong. It can never hide a change: the differ checks.
+#include "match/match.h"
+
+#include <numeric>
+
+#include "match/functions.h"
+#include "match/growth.h"
+#include "match/repair.h"
+#include "match/seeds.h"
+#include "support/parallel.h"
+
+namespace archdiff::match {
+namespace {
+
+using Kind = Vertex::Kind;
+
+// A step is about one score. Matching an unchanged vertex takes a handful.
+constexpr std::uint64_t kBaseBudget = 6'000'000;
+constexpr std::uint64_t kBudgetPerVertex = 30;
+
+Board make_board(Sides<const graph::Model*> models, const Options& options) {
+  Sides<Flow> flows;
+  Sides<std::vector<Signature>> signatures;
+  parallel_for(kSides.size(), options.threads, [&](std::size_t number) {
+    const Side side = kSides.at(number);
+    flows[side] = make_flow(*models[side], *models[opposite(side)], options.ignore_port_names);
+    signatures[side] = sign(flows[side]);
+  });
+  for (const Side side : kSides) mark_against(flows[side], flows[opposite(side)]);
+  const std::uint64_t budget =
+      kBaseBudget + (kBudgetPerVertex * (flows.base.size() + flows.head.size()));
+  return {std::move(flows), std::move(signatures), options.budget.value_or(budget)};
+}
+
+Vertices all_vertices(const Board& board) {
+  Vertices vertices;
+  for (const Side side : kSides) {
+    vertices[side].resize(board.flow(side).size());
+    std::ranges::iota(vertices[side], 0U);
+  }
+  return vertices;
+}
+
+/// Ports that neither a name nor an edge could pair are the same if they stand in the same place.
+void pair_ports_in_place(Board& board, Growth& growth, const Vertices& vertices) {
+  const auto key = [&](Side side, VertexId vertex) -> Hash {
+    const Flow& flow = board.flow(side);
+    const Vertex& port = flow[vertex];
+    const Hash place = place_key(board, side, vertex);
+    if (place == 0 || port.kind == Kind::Node) return 0;
+    const graph::Graph& graph = flow.model->graphs[flow[port.body].id];
+    const graph::TypeId type =
+        (port.kind == Kind::Input ? graph.inputs : graph.outputs)[port.id].type;
+    const auto element =
+        type == kNone ? graph::DataType::Undefined : flow.model->types[type].element;
+    return mix(place, port.id, std::to_underlying(element));
+  };
+  for_each_bucket(board, vertices, key, [&](const Vertices& bucket) {
+    const Pair ports{bucket.base.front(), bucket.head.front()};
+    if (board.can_join(ports)) growth.commit(ports);
+  });
+  growth.grow();
+}
+
+void link(Sides<std::vector<std::uint32_t>>& table, std::uint32_t base, std::uint32_t head) {
+  if (base == kNone || head == kNone) return;
+  table.base[base] = head;
+  table.head[head] = base;
+}
+
+Matching read_off(const Board& board) {
+  Matching matching;
+  for (const Side side : kSides) {
+    const graph::Model& model = *board.flow(side).model;
+    matching.nodes[side].assign(model.nodes.size(), kNone);
+    matching.graphs[side].assign(model.graphs.size(), kNone);
+    matching.values[side].assign(model.values.size(), kNone);
+    matching.outputs[side].resize(model.graphs.size());
+    for (std::size_t id = 0; id < model.graphs.size(); ++id) {
+      matching.outputs[side][id].assign(model.graphs[id].outputs.size(), kNone);
+    }
+  }
+  const graph::Model& base_model = *board.base().model;
+  const graph::Model& head_model = *board.head().model;
+  for (VertexId vertex = 0; vertex < board.base().size(); ++vertex) {
+    if (board.is_free(Side::Base, vertex)) continue;
+    const Vertex& base = board.base()[vertex];
+    const Vertex& head = board.head()[board.partner(Side::Base, vertex)];
+    if (base.kind == Kind::Body) {
+      link(matching.graphs, base.id, head.id);
+      continue;
+    }
+    const Sides<graph::GraphId> graphs{board.base()[base.body].id, board.head()[head.body].id};
+    if (base.kind == Kind::Input) {
+      link(matching.values, base_model.graphs[graphs.base].inputs[base.id].value,
+           head_model.graphs[graphs.head].inputs[head.id].value);
+    } else if (base.kind == Kind::Output) {
+      matching.outputs.base[graphs.base][base.id] = head.id;
+      matching.outputs.head[graphs.head][head.id] = base.id;
+    } else {
+      link(matching.nodes, base.id, head.id);
+      const auto& base_outputs = base_model.nodes[base.id].outputs;
+      const auto& head_outputs = head_model.nodes[head.id].outputs;
+      for (std::size_t slot = 0; slot < std::min(base_outputs.size(), head_outputs.size());
+           ++slot) {
+        link(matching.values, base_outputs[slot], head_outputs[slot]);
+      }
+    }
+  }
+  return matching;
+}
+
+}  // namespace
+
+Matching match_models(const graph::Model& base, const graph::Model& head, const Options& options) {
+  Board board = make_board({&base, &head}, options);
+  const Vertices vertices = all_vertices(board);
+  Growth growth(board);
+  FunctionPairing functions(board, growth);
+
+  growth.open({board.base().body_of_graph[graph::kMainGraph],
+               board.head().body_of_graph[graph::kMainGraph]});
+  functions.pair_by_identity();
+  do {
+    grow_with_seeds(board, growth, vertices);
+  } while ((board.has_budget() && functions.pair_by_calls()) || functions.pair_by_content());
+  pair_ports_in_place(board, growth, vertices);
+  const bool repaired = repair(board, growth, vertices);
+
+  Matching matching = read_off(board);
+  matching.functions = functions.partners();
+  matching.coarse = !repaired;
+  return matching;
+}
+
+}  // namespace archdiff::match
