@@ -31,6 +31,14 @@ Phrase& append_op(Phrase& phrase, std::size_t count, std::string_view op) {
 
 }  // namespace
 
+NodeRefs nodes_of(const Records& records, Side side) {
+  NodeRefs nodes;
+  for (const Record& record : records) {
+    if (record.node(side)) nodes.push_back(&*record.node(side));
+  }
+  return nodes;
+}
+
 Phrase tally_phrase(std::span<const diff::NodeRef* const> nodes, std::size_t most) {
   using Entry = std::pair<const diff::NodeRef*, std::size_t>;
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>, Entry> counts;

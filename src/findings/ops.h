@@ -10,8 +10,10 @@ namespace archdiff::findings {
 
 using NodeRefs = std::vector<const diff::NodeRef*>;
 
+NodeRefs nodes_of(const Records& records, Side side);
+
 /// "2 `MatMul`, `Softmax`, …": what computes comes before what only moves data about.
-Phrase tally_phrase(std::span<const diff::NodeRef* const> nodes, std::size_t most);
+Phrase tally_phrase(std::span<const diff::NodeRef* const> nodes, std::size_t most = 4);
 
 /// "`Sigmoid` + `Mul`", in dataflow order. Empty where the nodes are too many for that.
 Phrase chain_phrase(std::span<const diff::NodeRef* const> nodes, const graph::Model& model);

@@ -77,6 +77,7 @@ Phrase came_or_went(const Records& ports, Side side) {
   if (const diff::Detail* type = shared_detail(ports, "type")) {
     phrase.words(" ").code(side == Side::Head ? *type->head : *type->base);
   }
+  if (shared_detail(ports, "overridable") != nullptr) return phrase.words(", with a default");
   if (side == Side::Head)
     return phrase.words(is_input ? fmt::format(": callers must feed {}", it) : "");
   return phrase.words(

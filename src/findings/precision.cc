@@ -8,6 +8,7 @@
 #include "findings/passes.h"
 #include "findings/ports.h"
 #include "report/wording.h"
+#include "support/text.h"
 
 namespace archdiff::findings {
 namespace {
@@ -36,14 +37,16 @@ std::string type_made_by(const Record& record, Side side, const Context& context
 bool only_rounded(const Record& record) {
   const diff::Detail* value = record.detail("value");
   if (value == nullptr || !value->base || !value->head) return record->details.size() == 1;
-  const auto number = [](const std::string& text) {
-    return std::strtod(text.c_str() + (text.starts_with('[') ? 1 : 0), nullptr);
+  // Converters clamp what is too large or too small for float16.
+  const auto number = [](std::string_view text) {
+    const std::string digits(text.substr(text.starts_with('[') ? 1 : 0));
+    return std::clamp(std::strtod(digits.c_str(), nullptr), -1e4, 1e4);
   };
-  constexpr double kRounding = 0.01;
-  // Converters clamp what float16 cannot hold.
-  const auto held = [&](const std::string& text) { return std::clamp(number(text), -1e4, 1e4); };
-  const double base = held(*value->base);
-  return std::abs(base - held(*value->head)) <= (kRounding * std::abs(base)) + 2e-7;
+  const auto close = [](double base, double head) {
+    return std::abs(base - head) <= (0.01 * std::abs(base)) + 2e-7;
+  };
+  return std::ranges::equal(split(*value->base, ','), split(*value->head, ','), close, number,
+                            number);
 }
 
 std::optional<Types> conversion_of(const Record& record) {

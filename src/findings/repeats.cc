@@ -155,6 +155,11 @@ Site site_of(const Record& record, const Context& context) {
   return site;
 }
 
+void add_inner_index(Site& site) {
+  if (site.scope->path.empty()) return;
+  site.fuller = {Phrase().words(fmt::format("node[{}] ", site.node->index)).append(site.summary)};
+}
+
 std::vector<Finding> fold_repeats(std::vector<Site> sites, Context& context) {
   prefer_briefer_wordings(sites);
   std::vector<Finding> findings;

@@ -29,6 +29,9 @@ struct Site {
 /// A site at the node of `record`, with all but its wording.
 Site site_of(const Record& record, const Context& context);
 
+/// In a subgraph, offers the summary with the index of the node in front.
+void add_inner_index(Site& site);
+
 /// The largest first.
 std::vector<Finding> fold_repeats(std::vector<Site> sites, Context& context);
 

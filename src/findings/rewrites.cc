@@ -9,19 +9,20 @@
 #include "findings/ops.h"
 #include "findings/passes.h"
 #include "findings/regions.h"
+#include "findings/rewires.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
 namespace {
 
 using diff::Kind;
-using graph::kNone;
+
 using graph::Model;
 using graph::ValueId;
 using report::counted;
 
-constexpr std::size_t kOpsTallied = 4;
-constexpr std::size_t kSlotsNamed = 2;
+/// Up to this many nodes, the summary says what they lie between.
+constexpr std::size_t kFewNodes = 4;
 
 /// The records of a region, by what they do.
 struct Rewrite {
@@ -43,14 +44,6 @@ struct Rewrite {
     return nodes.head.empty() && !nodes.base.empty() ? Side::Base : Side::Head;
   }
 };
-
-NodeRefs nodes_of(const Records& records, Side side) {
-  NodeRefs nodes;
-  for (const Record& record : records) {
-    if (record.node(side)) nodes.push_back(&*record.node(side));
-  }
-  return nodes;
-}
 
 /// The module that holds the nodes, or that holds most of them, or else their layers.
 std::vector<std::string> modules_of(const NodeRefs& nodes) {
@@ -76,75 +69,11 @@ std::vector<std::string> modules_of(const NodeRefs& nodes) {
   return modules;
 }
 
-/// What a value is, in words that are the same in every layer.
-Phrase source_phrase(const Model& model, const graph::Node& reader, std::size_t slot) {
-  const ValueId id = slot < reader.inputs.size() ? reader.inputs[slot] : kNone;
-  if (id == kNone) return Phrase().words("nothing");
-  const graph::Value& value = model.values[id];
-  if (value.kind == graph::Value::Kind::Input) return Phrase().code(value.name);
-  if (const graph::Tensor* tensor = model.constant(id)) {
-    return Phrase().words(tensor->is_weight ? "a weight" : "a constant");
-  }
-  Phrase phrase = Phrase().words(value.slot > 0 ? fmt::format("output {} of ", value.slot) : "");
-  return phrase.code(model.op_of(value.producer).type);
-}
-
-void word_rewire(Site& site, const Record& record, const Context& context) {
-  if (!record->base || !record->head) {
-    site.summary = report::record_phrase(*record.change);
-    return;
-  }
-  const graph::Node& base = context[Side::Base].nodes[record->base->id];
-  const graph::Node& head = context[Side::Head].nodes[record->head->id];
-  Sides<std::vector<Phrase>> sources;
-  std::vector<std::size_t> slots;
-  for (const diff::Detail& detail : record->details) {
-    if (!slot_of(detail) || slots.size() > kSlotsNamed) continue;
-    slots.push_back(*slot_of(detail));
-    sources.base.push_back(source_phrase(context[Side::Base], base, slots.back()));
-    sources.head.push_back(source_phrase(context[Side::Head], head, slots.back()));
-  }
-  site.summary = site.briefer = Phrase().code(report::op_name(*record->head)).words(" rewired");
-  if (!record.scope->path.empty()) site.fuller = {report::record_phrase(*record.change)};
-  const std::vector<diff::Detail>& details = record->details;
-  if (details.size() == 2 && slots.size() == 2 && details[0].base != details[0].head &&
-      sources.base[0] == sources.head[1] && sources.base[1] == sources.head[0] &&
-      sources.base[0] != sources.base[1]) {
-    site.summary.words(fmt::format(": inputs {} and {} swapped", slots[0], slots[1]));
-    site.fuller.clear();
-    return;
-  }
-  for (std::size_t i = 0; i < std::min(slots.size(), kSlotsNamed); ++i) {
-    site.summary.words(fmt::format("{} input {} reads ", i == 0 ? ":" : ";", slots[i]));
-    if (sources.base[i] == sources.head[i]) {
-      site.summary.words("another ").append(sources.head[i]);
-      // Only the indices tell two nodes of one op apart.
-      site.fuller = {
-          Phrase(site.briefer).words(": ").append(report::details_phrase(details, kSlotsNamed))};
-    } else {
-      site.summary.append(sources.head[i]).words(" instead of ").append(sources.base[i]);
-    }
-  }
-  if (slots.size() > kSlotsNamed) site.summary.words(", and more");
-}
-
-Phrase rewired_phrase(const Records& rewired) {
-  std::vector<std::string> outputs;
-  for (const Record& record : rewired) {
-    if (record->port) outputs.push_back(record->port->name);
-  }
-  Phrase phrase = tally_phrase(nodes_of(rewired, Side::Head), kOpsTallied);
-  if (!outputs.empty()) {
-    phrase.words(phrase.empty() ? "output " : " and output ").code(fold_names(std::move(outputs)));
-  }
-  return phrase.words(" rewired");
-}
-
 /// "`Sigmoid` + `Mul`", or "9 nodes (2 `ReduceMean`, …)".
 Phrase nodes_phrase(const NodeRefs& nodes, const Model& model) {
   if (Phrase chain = chain_phrase(nodes, model); !chain.empty()) return chain;
   Phrase phrase = Phrase().words(counted(nodes.size(), "node") + " (");
-  return phrase.append(tally_phrase(nodes, kOpsTallied)).words(")");
+  return phrase.append(tally_phrase(nodes)).words(")");
 }
 
 void word_replacement(Site& site, const Rewrite& rewrite, const Context& context) {
@@ -153,7 +82,7 @@ void word_replacement(Site& site, const Rewrite& rewrite, const Context& context
   const Phrase after = chain_phrase(rewrite.nodes.head, context[Side::Head]);
   if (before.empty() && !after.empty()) {
     site.summary.words(counted(base.size(), "node") + " → ").append(after).words(" (was ");
-    site.summary.append(tally_phrase(base, kOpsTallied)).words(")");
+    site.summary.append(tally_phrase(base)).words(")");
     return;
   }
   site.summary = nodes_phrase(base, context[Side::Base]).words(" → ");
@@ -205,7 +134,7 @@ void word_one_sided(Site& site, const Rewrite& rewrite, const Records& region, C
     return;
   }
   site.summary = nodes_phrase(nodes, context[side]).words(verb);
-  if (nodes.size() > kOpsTallied || !rewrite.rewired.empty()) return;
+  if (nodes.size() > kFewNodes || !rewrite.rewired.empty()) return;
   const Phrase above = neighbour_phrase(region, nodes, true);
   const Phrase below = neighbour_phrase(region, nodes, false);
   site.fuller = {Phrase(site.summary)

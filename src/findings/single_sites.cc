@@ -33,9 +33,7 @@ void word_node(Site& site, const Record& record) {
   } else {
     site.summary.append(details_phrase(record->details, kDetailsShown + 1));
   }
-  if (!record.scope->path.empty()) {
-    site.fuller = {Phrase().words(fmt::format("node[{}] ", site.node->index)).append(site.summary)};
-  }
+  add_inner_index(site);
 }
 
 void word_function(Site& site, const Record& record) {

@@ -68,7 +68,7 @@ Phrase subject_phrase(const Change& change) {
   }
   if (node_of(change) != nullptr) return node_phrase(*node_of(change));
   if (change.kind == Kind::OpsetChange) return phrase.words("version");
-  return phrase.words(change.subgraph.empty() ? "definition" : "subgraph");
+  return phrase.words(change.subgraph.empty() ? "parameters" : "subgraph");
 }
 
 std::string_view verb_of(Kind kind) {

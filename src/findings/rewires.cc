@@ -1,0 +1,103 @@
+#include "findings/rewires.h"
+
+#include <fmt/format.h>
+
+#include "findings/names.h"
+#include "findings/ops.h"
+#include "report/wording.h"
+
+namespace archdiff::findings {
+namespace {
+
+using graph::kNone;
+using graph::ValueId;
+
+constexpr std::size_t kSlotsNamed = 2;
+
+struct Slot {
+  std::size_t number = 0;
+  Sides<ValueId> value;
+};
+
+std::vector<Slot> slots_of(const Record& record, const Context& context) {
+  std::vector<Slot> slots;
+  for (const diff::Detail& detail : record->details) {
+    const auto number = slot_of(detail);
+    if (!number) continue;
+    Slot& slot = slots.emplace_back(*number);
+    for (const Side side : kSides) {
+      const std::vector<ValueId>& inputs = context[side].nodes[record.node(side)->id].inputs;
+      slot.value[side] = *number < inputs.size() ? inputs[*number] : kNone;
+    }
+  }
+  return slots;
+}
+
+bool is_swap(const std::vector<Slot>& slots, const Context& context) {
+  const auto moved = [&](const Slot& from, const Slot& to) {
+    if (from.value.base == kNone || to.value.head == kNone) return false;
+    const graph::Tensor* base = context[Side::Base].constant(from.value.base);
+    const graph::Tensor* head = context[Side::Head].constant(to.value.head);
+    if (base != nullptr && head != nullptr) return base->fingerprint == head->fingerprint;
+    return context.matching.values.base[from.value.base] == to.value.head;
+  };
+  return slots.size() == 2 && moved(slots[0], slots[1]) && moved(slots[1], slots[0]);
+}
+
+/// What a value is, in words that are the same in every layer.
+Phrase source_phrase(const graph::Model& model, ValueId id) {
+  if (id == kNone) return Phrase().words("nothing");
+  const graph::Value& value = model.values[id];
+  if (value.kind == graph::Value::Kind::Input) return Phrase().code(value.name);
+  if (const graph::Tensor* tensor = model.constant(id)) {
+    return Phrase().words(tensor->is_weight ? "a weight" : "a constant");
+  }
+  Phrase phrase = Phrase().words(value.slot > 0 ? fmt::format("output {} of ", value.slot) : "");
+  return phrase.code(model.op_of(value.producer).type);
+}
+
+Phrase slot_phrase(const Slot& slot, const Context& context) {
+  const Phrase before = source_phrase(context[Side::Base], slot.value.base);
+  const Phrase after = source_phrase(context[Side::Head], slot.value.head);
+  Phrase phrase = Phrase().words(fmt::format("input {} reads ", slot.number));
+  if (before == after && after.spans.front().is_code) return phrase.words("another ").append(after);
+  return phrase.append(after).words(" instead of ").append(before);
+}
+
+}  // namespace
+
+Phrase rewired_phrase(const Records& rewired) {
+  std::vector<std::string> outputs;
+  for (const Record& record : rewired) {
+    if (record->port) outputs.push_back(record->port->name);
+  }
+  Phrase phrase = tally_phrase(nodes_of(rewired, Side::Head));
+  if (!outputs.empty()) {
+    phrase.words(phrase.empty() ? "output " : " and output ").code(fold_names(std::move(outputs)));
+  }
+  return phrase.words(" rewired");
+}
+
+void word_rewire(Site& site, const Record& record, const Context& context) {
+  site.summary = site.briefer = rewired_phrase({record});
+  if (!record->base || !record->head) {
+    for (const diff::Detail& source : record->details) {
+      site.summary.words(": it is ").code(source.head.value_or("")).words(" instead of ");
+      site.summary.code(source.base.value_or(""));
+    }
+    return;
+  }
+  const std::vector<Slot> slots = slots_of(record, context);
+  if (is_swap(slots, context)) {
+    site.summary.words(fmt::format(": inputs {} and {} swapped", slots[0].number, slots[1].number));
+  } else {
+    for (std::size_t i = 0; i < std::min(slots.size(), kSlotsNamed); ++i) {
+      site.summary.words(i == 0 ? ": " : "; ").append(slot_phrase(slots[i], context));
+    }
+    if (slots.size() > kSlotsNamed)
+      site.summary.words(fmt::format("; and {} more", slots.size() - kSlotsNamed));
+  }
+  add_inner_index(site);
+}
+
+}  // namespace archdiff::findings
