@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <span>
+#include <utility>
 
 #include "pipeline/compare_files.h"
 #include "pipeline/renames.h"
