@@ -5,6 +5,7 @@
 #include <exception>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "graph/model.h"
@@ -58,7 +59,7 @@ inline std::int64_t to_integer(double value) {
 /// The position that `index` stands for among `size` things; a negative one counts from the end.
 inline std::size_t position(std::int64_t index, std::size_t size) {
   if (index < 0) index += static_cast<std::int64_t>(size);
-  require(index >= 0 && static_cast<std::size_t>(index) < size);
+  require(index >= 0 && std::cmp_less(index, size));
   return index;
 }
 

@@ -51,7 +51,7 @@ class Walker {
   const Fact* either(const Fact* first, const Fact* second);
   const Fact* stacked(const Fact* slice, std::int64_t axis, std::optional<std::uint64_t> count);
   const Fact* without_values(const Fact* fact);
-  const Fact* intern(Fact fact) { return shapes_.pool->intern(std::move(fact)); }
+  const Fact* intern(Fact fact) const { return shapes_.pool->intern(std::move(fact)); }
 
   const graph::Model& model_;
   Shapes shapes_{.pool = std::make_unique<FactPool>()};

@@ -137,8 +137,9 @@ std::vector<Phrase> metric_notes(const Model& model, Rows rows) {
     });
     (group == groups.end() ? groups.emplace_back() : *group).push_back(row);
   }
-  std::vector<Phrase> notes;
-  for (const auto& group : groups) notes.push_back(cause_note(model, group));
+  std::vector<Phrase> notes(groups.size());
+  std::ranges::transform(groups, notes.begin(),
+                         [&](Rows group) { return cause_note(model, group); });
 
   infer::DimValues dims;
   for (const Comparison* row : rows) {

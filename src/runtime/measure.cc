@@ -178,8 +178,9 @@ class Measurer {
       return;
     }
     pair_outputs();
-    std::vector<OutputDrift> outputs;
-    for (const auto& pair : pairs_) outputs.push_back({.name = output_name(Side::Head, pair.head)});
+    std::vector<OutputDrift> outputs(pairs_.size());
+    for (std::size_t i = 0; i < pairs_.size(); ++i)
+      outputs[i].name = output_name(Side::Head, pairs_[i].head);
     result_.samples = inputs_->all_given() ? 1 : settings_.samples;
     bool informative = pairs_.empty();
     for (unsigned sample = 0; sample < result_.samples; ++sample) {

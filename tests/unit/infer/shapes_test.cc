@@ -112,13 +112,9 @@ TEST(Shapes, StayUnknownRatherThanOverflow) {
 }
 
 TEST(Shapes, EndOnFunctionsThatDoubleWithEverNewValues) {
-  std::string text = "() => (y) <int64 zero = {0}> { y = local.F0(zero) }";
-  for (int level = 0; level < 40; ++level) {
-    const std::string next = "local.F" + std::to_string(level + 1);
-    text += text_function("F" + std::to_string(level) + " (x) => (y) { t = " + next +
-                          "(x) y = " + next + "(t) }");
-  }
-  text += text_function("F40 (x) => (y) { one = Constant<value_int = 1>() y = Add(x, one) }");
+  const std::string text =
+      "() => (y) <int64 zero = {0}> { y = local.F0(zero) }" +
+      doubling_functions(40, "one = Constant<value_int = 1>() y = Add(x, one)");
   EXPECT_EQ(output_element(text), DataType::Undefined);
 }
 

@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include <fmt/format.h>
+
 #include "load/load.h"
 
 namespace archdiff {
@@ -18,6 +20,16 @@ inline graph::Model text_model(std::string_view text) {
 
 inline std::string text_function(const std::string& text) {
   return "\n<domain: \"local\", " + std::string(kImports) + "> " + text;
+}
+
+/// F0 calls F1 twice, which calls F2 twice, and so on down to one whose body is `last`.
+inline std::string doubling_functions(int levels, std::string_view last) {
+  std::string text = text_function(fmt::format("F{} (x) => (y) {{ {} }}", levels, last));
+  for (int level = 0; level < levels; ++level) {
+    text += text_function(
+        fmt::format("F{0} (x) => (y) {{ t = local.F{1}(x) y = local.F{1}(t) }}", level, level + 1));
+  }
+  return text;
 }
 
 }  // namespace archdiff

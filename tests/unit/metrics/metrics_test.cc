@@ -101,14 +101,8 @@ TEST(Macs, FollowEachFormula) {
 
 TEST(Macs, CountAFunctionOncePerCallWithoutExpandingIt) {
   const auto doubling = [](int levels) {
-    std::string text = "(float[2,2] x) => (y) { y = local.F0(x) }";
-    for (int level = 0; level < levels; ++level) {
-      const std::string next = "local.F" + std::to_string(level + 1);
-      text += text_function("F" + std::to_string(level) + " (x) => (y) { t = " + next +
-                            "(x) y = " + next + "(t) }");
-    }
-    return macs(text +
-                text_function("F" + std::to_string(levels) + " (x) => (y) { y = MatMul(x, x) }"));
+    return macs("(float[2,2] x) => (y) { y = local.F0(x) }" +
+                doubling_functions(levels, "y = MatMul(x, x)"));
   };
   EXPECT_EQ(doubling(60).amount, std::uint64_t{8} << 60U);
   EXPECT_TRUE(doubling(60).coverage.complete());
