@@ -1,9 +1,12 @@
 #include "diff/attributes.h"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 #include <span>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "diff/describe.h"
 #include "graph/attribute_values.h"
@@ -93,6 +96,33 @@ bool is_only_graphs(AttributePair pair) {
          (pair.base == nullptr || pair.head == nullptr);
 }
 
+/// A call that follows its function in gaining or losing a parameter has no record of its own.
+bool follows_parameter(const Comparison& models, Ids nodes, const std::string& name,
+                       AttributePair pair) {
+  return std::ranges::all_of(kSides, [&](Side side) {
+    const graph::FunctionId callee = models[side].nodes[nodes[side]].callee;
+    if (callee == kNone) return false;
+    const bool is_parameter =
+        find_attribute(models[side].functions[callee].parameters, name) != nullptr;
+    return is_parameter == (pair[side] != nullptr) &&
+           (pair.base == nullptr || pair.head == nullptr);
+  });
+}
+
+/// " (calls give 1, 2)", for the record of a parameter that came or went.
+std::string given_by_calls(const graph::Model& model, graph::FunctionId function,
+                           const std::string& name) {
+  constexpr std::size_t most_shown = 8;
+  std::set<std::string> given;
+  for (const graph::Node& node : model.nodes) {
+    const Attribute* attribute = node.callee == function ? node.attribute(name) : nullptr;
+    if (attribute != nullptr) given.insert(format_value(model, *attribute));
+  }
+  if (given.empty()) return {};
+  return fmt::format(" (calls give {}{})", fmt::join(given | std::views::take(most_shown), ", "),
+                     given.size() > most_shown ? ", …" : "");
+}
+
 }  // namespace
 
 std::vector<Detail> compare_attributes(const Comparison& models, Ids nodes) {
@@ -101,7 +131,7 @@ std::vector<Detail> compare_attributes(const Comparison& models, Ids nodes) {
   std::vector<Detail> details;
   for_each_name({base.attributes, head.attributes},
                 [&](const std::string& name, AttributePair pair) {
-                  if (is_only_graphs(pair)) return;
+                  if (is_only_graphs(pair) || follows_parameter(models, nodes, name, pair)) return;
                   for (const Side side : kSides) {
                     if (pair[side] != nullptr) continue;
                     // Each side has its own default, which an opset or a function's edit may have
@@ -120,8 +150,13 @@ std::vector<Detail> compare_parameters(const Comparison& models, Ids functions) 
   for_each_name({models.base.functions[functions.base].parameters,
                  models.head.functions[functions.head].parameters},
                 [&](const std::string& name, AttributePair pair) {
-                  if (!is_only_graphs(pair) && !same(models, pair))
-                    details.push_back(describe(models, name, pair));
+                  if (is_only_graphs(pair) || same(models, pair)) return;
+                  details.push_back(describe(models, name, pair));
+                  for (const Side side : kSides) {
+                    if (pair[opposite(side)] == nullptr)
+                      *on_side(details.back(), side) +=
+                          given_by_calls(models[side], functions[side], name);
+                  }
                 });
   return details;
 }

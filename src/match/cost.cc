@@ -18,6 +18,7 @@ constexpr int kFurtherSlot = 5;
 constexpr int kSlotOfReplacement = 25;
 constexpr int kOutOfPlace = 2 * Cost::kRecord;
 constexpr int kConstant = 102;
+constexpr int kMostForOneNode = 190;
 constexpr int kAbandonedWeights = 45;
 
 }  // namespace
@@ -53,10 +54,11 @@ int Cost::of_pair(Pair pair) {
   if (base.op != head.op) return of_replacement(pair, rewired + constants, agreeing) + weights;
 
   const bool attributes_differ = base.kind == Kind::Node && base.attributes != head.attributes;
-  // Whatever else differs, removing the node and adding it again is no better.
-  const int own =
-      std::min((attributes_differ ? kRecord : 0) + (constants * kConstant), (2 * kRecord) - 10);
-  return own + weights + (rewired == 0 ? 0 : kRecord + (kFurtherSlot * std::min(rewired - 1, 8)));
+  const int wiring = rewired == 0 ? 0 : kRecord + (kFurtherSlot * std::min(rewired - 1, 8));
+  const int records = (attributes_differ ? kRecord : 0) + (constants * kConstant) + wiring;
+  // Whatever differs on a node that kept its place, removing it and adding it again is no better.
+  const bool capped = records > kMostForOneNode && (agreeing > 0 || rewired == 0);
+  return (capped ? kMostForOneNode : records) + weights;
 }
 
 int Cost::of_replacement(Pair pair, int rewired_slots, int agreeing_slots) {

@@ -1,7 +1,8 @@
 // Growth is greedy, and one wrong pair near an edit drags its neighbours along, so that no single
 // move can mend it. Repair therefore works on regions: it frees the pairs around a record, lets
 // them grow again from the region's rim, and keeps the result if the report got shorter. Each try
-// differs from the last in the region's size, in noise on the scores, or in a pair that is forced.
+// differs from the last in the region's size, in the end that grows first, in noise on the
+// scores, or in a pair that is forced.
 #include "match/repair.h"
 
 #include <algorithm>
@@ -15,32 +16,40 @@ namespace {
 
 using Kind = Vertex::Kind;
 
+/// The part of a region's rim that gets a head start.
+enum class Lead : std::uint8_t { Neither, Upstream, Downstream };
+
 struct Attempt {
   std::size_t region = 0;  // vertices, of both sides
+  Lead lead = Lead::Neither;
   int noise = 0;
   int least_score = 1;
   std::size_t forced_rival = 0;  // from 1: the centre must pair with its nth best other partner
 };
 
+// The cheapest first, in case the budget runs out.
 constexpr auto kAttempts = std::to_array<Attempt>({
-    {16},
-    {48},
-    {24, 0, kFairScore},
-    {24, 0, 1, 1},
-    {24, 0, 1, 2},
-    {64, 0, 1, 1},
-    {128},
-    {12, 60},
-    {32, 60},
-    {32, 60, kFairScore},
-    {64, 40},
-    {64, 0, 1, 2},
-    {64, 0, 1, 3},
-    {16, 120},
-    {32, 120},
-    {96, 60},
-    {160, 0, 1, 1},
-    {320},
+    {.region = 16},
+    {.region = 48, .lead = Lead::Upstream},
+    {.region = 48, .lead = Lead::Downstream},
+    {.region = 24, .least_score = kFairScore},
+    {.region = 24, .forced_rival = 1},
+    {.region = 24, .forced_rival = 2},
+    {.region = 12, .noise = 60},
+    {.region = 32, .noise = 60},
+    {.region = 32, .noise = 60, .least_score = kFairScore},
+    {.region = 16, .noise = 120},
+    {.region = 32, .noise = 120},
+    {.region = 64, .forced_rival = 1},
+    {.region = 64, .forced_rival = 2},
+    {.region = 64, .noise = 40},
+    {.region = 128},
+    {.region = 128, .lead = Lead::Upstream},
+    {.region = 128, .lead = Lead::Downstream},
+    {.region = 96, .noise = 60},
+    {.region = 160, .forced_rival = 1},
+    {.region = 400, .lead = Lead::Upstream},
+    {.region = 400, .lead = Lead::Downstream},
 });
 constexpr int kMaxSweeps = 3;
 /// A region does not spread through a vertex with more edges, nor free one that nests more.
@@ -149,7 +158,11 @@ class Repairer {
     board_.begin_trial();
     for (const Spot spot : region) release(spot);
     if (attempt.forced_rival > 0) force_rival(centre, old_partner, region, attempt.forced_rival);
-    for (const Pair pair : rim_of(region)) growth_.look_around(pair);
+    if (attempt.lead != Lead::Neither) {
+      for (const Pair pair : rim_of(region, attempt.lead)) growth_.look_around(pair);
+      growth_.grow(kFairScore);
+    }
+    for (const Pair pair : rim_of(region, Lead::Neither)) growth_.look_around(pair);
     return finish_trial(attempt.least_score);
   }
 
@@ -204,13 +217,16 @@ class Repairer {
     }
   }
 
-  std::vector<Pair> rim_of(const std::vector<Spot>& region) {
+  std::vector<Pair> rim_of(const std::vector<Spot>& region, Lead part) {
     std::vector<Pair> rim;
     in_region_.clear();
     for (const Spot spot : region) {
       if (!board_.is_free(spot.side, spot.vertex)) continue;
       for_each_neighbour(spot, [&](Spot neighbour) {
-        if (board_.is_free(neighbour.side, neighbour.vertex)) return;
+        const Lead lies = neighbour.vertex < spot.vertex ? Lead::Upstream : Lead::Downstream;
+        if (board_.is_free(neighbour.side, neighbour.vertex) ||
+            (part != Lead::Neither && part != lies))
+          return;
         const Pair pair = board_.pair_of(neighbour.side, neighbour.vertex);
         if (in_region_.insert(Side::Base, pair.base)) rim.push_back(pair);
       });

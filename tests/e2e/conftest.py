@@ -1,10 +1,12 @@
 """The real binary, in an environment that knows no CI system, token or proxy."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
+from diffs import Diff, write_model
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("ARCHDIFF", ROOT / "build" / "archdiff")).resolve()
@@ -36,5 +38,42 @@ def archdiff(environment, tmp_path):
         )
         assert status is None or done.returncode == status, done.stderr
         return done
+
+    return run
+
+
+@pytest.fixture
+def diff(archdiff, tmp_path):
+    """Takes ONNX text without its header, a ModelProto or a file's bytes for each side."""
+
+    def run(base, head, *flags):
+        sides = {"base": base, "head": head}
+        paths = [write_model(tmp_path / side / "m.onnx", model) for side, model in sides.items()]
+        return Diff(json.loads(archdiff("diff", *paths, "--format", "json", *flags).stdout))
+
+    return run
+
+
+@pytest.fixture
+def edited(diff):
+    """Diffs a text against itself with a passage replaced."""
+
+    def run(text, old, new, *flags):
+        assert old in text
+        return diff(text, text.replace(old, new), *flags)
+
+    return run
+
+
+@pytest.fixture
+def refusal(archdiff, tmp_path):
+    """The one line that a bad head gets."""
+
+    def run(head, name="m.onnx"):
+        base = write_model(tmp_path / "base.onnx", "g (float x) => (float y) { y = Relu(x) }")
+        done = archdiff("diff", base, write_model(tmp_path / "head" / name, head), status=2)
+        (line,) = done.stderr.splitlines()
+        assert f"head/{name}: " in line
+        return line
 
     return run

@@ -1,0 +1,288 @@
+"""Nodes, wiring, ports and subgraphs."""
+
+import onnx
+import pytest
+from diffs import parse
+
+
+def main(body):
+    return f"g (bool c, float[N,4] a, float[N,4] b) => (float[N,4] y) {{ {body} }}"
+
+
+def choice(then, out="y", inner="t"):
+    return f"""{out} = If(c) <then_branch = yes () => (float[N,4] {inner}) {{ {then} }},
+        else_branch = no () => (float[N,4] not_{out}) {{ not_{out} = Abs(a) }}>"""
+
+
+NODE_EDITS = [
+    ("p = Neg(a) {} = Add(p, b)", "Neg(a)", "Exp(a)", "replaced_node Exp"),
+    ("{} = Elu<alpha=2.0>(a)", "Elu<alpha=2.0>(a)", "PRelu(a, b)", "replaced_node PRelu"),
+    ("{} = Gelu(a)", "Gelu", "com.microsoft.Gelu", "replaced_node Gelu"),
+    (
+        "{} = Div(a, b)",
+        "(a, b)",
+        "(b, a)",
+        "changed_connectivity Div input 0: a -> b input 1: b -> a",
+    ),
+    ("{} = Exp(a)", "Exp(a)", "Exp(b)", "changed_connectivity Exp input 0: a -> b"),
+    ("{} = Dropout(a)", " = Dropout", ", m = Dropout", "changed_outputs Dropout outputs: 1 -> 2"),
+    (
+        "p = Neg(a) {} = Cast<to=1>(p)",
+        "p = Neg(a)",
+        "q = Neg(a) p = Cast<to=7>(q)",
+        "added_node Cast",
+    ),
+    (
+        "q = Neg(a) p = Exp(q) {} = Mul(p, p)",
+        "q = Neg(a) p = Exp(q)",
+        "p = Neg(a)",
+        "removed_node Exp",
+    ),
+]
+
+
+@pytest.mark.parametrize("depth", [0, 1, 2])
+@pytest.mark.parametrize(("body", "old", "new", "record"), NODE_EDITS)
+def test_an_edit_is_one_record_at_any_depth(edited, depth, body, old, new, record):
+    text = [body.format("y"), choice(body.format("t")), choice(choice(body.format("u"), "t", "u"))]
+    result = edited(main(text[depth]), old, new)
+    assert result.records == ["then_branch/" * depth + record]
+    assert result.severity == "moderate"
+    assert depth == 0 or [c["kind"] for c in result.changes] == ["subgraph_structure_change"]
+
+
+def test_an_inner_attribute_stays_minor(edited):
+    result = edited(main(choice("t = Softmax<axis=0>(a)")), "axis=0", "axis=1")
+    assert result.records == ["then_branch/changed_attrs Softmax axis: 0 -> 1"]
+    assert ([c["kind"] for c in result.changes], result.severity) == (["changed_attrs"], "minor")
+
+
+def test_an_owner_holds_its_own_attribute_change_beside_minor_inner_ones(edited):
+    text = main("y = other.Run<n=1, body = b () => (o) { o = Softmax<axis=1>(a) }>(a)")
+    result = edited(text, "=1", "=0")
+    assert len(result.changes) == 1
+    assert result.records == [
+        "changed_attrs Run n: 1 -> 0",
+        "body/changed_attrs Softmax axis: 1 -> 0",
+    ]
+
+
+def test_an_added_node_says_what_it_reads_and_what_reads_it(edited):
+    (record,) = edited(
+        main("p = Neg(a) y = Sub(b, p)"), "y = Sub(b, p)", "q = Mul(p, a) y = Sub(b, q)"
+    ).leaves
+    assert [(e["kind"], e.get("op") or e["name"]) for e in record["reads"]] == [
+        ("node", "Neg"),
+        ("input", "a"),
+    ]
+    assert [(e["op"], e["slot"]) for e in record["read_by"]] == [("Sub", 1)]
+
+
+def test_a_removed_residual_has_no_echoes(edited):
+    text = main("p = Exp(a) r = Add(p, a) s = Tanh(r) t = Neg(r) y = Mul(s, t)")
+    assert edited(text, "p = Exp(a) r = Add(p, a)", "r = Exp(a)").records == ["removed_node Add"]
+
+
+def test_an_output_that_gives_another_value(diff):
+    ports = "g (float a) => (float y, float z)"
+    result = diff(ports + "{ y = Exp(a) z = Neg(y) }", ports + "{ z = Exp(a) y = Neg(z) }")
+    assert result.records == [
+        "changed_connectivity y source: Exp[0] -> Neg[1]",
+        "changed_connectivity z source: Neg[1] -> Exp[0]",
+    ]
+    assert [(c["op"], c["base"], c["head"]) for c in result.changes] == [(None, None, None)] * 2
+
+
+def test_reading_another_output_of_the_same_node(edited):
+    text = main("p, q = Split<num_outputs=2>(a) y = Exp(p)")
+    assert edited(text, "Exp(p)", "Exp(q)").records == [
+        "changed_connectivity Exp input 0: Split[0] -> Split[0] output 1"
+    ]
+
+
+def test_one_more_input_in_the_middle_of_a_list(edited):
+    text = main(
+        "one = Constant<value_float=1.0>() two = Constant<value_float=2.0>() y = Sum(a, one, two)"
+    )
+    assert edited(text, "Sum(a, ", "Sum(a, b, ").records == [
+        "changed_connectivity Sum input 1: None -> b"
+    ]
+
+
+def test_a_node_that_nothing_reads_is_compared_too(edited):
+    assert edited(main("y = Exp(a) idle = Neg(a)"), "Neg(a)", "Neg(b)").records == [
+        "changed_connectivity Neg input 0: a -> b"
+    ]
+
+
+def test_an_inner_name_that_shadows_an_outer_one(edited):
+    text = main("y = other.Map<body = f (e) => (o) { o = Exp(a) }>(b)")
+    assert edited(text, "f (e)", "f (a)").records == [
+        "body/changed_connectivity Exp input 0: a -> a"
+    ]
+
+
+def switch(ops):
+    model = parse(main("y = other.Switch(c)"))
+    cases = [onnx.parser.parse_graph(f"f () => (o) {{ o = {op}(a, b) }}") for op in ops.split()]
+    model.graph.node[0].attribute.append(onnx.helper.make_attribute("cases", cases))
+    return model
+
+
+@pytest.mark.parametrize(
+    ("head", "records"),
+    [
+        ("Add Pow Sub Mul", ["cases[1]/added_subgraph nodes: None -> 1"]),
+        ("Add Mul", ["cases[1]/removed_subgraph nodes: 1 -> None"]),
+        ("Add Div Mul", ["cases[1]/replaced_node Div"]),
+    ],
+)
+def test_a_list_of_bodies_is_aligned_by_content(diff, head, records):
+    assert diff(switch("Add Sub Mul"), switch(head)).records == records
+
+
+def test_the_order_of_bodies_counts(diff):
+    assert diff(switch("Add Sub"), switch("Sub Add")).severity == "moderate"
+
+
+def test_a_loop_that_carries_one_more_value(diff):
+    text = """g (int64 n, bool c, float a, float b) => (float y) {{ y{0} = Loop(n, c, a{1}) <body =
+        f (i, go, v{2}) => (on, w{3}) {{ on = Identity(go) w = Exp(v) {4} }}> }}"""
+    result = diff(text.format(*[""] * 5), text.format(", z", ", b", ", p", ", q", "q = Neg(p)"))
+    assert sorted(record.split(" ")[0] for record in result.records) == [
+        "body/added_node",
+        "body/interface_change",
+        "body/interface_change",
+        "changed_connectivity",
+        "changed_outputs",
+    ]
+    assert result.severity == "moderate"
+
+
+def test_a_subgraph_port_type_counts_only_where_both_sides_declare_it(edited):
+    text = main("y = other.Map<body = f (float[4] e) => (o) { o = Exp(e) }>(a)")
+    assert edited(text, "float[4] e", "e").records == []
+    result = edited(text, "float[4] e", "float[8] e")
+    assert result.records == ["body/interface_change e type: float32[4] -> float32[8]"]
+    assert result.severity == "moderate"
+
+
+def test_a_branch_that_changes_an_output_type_is_major_despite_a_stale_annotation(edited):
+    text = main(choice("t = Cast<to=1>(b)").replace("Abs(a)", "Cast<to=1>(a)"))
+    result = edited(text, "to=1", "to=10")
+    assert "interface_change y type: float32[N, 4] -> float16[N, 4]" in result.records
+    assert result.severity == "major"
+
+
+PORTS = "g (float[N,S] a, float[N,S] b, int64[N] k) => (float[N,S] y) { y = other.Mix(a, b, k) }"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "records"),
+    [
+        ("N", "batch", []),
+        ("int64[N]", "int32[N]", ["k type: int64[N] -> int32[N]"]),
+        ("float[N,S] a", "float[M,S] a", ["a type: float32[N, S] -> float32[M, S]"]),
+        ("float[N,S] b", "float[N,N] b", ["b type: float32[N, S] -> float32[N, N]"]),
+        ("int64[N]", "int64[?]", ["k type: int64[N] -> int64[?]"]),
+        ("int64[N]", "seq(int64[N])", ["k type: int64[N] -> sequence<int64[N]>"]),
+        (" k)", " keys)", ["keys name: k -> keys"]),
+        ("(float[N,S] a,", "(bool extra, float[N,S] a,", ["extra type: None -> bool[]"]),
+        (
+            "float[N,S] a, float[N,S] b, int64[N] k",
+            "int64[N] k, float[N,S] a, float[N,S] b",
+            ["k position: 2 -> 0"],
+        ),
+    ],
+)
+def test_ports(edited, old, new, records):
+    result = edited(PORTS, old, new)
+    assert result.records == [f"interface_change {record}" for record in records]
+    assert result.severity == ("major" if records else "none")
+
+
+def test_ignored_port_names_pair_by_position(diff):
+    base = "g (float a, float b) => (float y) { y = Sub(a, b) }"
+    head = "g (float b, float a) => (float z) { z = Sub(b, a) }"
+    assert diff(base, head, "--ignore", "port-names").records == []
+    assert diff(base, head).severity == "major"
+
+
+def test_an_initializer_that_becomes_overridable(diff):
+    text = "g (float a{}) => (float y) <float k = {{2}}> {{ y = Mul(a, k) }}"
+    assert diff(text.format(""), text.format(", float k")).records == [
+        "interface_change k type: None -> float32[] overridable: None -> yes"
+    ]
+    before_ir_4 = [parse(text.format(ports), '"": 8', 3) for ports in ("", ", float k")]
+    assert diff(*before_ir_4).records == []
+
+
+def test_an_opset_change_names_the_ops_whose_definition_moved(diff):
+    text = main("p = Softmax(a) y = Not(p)")
+    result = diff(parse(text, '"": 12, "other": 1'), parse(text, '"": 13, "other": 2'))
+    assert result.records == ["opset_change ai.onnx: 12 -> 13"]
+    assert result.changes[0]["moved_ops"] == ["Softmax"]
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "records"),
+    [
+        ("", "<axis=1>", []),
+        ("<axis=1>", "", ["changed_attrs Softmax axis: 1 -> -1"]),
+    ],
+)
+def test_each_side_has_the_defaults_of_its_own_opset(diff, base, head, records):
+    sides = [
+        parse(main(f"y = Softmax{attributes}(a)"), f'"": {version}')
+        for attributes, version in ((base, 12), (head, 13))
+    ]
+    assert diff(*sides).records[1:] == records
+
+
+@pytest.mark.parametrize(
+    ("op", "spelled"),
+    [
+        ("Gemm", "alpha=1.0, transA=0"),
+        ("Conv", "strides=[1,1], pads=[0,0,0,0], dilations=[1,1], group=1, kernel_shape=[3,3]"),
+        ("Transpose", "perm=[1,0]"),
+    ],
+)
+def test_a_default_spelled_out_is_no_change(edited, op, spelled):
+    assert edited(main(f"y = {op}(a, b)"), op, f"{op}<{spelled}>").records == []
+
+
+def test_a_custom_op_has_no_known_defaults(edited):
+    assert edited(main("y = other.Gemm(a, b)"), "Gemm", "Gemm<transA=0>").records == [
+        "changed_attrs Gemm transA: None -> 0"
+    ]
+
+
+def layers(weights, width=8):
+    """A stack of look-alike layers, named by position as exporters do."""
+    tensors, nodes = [], []
+    for n, weight in enumerate(weights):
+        tensors.append(f"float[{width}] w{n} = {{{', '.join([str(weight)] * width)}}}")
+        nodes.append(
+            f"[m{n}] m{n} = Mul(h{n}, w{n}) [t{n}] t{n} = Tanh(m{n}) [a{n}] h{n + 1} = Add(h{n}, t{n})"
+        )
+    last = f"y = Identity(h{len(weights)})"
+    return f"g (float[{width}] h0) => (float[{width}] y) <{', '.join(tensors)}> {{ {' '.join(nodes)} {last} }}"
+
+
+def test_an_inserted_layer_is_found_by_its_weights_not_by_names(diff):
+    result = diff(layers(range(12)), layers([0, 1, 2, 3, 99, *range(4, 12)]))
+    assert [(c["kind"], c["head"]["name"]) for c in result.changes] == [
+        ("added_node", name) for name in ("m4", "t4", "a4")
+    ]
+
+
+def test_replacements_in_a_chain_of_one_op_are_not_taken_for_insertions(diff):
+    def chain(odd):
+        ops = ("Tanh" if n in odd else "Relu" for n in range(200))
+        nodes = " ".join(f"v{n + 1} = {op}(v{n})" for n, op in enumerate(ops))
+        return f"g (float v0) => (float v200) {{ {nodes} }}"
+
+    result = diff(chain([]), chain([30, 90, 150]))
+    assert [(c["kind"], c["base"]["index"]) for c in result.changes] == [
+        ("replaced_node", index) for index in (30, 90, 150)
+    ]
