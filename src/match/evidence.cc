@@ -19,6 +19,7 @@ constexpr int kOpStep = 3;
 constexpr int kCone = 10;
 constexpr int kRole = 8;
 constexpr int kEdge = 16;
+constexpr int kEdgeInOtherSlot = 6;
 constexpr int kBrokenEdge = 14;
 constexpr int kName = 1;
 }  // namespace points
@@ -63,6 +64,9 @@ Edges judge_readers(const Board& board, Pair pair, Side side) {
     if (read.from == pair[other] && read.from_slot == reader.from_slot) {
       ++edges.agreeing;
       edges.support += points::kEdge;
+    } else if (std::ranges::contains(inputs.first(std::min(inputs.size(), kEdgesJudged)),
+                                     pair[other], &Operand::from)) {
+      edges.support += points::kEdgeInOtherSlot;
     } else if (!board.is_free(other, read.from)) {
       ++edges.broken;
     }
@@ -120,7 +124,7 @@ int readers_in_common(const Board& board, Pair pair) {
   return judge_readers(board, pair, Side::Base).agreeing;
 }
 
-int score(const Board& board, Pair pair) {
+int score(const Board& board, Pair pair, Trust trust) {
   const Vertex& base = board.base()[pair.base];
   const Vertex& head = board.head()[pair.head];
   const Edges inputs = judge_inputs(board, pair);
@@ -131,12 +135,15 @@ int score(const Board& board, Pair pair) {
   const Signature& head_sign = board.signature(Side::Head, pair.head);
   const int broken =
       inputs.broken + std::max(readers.broken, judge_readers(board, pair, Side::Head).broken);
-  const int total = label_points(base, head) + likeness(base_sign.upstream, head_sign.upstream) +
-                    likeness(base_sign.downstream, head_sign.downstream) +
-                    (base_sign.role == head_sign.role ? points::kRole : 0) +
-                    std::min(inputs.support, 2 * points::kEdge) +
-                    std::min(readers.support, 2 * points::kEdge) -
-                    (points::kBrokenEdge * std::min(broken, 4));
+  const int surroundings = likeness(base_sign.upstream, head_sign.upstream) +
+                           likeness(base_sign.downstream, head_sign.downstream) +
+                           (base_sign.role == head_sign.role ? points::kRole : 0);
+  const int wiring = std::min(inputs.support, 2 * points::kEdge) +
+                     std::min(readers.support, 2 * points::kEdge) -
+                     (points::kBrokenEdge * std::min(broken, 4));
+  const int total =
+      label_points(base, head) +
+      (trust == Trust::Surroundings ? surroundings + wiring : (surroundings / 6) + (2 * wiring));
   return std::clamp(total, 1, kMaxScore);
 }
 

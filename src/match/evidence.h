@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "match/board.h"
 
 namespace archdiff::match {
@@ -8,9 +10,12 @@ inline constexpr int kMaxScore = 320;
 /// What equal nodes get when they are attached to a pair and little else agrees.
 inline constexpr int kFairScore = 76;
 
+/// Surroundings tell repeated layers apart, but mislead where two like branches changed places.
+enum class Trust : std::uint8_t { Surroundings, Wiring };
+
 /// How strongly the labels, the surroundings and the pairs made so far suggest a pair, up to
 /// kMaxScore. 0 forbids it.
-int score(const Board& board, Pair pair);
+int score(const Board& board, Pair pair, Trust trust);
 
 /// How many readers of one vertex are paired with a reader of the other, in the same slot.
 int readers_in_common(const Board& board, Pair pair);

@@ -91,15 +91,15 @@ void Growth::pair_ports(const Vertices& members) {
 
 int Growth::rank(const Proposal& proposal) {
   board_.spend(1);
-  int points = score(board_, proposal.pair);
+  int points = score(board_, proposal.pair, temper_.trust);
   if (points == 0) return 0;
-  if (noise_points_ > 0) {
-    Hash hash = noise_salt_;
+  if (temper_.noise > 0) {
+    Hash hash = temper_.salt;
     for (const Side side : kSides) {
       const Signature& signature = board_.signature(side, proposal.pair[side]);
       hash = mix(hash, signature.upstream.labels[2], signature.downstream.labels[2]);
     }
-    points += static_cast<int>(hash % noise_points_) - (noise_points_ / 2);
+    points += static_cast<int>(hash % temper_.noise) - (temper_.noise / 2);
   }
   return std::clamp(proposal.waits ? points / 4 : points, 1, kMaxScore);
 }

@@ -27,12 +27,15 @@ class Growth {
   void grow(int least = 1);
   void drop_proposals();
 
-  /// Scores get up to `points` of noise that depends on `salt` and on the pair's surroundings, so
-  /// that places that look alike are treated alike.
-  void set_noise(int points, Hash salt) {
-    noise_points_ = points;
-    noise_salt_ = salt;
-  }
+  /// How proposals are ranked. Repair varies it to get another result from the same region.
+  struct Temper {
+    Trust trust = Trust::Surroundings;
+    /// Up to so many points are added or taken. They depend on `salt` and on the pair's
+    /// surroundings, so that places that look alike are treated alike.
+    int noise = 0;
+    Hash salt = 0;
+  };
+  void set_temper(const Temper& temper) { temper_ = temper; }
 
  private:
   struct Proposal {
@@ -57,8 +60,7 @@ class Growth {
   int top_rank_ = 0;
   std::vector<Pair> unopened_;  // bodies
   std::vector<Pair> unseen_;    // pairs whose neighbours are not proposed yet
-  int noise_points_ = 0;
-  Hash noise_salt_ = 0;
+  Temper temper_;
   Vertices group_;          // scratch
   std::vector<int> ranks_;  // scratch
 };

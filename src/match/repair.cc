@@ -1,8 +1,8 @@
 // Growth is greedy, and one wrong pair near an edit drags its neighbours along, so that no single
 // move can mend it. Repair therefore works on regions: it frees the pairs around a record, lets
 // them grow again from the region's rim, and keeps the result if the report got shorter. Each try
-// differs from the last in the region's size, in the end that grows first, in noise on the
-// scores, or in a pair that is forced.
+// differs from the last in the region's size, in the end that grows first, in how evidence is
+// weighed, or in a pair that is forced.
 #include "match/repair.h"
 
 #include <algorithm>
@@ -21,6 +21,7 @@ enum class Lead : std::uint8_t { Neither, Upstream, Downstream };
 
 struct Attempt {
   std::size_t region = 0;  // vertices, of both sides
+  Trust trust = Trust::Surroundings;
   Lead lead = Lead::Neither;
   int noise = 0;
   int least_score = 1;
@@ -30,24 +31,26 @@ struct Attempt {
 // The cheapest first, in case the budget runs out.
 constexpr auto kAttempts = std::to_array<Attempt>({
     {.region = 16},
+    {.region = 24, .trust = Trust::Wiring, .lead = Lead::Upstream},
+    {.region = 24, .trust = Trust::Wiring, .lead = Lead::Downstream},
     {.region = 48, .lead = Lead::Upstream},
     {.region = 48, .lead = Lead::Downstream},
     {.region = 24, .least_score = kFairScore},
-    {.region = 24, .forced_rival = 1},
-    {.region = 24, .forced_rival = 2},
+    {.region = 24, .trust = Trust::Wiring, .forced_rival = 1},
+    {.region = 24, .trust = Trust::Wiring, .forced_rival = 2},
     {.region = 12, .noise = 60},
-    {.region = 32, .noise = 60},
+    {.region = 32, .trust = Trust::Wiring, .noise = 40},
     {.region = 32, .noise = 60, .least_score = kFairScore},
     {.region = 16, .noise = 120},
-    {.region = 32, .noise = 120},
+    {.region = 64, .trust = Trust::Wiring, .lead = Lead::Upstream},
+    {.region = 64, .trust = Trust::Wiring, .lead = Lead::Downstream},
+    {.region = 64, .trust = Trust::Wiring, .forced_rival = 1},
     {.region = 64, .forced_rival = 1},
-    {.region = 64, .forced_rival = 2},
     {.region = 64, .noise = 40},
     {.region = 128},
     {.region = 128, .lead = Lead::Upstream},
     {.region = 128, .lead = Lead::Downstream},
-    {.region = 96, .noise = 60},
-    {.region = 160, .forced_rival = 1},
+    {.region = 160, .trust = Trust::Wiring, .forced_rival = 1},
     {.region = 400, .lead = Lead::Upstream},
     {.region = 400, .lead = Lead::Downstream},
 });
@@ -79,7 +82,7 @@ class Repairer {
     for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
       bool improved = part_costly_pairs(records);
       for (std::size_t number = 0; number < kAttempts.size(); ++number) {
-        growth_.set_noise(kAttempts[number].noise, mix(sweep, number));
+        growth_.set_temper({kAttempts[number].trust, kAttempts[number].noise, mix(sweep, number)});
         improved |= try_everywhere(kAttempts[number], records);
         if (!board_.has_budget()) break;
         each_tried = true;
@@ -87,7 +90,7 @@ class Repairer {
       if (!improved || !board_.has_budget()) break;
       records = find_records();
     }
-    growth_.set_noise(0, 0);
+    growth_.set_temper({});
     return each_tried;
   }
 
@@ -243,7 +246,7 @@ class Repairer {
       pair[centre.side] = centre.vertex;
       pair[spot.side] = spot.vertex;
       if (board_.can_join(pair) && board_.base()[pair.base].op == board_.head()[pair.head].op) {
-        rivals.emplace_back(-score(board_, pair), pair);
+        rivals.emplace_back(-score(board_, pair, Trust::Wiring), pair);
       }
     }
     if (rivals.size() < place) return;
