@@ -21,8 +21,9 @@ def main() -> None:
         out / "classifier.onnx",
         input_names=["features"],
         output_names=["logits"],
-        dynamic_shapes={"features": {0: "batch"}},
+        dynamic_axes={"features": {0: "batch"}, "logits": {0: "batch"}},
         opset_version=20,
+        dynamo=False,  # needs no package beside torch and onnx
     )
 
 
