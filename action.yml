@@ -39,6 +39,8 @@ inputs:
     description: "`true` to run both sides, and compare outputs and latency"
   jobs:
     description: How many export commands run at once
+  threads:
+    description: How many threads compare the models
   timeout:
     description: The time limit of each export command, as in `20m`
   shard:
@@ -53,10 +55,20 @@ inputs:
     description: Keeps the comments of several uses in one repository apart
   comment-author:
     description: The login whose comments are archdiff's, where the token does not tell
+  repo:
+    description: OWNER/NAME, to post to another repository than the job's
+  api-url:
+    description: The root of the API, instead of the job's
+  api-timeout:
+    description: The time limit of each request to it, as in `30s`
   pr:
     description: The pull request to post to, where the event names none
   dry-run:
     description: "`true` to print the comments and send nothing"
+  format:
+    description: What is printed, `markdown`, `text`, `json` or `html`
+  output:
+    description: A file to write that to, instead of the log
   report-dir:
     description: Where to save the report, instead of a new temporary folder
 
@@ -135,6 +147,7 @@ runs:
         ARCHDIFF_INPUT_DIM: ${{ inputs.dim }}
         ARCHDIFF_INPUT_MEASURE: ${{ inputs.measure }}
         ARCHDIFF_INPUT_JOBS: ${{ inputs.jobs }}
+        ARCHDIFF_INPUT_THREADS: ${{ inputs.threads }}
         ARCHDIFF_INPUT_TIMEOUT: ${{ inputs.timeout }}
         ARCHDIFF_INPUT_SHARD: ${{ inputs.shard }}
         ARCHDIFF_INPUT_CACHE_DIR: ${{ inputs.cache-dir }}
@@ -142,7 +155,12 @@ runs:
         ARCHDIFF_INPUT_COMMENT: ${{ inputs.comment }}
         ARCHDIFF_INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
         ARCHDIFF_INPUT_COMMENT_AUTHOR: ${{ inputs.comment-author }}
+        ARCHDIFF_INPUT_REPO: ${{ inputs.repo }}
+        ARCHDIFF_INPUT_API_URL: ${{ inputs.api-url }}
+        ARCHDIFF_INPUT_API_TIMEOUT: ${{ inputs.api-timeout }}
         ARCHDIFF_INPUT_PR: ${{ inputs.pr }}
         ARCHDIFF_INPUT_DRY_RUN: ${{ inputs.dry-run }}
+        ARCHDIFF_INPUT_FORMAT: ${{ inputs.format }}
+        ARCHDIFF_INPUT_OUTPUT: ${{ inputs.output }}
         ARCHDIFF_INPUT_REPORT_DIR: ${{ inputs.report-dir }}
       run: exec "$GITHUB_ACTION_PATH/scripts/action/run"

@@ -2,6 +2,10 @@
 # libraries get a folder of their own, so that in /usr/local they shadow none of the system's.
 set(library_folder lib/archdiff)
 
+install(CODE [[
+  if(POLICY CMP0207) # normalize the libraries' paths
+    cmake_policy(SET CMP0207 NEW)
+  endif()]])
 install(TARGETS archdiff RUNTIME_DEPENDENCY_SET libraries RUNTIME DESTINATION bin)
 
 # --measure opens ONNX Runtime by name, so it is not among the binary's own dependencies.

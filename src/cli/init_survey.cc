@@ -120,12 +120,12 @@ void find_export_script(const std::vector<fs::path>& files, Survey& survey) {
   }
 }
 
-std::string pip_arguments(const fs::path& root) {
+std::string pip_arguments(const fs::path& root, const fs::path& script) {
   if (fs::exists(root / "requirements.txt")) return "-r requirements.txt";
   if (fs::exists(root / "setup.py") || text_of(root / "pyproject.toml").contains("[project]")) {
     return ".";
   }
-  return "onnx";
+  return text_of(root / script).contains("torch") ? "onnx onnxscript torch" : "onnx";
 }
 
 }  // namespace
@@ -134,7 +134,6 @@ Survey survey_repository(const Environment& environment) {
   const std::string top = git({"rev-parse", "--show-toplevel"}, fs::current_path(), environment);
   Survey survey{.root = top.empty() ? fs::current_path() : fs::path(top)};
   survey.default_branch = default_branch(survey.root, environment);
-  survey.pip_arguments = pip_arguments(survey.root);
 
   const std::string listing = git({"ls-files", "-z", "--cached", "--others", "--exclude-standard"},
                                   survey.root, environment);
@@ -145,6 +144,7 @@ Survey survey_repository(const Environment& environment) {
   // Committed models come first: they are what is shipped, and need nothing installed.
   survey.model_patterns = model_patterns(files);
   if (survey.model_patterns.empty()) find_export_script(files, survey);
+  survey.pip_arguments = pip_arguments(survey.root, survey.export_script);
   return survey;
 }
 

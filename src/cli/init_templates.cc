@@ -50,7 +50,10 @@ jobs:
 constexpr std::string_view kPython = R"(      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - run: pip install {}
+      - id: python
+        run: |
+          pip install {}
+          pip freeze | sha256sum | sed 's/^/packages=/' >>"$GITHUB_OUTPUT"
 )";
 
 constexpr std::string_view kRestoreExports = R"(      - uses: actions/cache/restore@v6
@@ -68,6 +71,7 @@ constexpr std::string_view kInputs = R"(        id: archdiff
 
 constexpr std::string_view kSaveExports =
     R"(          cache-dir: ${{ runner.temp }}/archdiff-exports
+          cache-key: ${{ steps.python.outputs.packages }} # another exporter gives another graph
       - uses: actions/cache/save@v6
         if: github.event_name == 'push'
         with:

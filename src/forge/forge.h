@@ -23,6 +23,7 @@ struct Comment {
 struct PullRequestState {
   std::string head_sha;
   std::vector<std::string> labels;
+  bool from_fork = false;
 };
 
 /// How sure the answer to "who is this token?" has to be.

@@ -41,7 +41,10 @@ class GitHub final : public Forge {
 
   PullRequestState state() override {
     const Json pull = look_up(fmt::format("{}/pulls/{}", repository_, number_));
-    PullRequestState result{.head_sha = pull["head"]["sha"].text()};
+    const auto source = pull["head"]["repo"]["id"].integer();
+    const auto target = pull["base"]["repo"]["id"].integer();
+    PullRequestState result{.head_sha = pull["head"]["sha"].text(),
+                            .from_fork = source && target && source != target};
     for (const Json& label : pull["labels"].items()) result.labels.push_back(label["name"].text());
     return result;
   }

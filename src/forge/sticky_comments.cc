@@ -12,6 +12,7 @@ namespace archdiff::forge {
 namespace {
 
 constexpr std::string_view kMarkerStart = "<!-- archdiff:";
+constexpr std::size_t kMaxKeyBytes = 255;
 
 std::string_view first_line(std::string_view body) {
   return trim(body.substr(0, body.find('\n')));
@@ -25,6 +26,10 @@ bool same_text(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string marker(std::string_view topic, std::string_view key) {
+  if (key.size() > kMaxKeyBytes) {
+    throw Error("--comment-key", fmt::format("is over {} bytes long", kMaxKeyBytes),
+                "Choose a short name.");
+  }
   return fmt::format("{}{}{}{} -->\n", kMarkerStart, topic, key.empty() ? "" : ":",
                      percent_encode(key));
 }

@@ -40,21 +40,16 @@ std::string_view reason_not_to_post(const Report& report, const PublishOptions& 
   return {};
 }
 
-bool is_stale(const Report& report, const std::string& current_head) {
-  const std::string& head = reviewed_commit(report);
+bool is_stale(const Report& report, const forge::CiContext& ci, const std::string& current_head) {
+  const std::string& reviewed = reviewed_commit(report);  // a report of `diff` has none
+  const std::string& head = reviewed.empty() ? ci.commits.pull_request_head : reviewed;
   return !current_head.empty() && !head.empty() && current_head != head &&
          current_head != report.head.sha;
 }
 
-void post(const Report& report, const PublishOptions& options, const forge::Access& access,
-          JobResults& results) {
-  const auto forge = forge::connect(access, *access.ci.pull_request);
-  if (const std::string head = forge->state().head_sha; is_stale(report, head)) {
-    access.log.warning(fmt::format(
-        "nothing posted: the pull request's head is now {:.7}, which this report is not of", head));
-    return;
-  }
-  forge::StickyComments comments(*forge, options.comment_author);
+void post(const Report& report, const PublishOptions& options, forge::Forge& forge,
+          const forge::Access& access, JobResults& results) {
+  forge::StickyComments comments(forge, options.comment_author);
   const bool may_create = options.mode == CommentMode::Always || !is_quiet(report);
   const std::string& run_url = access.ci.run_url;
   const auto put = [&](std::string_view topic, auto render) -> std::string {
@@ -82,14 +77,24 @@ bool try_to_post(const Report& report, const PublishOptions& options, const forg
     access.log.progress(fmt::format("nothing posted: {}", reason));
     return true;
   }
+  bool restricted = access.ci.restricted;
   try {
-    post(report, options, access, results);
+    const auto forge = forge::connect(access, *access.ci.pull_request);
+    const forge::PullRequestState state = forge->state();
+    restricted |= state.from_fork && !access.ci.privileged;  // not every CI system tells us
+    if (is_stale(report, access.ci, state.head_sha)) {
+      access.log.warning(
+          fmt::format("nothing posted: the report is not of the pull request's head, now {:.7}",
+                      state.head_sha));
+    } else {
+      post(report, options, *forge, access, results);
+    }
     return true;
   } catch (const Error& error) {
-    if (access.ci.restricted && dynamic_cast<const forge::Forbidden*>(&error) != nullptr) {
+    if (restricted && dynamic_cast<const forge::Forbidden*>(&error) != nullptr) {
       access.log.warning(
-          "nothing posted: the token is read-only, as it is for forks and Dependabot. The report "
-          "is in the job summary and on standard output");
+          "nothing posted: this job's token is read-only or absent, as is usual for a fork or "
+          "Dependabot. Read the report in the job summary or the log");
       return true;
     }
     access.log.error(error.what());

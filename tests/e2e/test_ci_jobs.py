@@ -147,3 +147,9 @@ def test_any_other_ci(archdiff, github, repository):
     place = ["--repo=acme/models", f"--pr={NUMBER}", f"--api-url={github.url}", "--base=main"]
     done = archdiff("run", *place, cwd=repository, env={"GH_TOKEN": TOKEN}, status=1)
     assert len(github.comments) == 2 and annotations(done) == []
+
+
+def test_any_other_ci_learns_of_a_fork_from_the_api(archdiff, github, repository):
+    github.read_only, github.head_repository = True, FORK
+    flags = ["--repo=acme/models", f"--pr={NUMBER}", "--base=main", "--fail-on=never"]
+    assert "read-only" in archdiff("run", *flags, cwd=repository, env=github.variables).stderr

@@ -126,6 +126,11 @@ def test_posts_nothing_unless_all_agrees(github, relay):
     assert github.writes == []
 
 
+def test_this_job_is_meant_to_write_even_for_a_fork(github, relay):
+    github.read_only = True
+    assert "pull-requests: write" in relay(status=2).stderr
+
+
 def test_the_file_cannot_claim_the_label(github, relay):
     claim = {"gates": "moderate", "accepted_by": "archdiff:accept"}
     assert "Accepted" not in relay("--dry-run", **claim).stdout

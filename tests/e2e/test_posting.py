@@ -124,6 +124,7 @@ def test_keys_keep_uses_apart(forge, post):
     ]
     for op, body in zip(["Sigmoid", "Exp", "Abs"], forge.bodies[::2], strict=True):
         assert op in body
+    assert "--comment-key" in post("Tanh", "--comment-key", "k" * 256, status=2).stderr
 
 
 def test_on_change_is_silent_until_there_is_news_and_then_corrects_itself(forge, post):
