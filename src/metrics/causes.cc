@@ -30,7 +30,8 @@ constexpr std::size_t kMostItems = 20'000;
 struct Item {
   Kind kind = Kind::Tensor;  // what `path` names
   std::string path;
-  std::string op;  // for a tensor, of its reader
+  std::string module;  // for a tensor, these two are of its reader
+  std::string op;
   std::string retyped;
   Sides<std::uint64_t> amount;
 };
@@ -60,11 +61,13 @@ Cause by_type(const Item& item) {
   return item.retyped.empty() ? by_name(item) : Cause{.kind = Kind::Type, .name = item.retyped};
 }
 
-/// "layers.3.mlp.up" belongs to "layers.3".
+/// "layers.3.mlp.up" belongs to "layers.3", and so does a "val_12" that it reads.
 Cause by_layer(const Item& item) {
-  for (const std::string_view part : split(item.path, '.')) {
-    if (is_number(part))
-      return {.kind = Kind::Module, .name = {item.path.data(), part.data() + part.size()}};
+  for (const std::string* path : {&item.path, &item.module}) {
+    for (const std::string_view part : split(*path, '.')) {
+      if (is_number(part))
+        return {.kind = Kind::Module, .name = {path->data(), part.data() + part.size()}};
+    }
   }
   return by_name(item);
 }
@@ -141,9 +144,11 @@ Item tensor_item(Models models, const TensorPair& pair, Sides<std::uint64_t> amo
   Item item{.path = tensor_name(*models[side], value), .amount = amount};
   if (value == kNone) {
     item.op = "attributes";
+  } else if (const auto uses = models[side]->uses_of(value); !uses.empty()) {
+    item.module = shorten(module_path(*models[side], uses.front().node), kMaxNameBytes);
+    item.op = op_name(*models[side], uses.front().node);
   } else {
-    const auto uses = models[side]->uses_of(value);
-    item.op = uses.empty() ? "unread tensors" : op_name(*models[side], uses.front().node);
+    item.op = "no node";
   }
   if (pair.ids.base != kNone && pair.ids.head != kNone) {
     const Sides types{models.base->tensors[pair.ids.base].type,

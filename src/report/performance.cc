@@ -28,7 +28,7 @@ std::string scaled(std::uint64_t amount, double step, std::span<const std::strin
                    int digits) {
   auto value = static_cast<double>(amount);
   std::size_t unit = 0;
-  for (; value >= 999.5 && unit + 1 < units.size(); ++unit) value /= step;
+  for (; value >= step - 0.5 && unit + 1 < units.size(); ++unit) value /= step;
   const int decimals = digits - (value >= 99.95 ? 3 : value >= 9.995 ? 2 : 1);
   std::string text = fmt::format("{:.{}f}", value, decimals);
   while (text.contains('.') && (text.ends_with('0') || text.ends_with('.'))) text.pop_back();

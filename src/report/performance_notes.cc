@@ -49,6 +49,9 @@ void list_causes(Phrase& phrase, const Comparison& row, bool name_sub_models) {
   std::string_view separator = ": ";
   for (const Cause& cause : row.causes | std::views::take(kMostCauses)) {
     phrase.words(std::exchange(separator, ", "));
+    const bool of_tensors = row.metric == Metric::ModelSizeBytes ||
+                            row.metric == Metric::Parameters || row.metric == Metric::FileSizeBytes;
+    if (of_tensors && cause.kind == Cause::Kind::Op) phrase.words("tensors of ");
     name_cause(phrase, cause, name_sub_models);
     if (cause.kind == Cause::Kind::Tensor) explain_tensor(phrase, cause);
     const std::string change = format_change(row.metric, cause.amount);

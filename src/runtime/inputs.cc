@@ -84,7 +84,7 @@ std::string lower_case(std::string text) {
   return text;
 }
 
-/// Adds the sizes that the user's tensors settle, and then `batch` for the symbols of first axes.
+/// Adds the sizes that the user's tensors settle, and then `batch` for first and batch axes.
 void settle_dims(const graph::Model& model, const Feeds& given, std::optional<std::int64_t> batch,
                  infer::DimValues& dims) {
   for (const graph::Port& port : model.main().inputs) {
@@ -97,7 +97,10 @@ void settle_dims(const graph::Model& model, const Feeds& given, std::optional<st
         dims[infer::dim_name(shape[axis], name, axis)] = own->second.dims[axis];
       }
     }
-    if (batch && !shape.empty()) dims.emplace(infer::dim_name(shape[0], name, 0), *batch);
+    for (std::size_t axis = 0; batch && axis < shape.size(); ++axis) {
+      if (axis == 0 || shape[axis].symbol.starts_with("batch"))
+        dims.emplace(infer::dim_name(shape[axis], name, axis), *batch);
+    }
   }
   dims.erase("");
 }

@@ -52,7 +52,7 @@ Stop stop_for(Side side, const SessionError& error, Status failure) {
 
 bool weights_differ(const std::vector<diff::Change>& changes) {
   return std::ranges::any_of(changes, [](const diff::Change& change) {
-    return change.kind == diff::Kind::WeightsChange || weights_differ(change.changes);
+    return (change.tensor && change.tensor->is_weight) || weights_differ(change.changes);
   });
 }
 
@@ -143,6 +143,10 @@ class Measurer {
         if (!failure || (failure->status == Status::NotMeasured && stop.status != failure->status))
           failure = stop;
       }
+    }
+    if (failure->status == Status::NotMeasured && tried.size() > 1) {
+      result_.warnings.emplace_back(
+          "may need its own sizes under dims, or tensors under measure.inputs.");
     }
     throw Stop(*failure);
   }

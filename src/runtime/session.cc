@@ -147,6 +147,11 @@ std::string Session::ask(const std::string& request) {
   }
   if (kind != Kind::Refused) throw SessionError("ONNX Runtime " + message, kind);
 
+  // A failure inside subgraphs comes wrapped once for each, and the innermost says the most.
+  constexpr std::string_view kWrapper = "Non-zero status code returned while running ";
+  if (const std::size_t last = message.rfind(kWrapper); last != std::string::npos) {
+    message.erase(0, last + kWrapper.size());
+  }
   message = shorten(message, 10 * kMaxMessageBytes);
   drop_source_locations(message);
   // The folder may be a temporary one, and equal input is to give equal output.
