@@ -10,7 +10,6 @@ target_compile_options(archdiff_options INTERFACE
 function(archdiff_stage name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc *.h)
-  add_library(archdiff_${name} STATIC ${sources} CMakeLists.txt)
-  set_target_properties(archdiff_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  add_library(archdiff_${name} STATIC ${sources})
   target_link_libraries(archdiff_${name} PUBLIC archdiff_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()

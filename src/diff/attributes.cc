@@ -109,7 +109,7 @@ bool follows_parameter(const Comparison& models, Ids nodes, const std::string& n
   });
 }
 
-/// " (calls give 1, 2)", for the record of a parameter that came or went.
+/// "; calls give 1, 2", for the record of a parameter that came or went.
 std::string given_by_calls(const graph::Model& model, graph::FunctionId function,
                            const std::string& name) {
   constexpr std::size_t most_shown = 8;
@@ -119,7 +119,7 @@ std::string given_by_calls(const graph::Model& model, graph::FunctionId function
     if (attribute != nullptr) given.insert(format_value(model, *attribute));
   }
   if (given.empty()) return {};
-  return fmt::format(" (calls give {}{})", fmt::join(given | std::views::take(most_shown), ", "),
+  return fmt::format("; calls give {}{}", fmt::join(given | std::views::take(most_shown), ", "),
                      given.size() > most_shown ? ", …" : "");
 }
 

@@ -92,7 +92,11 @@ std::string scope_in_list(std::string_view list, bool from_pytorch) {
   std::vector<std::string_view> names;
   const std::vector<std::string_view> parts = split(list, '\'');
   for (std::size_t i = 1; i + 1 < parts.size(); i += 2) names.push_back(parts[i]);
-  if (from_pytorch) return names.size() < 2 ? "" : std::string(names[names.size() - 2]);
+  if (from_pytorch) {
+    const std::string_view innermost = names.size() < 2 ? "" : names[names.size() - 2];
+    // Its placeholder for a node that belongs to no module.
+    return innermost.starts_with("_empty_nn_module_stack") ? "" : std::string(innermost);
+  }
   std::string scope;
   for (const std::string_view name : names) {
     if (!scope.empty() && !name.empty()) scope += '.';

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ranges>
 #include <span>
 #include <vector>
 
@@ -67,8 +68,7 @@ class Board {
     return moves_;
   }
   void take_back_trial() {
-    for (auto move = moves_.rbegin(); move != moves_.rend(); ++move)
-      apply(move->pair, !move->joined);
+    for (const Move& move : moves_ | std::views::reverse) apply(move.pair, !move.joined);
   }
 
   void spend(std::uint64_t steps) { spent_ += steps; }

@@ -92,7 +92,7 @@ def test_calls_that_follow_a_new_parameter_are_no_echo(diff):
     base = main("a = local.F(x) y = local.F(a)") + function("F (x) => (y) { y = Exp(x) }")
     head = main("a = local.F<n=1>(x) y = local.F<n=2>(a)")
     head += function("F <n> (x) => (y) { y = Exp(x) }")
-    assert diff(base, head).records == ["F/changed_attrs n: None -> no default (calls give 1, 2)"]
+    assert diff(base, head).records == ["F/changed_attrs n: None -> no default; calls give 1, 2"]
 
 
 def with_graph_defaults(**defaults):

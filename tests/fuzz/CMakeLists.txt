@@ -1,0 +1,20 @@
+add_library(fuzz_replay OBJECT replay.cc)
+target_link_libraries(fuzz_replay PUBLIC archdiff_support)
+
+# Every build replays a target's corpus as a test. With ARCHDIFF_FUZZ it also links the fuzzer.
+function(archdiff_fuzzer name)
+  add_library(${name}_target OBJECT ${name}_fuzzer.cc)
+  target_link_libraries(${name}_target PUBLIC ${ARGN})
+  add_executable(${name}_replay)
+  target_link_libraries(${name}_replay PRIVATE ${name}_target fuzz_replay)
+  add_test(NAME ${name}_corpus COMMAND ${name}_replay "${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name}")
+  if(ARCHDIFF_FUZZ)
+    add_executable(${name}_fuzzer)
+    target_link_libraries(${name}_fuzzer PRIVATE ${name}_target)
+    target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  endif()
+endfunction()
+
+archdiff_fuzzer(config archdiff_config)
+archdiff_fuzzer(model archdiff_findings archdiff_load)
+archdiff_fuzzer(report archdiff_report)
