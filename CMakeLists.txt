@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(archdiff VERSION 0.1.0 DESCRIPTION "Code review for ONNX models" LANGUAGES CXX)
 
 option(BUILD_TESTING "Build the unit tests" ON)
+option(ARCHDIFF_PRECOMPILE "Precompile common headers: quicker, but of no use to ccache or clang-tidy" OFF)
 option(ARCHDIFF_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
 
 set(CMAKE_CXX_STANDARD 23)

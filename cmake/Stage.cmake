@@ -12,4 +12,8 @@ function(archdiff_stage name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc *.h)
   add_library(archdiff_${name} STATIC ${sources})
   target_link_libraries(archdiff_${name} PUBLIC archdiff_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  if(ARCHDIFF_PRECOMPILE)
+    target_precompile_headers(archdiff_${name} PRIVATE
+      <algorithm> <chrono> <filesystem> <functional> <map> <ranges> <set> <unordered_map> <fmt/format.h>)
+  endif()
 endfunction()

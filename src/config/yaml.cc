@@ -1,5 +1,6 @@
 #include "config/yaml.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <sstream>
@@ -164,7 +165,10 @@ class Builder final : public YAML::EventHandler {
 
 Yaml parse_yaml(std::string_view text, std::string_view name) {
   Builder builder(name);
-  std::istringstream stream{std::string(text)};
+  std::string lines(text);
+  // YAML also ends a line at a lone CR. To yaml-cpp, a comment would run on to the end of the file.
+  if (!lines.contains('\n')) std::ranges::replace(lines, '\r', '\n');
+  std::istringstream stream(lines);
   try {
     YAML::Parser parser(stream);
     // On a stray ',' the parser finds empty documents for ever, so their number is bounded.

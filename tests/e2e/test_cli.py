@@ -158,6 +158,8 @@ def test_windows_files_read_the_same(diff, encoding):
     plain = "ignore: [weights]\nthresholds: {num_nodes: {block: 50%}}"
     windows = text.replace("\n", "\r\n").encode(encoding)
     assert diff(config=windows).stdout == diff(config=plain).stdout
+    classic = f"# a comment\n{text}".replace("\n", "\r").encode(encoding)
+    assert diff(config=classic).stdout == diff(config=plain).stdout
 
 
 def doubling(levels):
