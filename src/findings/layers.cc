@@ -15,6 +15,7 @@ using Nodes = std::span<const diff::NodeRef* const>;
 
 constexpr std::size_t kSmallestLayer = 3;
 constexpr std::size_t kNestedLevels = 3;
+constexpr std::size_t kDeepestModule = 12;
 /// The first layer of a stack often holds a few nodes that the others share.
 constexpr double kSizeTolerance = 0.15;
 
@@ -70,6 +71,28 @@ std::optional<Layers> as_layers(Nodes nodes, Side side, Context& context) {
   }
   if (repeats_its_neighbours(nodes, context[side])) return Layers{};
   return std::nullopt;
+}
+
+std::string own_module(Nodes nodes, Side side, Context& context) {
+  // A module that holds most of the nodes holds their median.
+  std::vector<std::string_view> modules;
+  for (const diff::NodeRef* node : nodes) modules.emplace_back(node->module);
+  const auto middle = modules.begin() + (std::ssize(modules) / 2);
+  std::ranges::nth_element(modules, middle);
+  std::size_t end = 0;
+  for (std::size_t depth = 0; depth < kDeepestModule && end < middle->size(); ++depth) {
+    end = middle->find('.', end + 1);
+    const std::string module(middle->substr(0, end));
+    const auto members = static_cast<std::size_t>(std::ranges::count_if(
+        modules, [&](std::string_view each) { return common_module(each, module) == module; }));
+    if (2 * members <= nodes.size()) break;
+    if (depth > 0 && members == context.modules[side].size_of(module) &&
+        context.modules[opposite(side)].size_of(module) == 0 &&
+        !std::ranges::contains(layer_ends(module), module.size())) {
+      return module.substr(module.rfind('.') + 1);
+    }
+  }
+  return {};
 }
 
 }  // namespace archdiff::findings

@@ -18,4 +18,7 @@ struct Layers {
 std::optional<Layers> as_layers(std::span<const diff::NodeRef* const> nodes, Side side,
                                 Context& context);
 
+/// The last part of the name of a module that only `side` has, if it holds most of `nodes`.
+std::string own_module(std::span<const diff::NodeRef* const> nodes, Side side, Context& context);
+
 }  // namespace archdiff::findings

@@ -170,6 +170,7 @@ std::vector<std::size_t> layer_ends(std::string_view module) {
 }
 
 std::string_view layer_of(std::string_view module) {
+  if (module.find_first_of(kDigits) == std::string_view::npos) return {};
   const std::vector<std::size_t> ends = layer_ends(module);
   return module.substr(0, ends.empty() ? 0 : ends.front());
 }

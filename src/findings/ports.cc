@@ -33,7 +33,7 @@ std::string family_of(const std::string& name) {
 Phrase retyping_phrase(const Record& port) {
   const auto retyping = retyping_of(port);
   if (retyping && retyping->of_dims_only()) {
-    return Phrase().words("dimension ").append(retyping->dims_phrase());
+    return Phrase().append(retyping->dims_phrase()).words(" in the shape");
   }
   if (retyping && retyping->of_element_only()) {
     return Phrase().code(retyping->element.base).words(" → ").code(retyping->element.head);

@@ -41,14 +41,21 @@ class Quantization {
   Quantization(const Records& records, Side side, const Context& context)
       : side_(side), context_(context), model_(context[side]) {
     NodeSet glue;
+    NodeSet foreign;
     std::vector<NodeId> frontier;
     for (const Record& record : records) {
       if (!is_own(record, side)) continue;
       const diff::NodeRef& node = *record.node(side);
-      if (std::ranges::contains(kGlue, node.op)) glue.insert(node.id);
-      if (!is_quantized(node.op)) continue;
-      frontier.push_back(node.id);
-      ops_.insert(node.op);
+      if (is_quantized(node.op)) {
+        frontier.push_back(node.id);
+        ops_.insert(node.op);
+      } else {
+        (std::ranges::contains(kGlue, node.op) ? glue : foreign).insert(node.id);
+      }
+    }
+    // The Mul of a new SiLU is no scale: it reads a node that has nothing to do with quantizing.
+    for (const NodeId node : foreign) {
+      for_each_reader(model_, node, [&](NodeId reader) { glue.erase(reader); });
     }
     nodes_.insert(frontier.begin(), frontier.end());
     while (!frontier.empty()) {
@@ -81,7 +88,7 @@ class Quantization {
     });
   }
 
-  /// "`int8`", from the largest weights that the quantized nodes read.
+  /// "int8", from the largest weights that the quantized nodes read.
   std::string weight_type() const {
     std::pair<std::uint64_t, graph::DataType> largest{};
     std::int64_t bits = 0;
@@ -107,6 +114,10 @@ class Quantization {
     for (const graph::ValueId input : model.nodes[node].inputs) {
       if (input != kNone) visit(model.values[input].producer);
     }
+    for_each_reader(model, node, visit);
+  }
+
+  static void for_each_reader(const graph::Model& model, NodeId node, auto visit) {
     for (const graph::ValueId output : model.nodes[node].outputs) {
       if (output == kNone) continue;
       for (const graph::Use& use : model.uses_of(output)) visit(use.node);
@@ -160,11 +171,12 @@ Records typical_region(Records records, const Context& context) {
 Finding finding_of(const Records& records, Side side, const std::string& type,
                    const Context& context) {
   Sides<NodeRefs> nodes;
+  NodeRefs glue;
   for (const Record& record : records) {
     if (record->tensor || record->kind == Kind::ChangedConnectivity) continue;
     for (const Side each : kSides) {
       const auto& node = record.node(each);
-      if (node && (each != side || is_quantized(node->op))) nodes[each].push_back(&*node);
+      if (node) (each != side || is_quantized(node->op) ? nodes[each] : glue).push_back(&*node);
     }
   }
   const bool partly =
@@ -182,6 +194,7 @@ Finding finding_of(const Records& records, Side side, const std::string& type,
   summary.append(tally_phrase(nodes.head, kOpsTallied));
   summary.words(nodes.base.empty() ? " added" : nodes.head.empty() ? " removed" : "");
 
+  if (!glue.empty()) summary.words(" (with ").append(tally_phrase(glue)).words(" for scaling)");
   finding.picture = picture_of(focus_on(typical_region(records, context)), context);
   return finding;
 }

@@ -84,17 +84,24 @@ class Regions {
         if (records_[source]->kind == Kind::RemovedNode) join_successor(source, use);
         const Index reader = record_at_[side][use.node];
         if (reader == kNone) continue;
-        const std::string& module = records_[reader].node(side)->module;
-        if (uses.size() > 1 && module != node->module &&
-            layer_of(module) != layer_of(node->module)) {
-          fan_edges_.push_back({source, reader, 2});
-        } else if (uses.size() >= kWideFan && layer_of(module).empty()) {
-          fan_edges_.push_back({source, reader, kWideFan});
-        } else {
-          join(source, reader);
-        }
+        const std::size_t repeats = repeats_to_part(source, reader, side, uses.size());
+        repeats == 0 ? join(source, reader) : fan_edges_.push_back({source, reader, repeats});
       }
     }
+  }
+
+  /// How many alike regions it takes to keep the ends of an edge apart. 0: nothing does.
+  std::size_t repeats_to_part(Index source, Index reader, Side side, std::size_t fan) const {
+    if (fan == 1) return 0;
+    const Record& from = records_[source];
+    const Record& to = records_[reader];
+    const std::string_view from_layer = layer_of(from.node(side)->module);
+    const std::string_view to_layer = layer_of(to.node(side)->module);
+    if (from_layer == to_layer) return to_layer.empty() && fan >= kWideFan ? kWideFan : 0;
+    // Layers that came or went in a row are one change.
+    const bool in_a_row =
+        !from_layer.empty() && !from.node(opposite(side)) && from->kind == to->kind;
+    return in_a_row ? 0 : 2;
   }
 
   /// Joins a removed node with whatever new node feeds its reader now.

@@ -156,7 +156,7 @@ Site site_of(const Record& record, const Context& context) {
 }
 
 void add_inner_index(Site& site) {
-  if (site.scope->path.empty()) return;
+  if (site.scope->owner == nullptr) return;
   site.fuller = {Phrase().words(fmt::format("node[{}] ", site.node->index)).append(site.summary)};
 }
 

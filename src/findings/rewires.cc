@@ -46,7 +46,7 @@ bool is_swap(const std::vector<Slot>& slots, const Context& context) {
 
 /// What a value is, in words that are the same in every layer.
 Phrase source_phrase(const graph::Model& model, ValueId id) {
-  if (id == kNone) return Phrase().words("nothing");
+  if (id == kNone) return {};
   const graph::Value& value = model.values[id];
   if (value.kind == graph::Value::Kind::Input) return Phrase().code(value.name);
   if (const graph::Tensor* tensor = model.constant(id)) {
@@ -59,6 +59,10 @@ Phrase source_phrase(const graph::Model& model, ValueId id) {
 Phrase slot_phrase(const Slot& slot, const Context& context) {
   const Phrase before = source_phrase(context[Side::Base], slot.value.base);
   const Phrase after = source_phrase(context[Side::Head], slot.value.head);
+  if (slot.value.head == kNone)
+    return Phrase().words(fmt::format("input {} dropped, which was ", slot.number)).append(before);
+  if (slot.value.base == kNone)
+    return Phrase().words(fmt::format("new input {} reads ", slot.number)).append(after);
   Phrase phrase = Phrase().words(fmt::format("input {} reads ", slot.number));
   if (before == after && after.spans.front().is_code) return phrase.words("another ").append(after);
   return phrase.append(after).words(" instead of ").append(before);

@@ -89,15 +89,28 @@ void word_replacement(Site& site, const Rewrite& rewrite, const Context& context
   site.summary.append(nodes_phrase(rewrite.nodes.head, context[Side::Head]));
 }
 
-std::size_t count_weights(const NodeRefs& nodes, const Model& model) {
-  std::set<const graph::Tensor*> weights;
+/// The weights that no other node reads.
+std::size_t count_own_weights(const NodeRefs& nodes, const Model& model) {
+  std::map<ValueId, std::size_t> reads;
   for (const diff::NodeRef* node : nodes) {
     for (const ValueId input : model.nodes[node->id].inputs) {
       const graph::Tensor* tensor = model.constant(input);
-      if (tensor != nullptr && tensor->is_weight) weights.insert(tensor);
+      if (tensor != nullptr && tensor->is_weight) ++reads[input];
     }
   }
-  return weights.size();
+  return std::ranges::count_if(
+      reads, [&](const auto& entry) { return entry.second == model.uses_of(entry.first).size(); });
+}
+
+/// " (60 nodes, 9 weights)".
+std::string contents_text(const NodeRefs& nodes, const Model& model) {
+  // The model's own count of nodes includes them, so the two would not add up.
+  const bool has_constant_nodes =
+      model.graphs[model.nodes[nodes.front()->id].graph].constant_nodes > 0;
+  const std::size_t weights = count_own_weights(nodes, model);
+  return fmt::format(" ({}{}{})", counted(nodes.size(), "node"),
+                     has_constant_nodes ? " besides constants" : "",
+                     weights > 0 ? ", " + counted(weights, "weight") : "");
 }
 
 /// " after `Conv`", for the one node or input that a few new or removed nodes compute from.
@@ -125,13 +138,18 @@ void word_one_sided(Site& site, const Rewrite& rewrite, const Records& region, C
   const NodeRefs& nodes = rewrite.nodes[side];
   const std::string_view verb = side == Side::Head ? " added" : " removed";
   if (auto layers = as_layers(nodes, side, context)) {
-    const std::size_t weights = count_weights(nodes, context[side]);
-    site.summary.words(fmt::format(
-        "{}{} ({}{})", layers->count == 1 ? "Whole layer" : counted(layers->count, "whole layer"),
-        verb, counted(nodes.size(), "node"), weights > 0 ? ", " + counted(weights, "weight") : ""));
+    site.summary.words(layers->count == 1 ? "Whole layer" : counted(layers->count, "whole layer"));
+    site.summary.words(verb).words(contents_text(nodes, context[side]));
     if (!layers->modules.empty()) site.modules = std::move(layers->modules);
     site.is_layer = true;
     return;
+  }
+  if (nodes.size() > kFewNodes) {
+    if (const std::string module = own_module(nodes, side, context); !module.empty()) {
+      site.summary.words("Module ").code(module).words(verb).words(": ");
+      site.summary.append(nodes_phrase(nodes, context[side]));
+      return;
+    }
   }
   site.summary = nodes_phrase(nodes, context[side]).words(verb);
   if (nodes.size() > kFewNodes || !rewrite.rewired.empty()) return;

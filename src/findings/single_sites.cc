@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdlib>
 
 #include <fmt/format.h>
 
@@ -21,6 +22,21 @@ Phrase old_to_new(const diff::Detail& detail) {
       .append(report::value_phrase(detail.head.value_or("none")));
 }
 
+/// " (`float32` → `float16`)", for the numbers that a Cast's attribute holds.
+Phrase cast_types(const diff::Detail& to) {
+  const auto type = [](const std::optional<std::string>& number) {
+    return static_cast<graph::DataType>(std::strtol(number.value_or("").c_str(), nullptr, 10));
+  };
+  if (type(to.base) == graph::DataType::Undefined || type(to.head) == graph::DataType::Undefined)
+    return {};
+  return Phrase()
+      .words(" (")
+      .code(name_of(type(to.base)))
+      .words(" → ")
+      .code(name_of(type(to.head)))
+      .words(")");
+}
+
 void word_node(Site& site, const Record& record) {
   const Phrase op = Phrase().code(report::op_name(*site.node));
   std::vector<std::string> fields;
@@ -32,6 +48,9 @@ void word_node(Site& site, const Record& record) {
     site.summary.append(details_phrase(std::span(record->details).first(1), 1));
   } else {
     site.summary.append(details_phrase(record->details, kDetailsShown + 1));
+  }
+  if (const diff::Detail* to = record.detail("to"); to && site.node->op == "Cast") {
+    site.summary.append(cast_types(*to));
   }
   add_inner_index(site);
 }
@@ -85,6 +104,7 @@ void word_tensor(Site& site, const Record& record) {
         Phrase(site.summary).words(": ").code(type->head.value_or(type->base.value_or("")))};
     return;
   }
+  const auto retyping = retyping_of(record);
   Phrase subject = Phrase().words(noun);
   site.node != nullptr ? subject.words("of ").code(report::op_name(*site.node))
                        : subject.code(name);
@@ -92,9 +112,9 @@ void word_tensor(Site& site, const Record& record) {
   if (value != nullptr && sharing == nullptr) {
     site.briefer = Phrase(subject).words(": new value");
     site.summary = subject.words(": ").append(old_to_new(*value));
-    if (type != nullptr) site.summary.words(", ").append(old_to_new(*type));
+    if (type != nullptr && !(retyping && retyping->of_dims_only()))
+      site.summary.words(", ").append(old_to_new(*type));
   } else if (type != nullptr && sharing == nullptr) {
-    const auto retyping = retyping_of(record);
     const bool resized = retyping && retyping->of_dims_only();
     site.briefer.words(noun).words("has a new type or shape");
     site.summary.words(noun).words(resized ? "resized, " : "changed, ");
@@ -173,7 +193,7 @@ std::vector<Finding> take_versions(Records& records) {
   }
   Phrase summary = report::listed(versions, kDetailsShown);
   if (!moved_ops.empty())
-    summary.words(", which redefines ").append(report::listed_names(moved_ops, 6));
+    summary.words("; the new opset redefines ").append(report::listed_names(moved_ops, 6));
   return {{.summary = std::move(summary), .severity = worst_of(taken)}};
 }
 

@@ -96,7 +96,7 @@ void append_side(std::string& out, std::span<const Box> boxes, Side side) {
   for (std::size_t i = 0; i < boxes.size(); ++i) {
     const Box& box = boxes[i];
     out += fmt::format("    {}{}[\"{}{}\"]{}\n", id, i, mermaid_label(box.label),
-                       box.note.empty() ? "" : " " + mermaid_label(box.note),
+                       box.note.empty() ? "" : " · " + mermaid_label(box.note),
                        box.changed ? fmt::format(":::{}", name_of(side)) : "");
     for (const std::uint32_t source : box.reads) {
       if (source < i) out += fmt::format("    {0}{1} --> {0}{2}\n", id, source, i);
