@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "findings/names.h"
 
@@ -48,18 +49,26 @@ std::optional<Layers> named_layers(Nodes nodes, std::size_t level, Modules& modu
   return layers;
 }
 
-/// Whether the nodes just before or just after these in the file have the same ops.
-bool repeats_its_neighbours(Nodes nodes, const graph::Model& model) {
-  std::map<graph::OpId, std::ptrdiff_t> ops;
+/// Without names, a layer is what has the same ops as the nodes just before or after it in the
+/// file.
+std::optional<Layers> nameless_layers(Nodes nodes, const graph::Model& model) {
+  std::map<graph::OpId, std::size_t> ops;
   for (const diff::NodeRef* node : nodes) ++ops[model.nodes[node->id].op];
-  const auto [first, last] = std::ranges::minmax(nodes, {}, &diff::NodeRef::id);
+  std::size_t count = 0;
+  for (const auto& [op, number] : ops) count = std::gcd(count, number);
+  const std::size_t size = nodes.size() / count;
   const auto repeated_at = [&](std::size_t start) {
-    if (start > model.nodes.size() || model.nodes.size() - start < nodes.size()) return false;
-    auto rest = ops;
-    return std::ranges::all_of(std::span(model.nodes).subspan(start, nodes.size()),
-                               [&](const graph::Node& node) { return --rest[node.op] >= 0; });
+    if (start > model.nodes.size() || model.nodes.size() - start < size) return false;
+    std::map<graph::OpId, std::size_t> there;
+    for (const graph::Node& node : std::span(model.nodes).subspan(start, size))
+      there[node.op] += count;
+    return there == ops;
   };
-  return ops.size() > 1 && (repeated_at(first->id - nodes.size()) || repeated_at(last->id + 1));
+  const auto [first, last] = std::ranges::minmax(nodes, {}, &diff::NodeRef::id);
+  if (size < kSmallestLayer || !(repeated_at(first->id - size) || repeated_at(last->id + 1))) {
+    return std::nullopt;
+  }
+  return Layers{.count = count};
 }
 
 }  // namespace
@@ -69,8 +78,7 @@ std::optional<Layers> as_layers(Nodes nodes, Side side, Context& context) {
   for (std::size_t level = 0; level < kNestedLevels; ++level) {
     if (auto layers = named_layers(nodes, level, context.modules[side])) return layers;
   }
-  if (repeats_its_neighbours(nodes, context[side])) return Layers{};
-  return std::nullopt;
+  return nameless_layers(nodes, context[side]);
 }
 
 std::string own_module(Nodes nodes, Side side, Context& context) {

@@ -59,14 +59,21 @@ struct Unmoved {
   bool all_initial = true;
 };
 
-Unmoved unmoved_weights(const Records& moved, const graph::Model& head) {
+/// The weights of new nodes had no values to keep, and do not count.
+Unmoved unmoved_weights(const Records& moved, const Context& context) {
+  const graph::Model& head = context[Side::Head];
+  const auto is_new = [&](const graph::Use& use) {
+    return context.matching.nodes.head[use.node] == graph::kNone;
+  };
   std::unordered_set<std::string_view> names;
   for (const Record& weight : moved) names.insert(weight->tensor->name.head);
   Unmoved unmoved;
-  for (const graph::Value& value : head.values) {
+  for (graph::ValueId id = 0; id < head.values.size(); ++id) {
+    const graph::Value& value = head.values[id];
     if (value.tensor == graph::kNone) continue;
     const graph::Tensor& tensor = head.tensors[value.tensor];
     if (!tensor.is_weight || names.contains(value.name)) continue;
+    if (!head.uses_of(id).empty() && std::ranges::all_of(head.uses_of(id), is_new)) continue;
     unmoved.names.push_back(value.name);
     unmoved.all_initial = unmoved.all_initial && has_initial_values(tensor);
   }
@@ -86,7 +93,7 @@ Finding one_weight(const Record& weight, const Context& context) {
 }
 
 Finding many_weights(const Records& weights, const Context& context) {
-  Unmoved unmoved = unmoved_weights(weights, context[Side::Head]);
+  Unmoved unmoved = unmoved_weights(weights, context);
   const std::size_t others = unmoved.names.size();
   Finding finding{.count = static_cast<std::uint32_t>(weights.size())};
   Phrase& summary = finding.summary;

@@ -85,7 +85,9 @@ std::string mermaid_label(std::string_view text) {
   for (const char byte : bounded(text, kMaxLabel)) {
     const bool plain = is_alphanumeric(byte) || static_cast<unsigned char>(byte) >= 0x80 ||
                        std::string_view(" _.,=-").contains(byte);
-    plain ? label += byte : label += fmt::format("#{};", static_cast<int>(byte));
+    // "direction TB" is a statement wherever it stands in a line.
+    plain && !label.ends_with("directio") ? label += byte
+                                          : label += fmt::format("#{};", static_cast<int>(byte));
   }
   return trim(label).empty() ? "?" : label;
 }
