@@ -1,0 +1,226 @@
+"""Records folded into findings, and the notes on deployment.
+
+After a change of wording, run this with UPDATE_EXPECTED=1 and review the diff of expected/.
+"""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from onnx import numpy_helper
+from report_schema import validated
+from stacks import save_sides, stack, text_model
+
+EXPECTED = Path(__file__).parent / "expected"
+ALL = (0, 1, 2, 3, 4, 5)
+BRANCH = """g (bool c, float[2,2] x, float[2,2] z) => (float y) {{ y = If(c) <
+    then_branch = a () => (float t) {{ k = Concat<axis={}>(x, z) t = ReduceSum(k) }},
+    else_branch = b () => (float e) {{ d = Sub({}) e = ReduceSum(d) }}> }}"""
+CALLS = """g (float[2] x) => (float[2] y) {{ k = local.Block(x) y = local.Block(k) }}
+    <domain: "local", opset_import: ["": 21]> Block (x) => (y) {{ n = Neg(x) y = {}(n) }}"""
+
+SHAPES = {
+    "nothing": lambda: (stack(), stack(names="none")),
+    "rewrite": lambda: (stack(), stack(silu_in=ALL)),
+    "rewrite-that-misses-a-layer": lambda: (stack(), stack(silu_in=(0, 1, 2, 4, 5))),
+    "fusion": lambda: (stack(), stack(fused_norm=True)),
+    "layer-inserted": lambda: (stack(), stack(layers=(0, 1, 2, 9, 3, 4, 5))),
+    "constant": lambda: (stack(), stack(epsilon=1e-5)),
+    "resized": lambda: (stack(), stack(width=16)),
+    "retrained": lambda: (stack(), stack(seed=1)),
+    "precision": lambda: (stack(), stack(dtype=np.float16)),
+    "quantization": lambda: (stack(), stack(quantized=True)),
+    "ports": lambda: (stack(), stack(cache=True, batch="batch")),
+    "branches": lambda: (
+        text_model(BRANCH.format(0, "x, z")),
+        text_model(BRANCH.format(1, "z, x")),
+    ),
+    "function": lambda: (text_model(CALLS.format("Relu")), text_model(CALLS.format("Tanh"))),
+    "many-models": lambda: (
+        {"bert": stack(), "t5/encoder": stack(), "t5/decoder": stack(), "vit": stack(seed=2)},
+        {
+            "bert": stack(opset=21),
+            "t5/encoder": stack(opset=21),
+            "t5/decoder_with_past": stack(),
+            "vit": stack(seed=2),
+            "whisper": stack(layers=(7,)),
+        },
+    ),
+}
+
+
+@pytest.fixture
+def compare(archdiff, tmp_path):
+    def run(base, head):
+        done = archdiff("diff", *save_sides(tmp_path, base, head), "--format", "json")
+        return validated(done.stdout)["models"][0]["sub_models"][0]
+
+    return run
+
+
+@pytest.fixture
+def findings(compare):
+    return lambda base, head: compare(base, head)["findings"]
+
+
+@pytest.fixture
+def notes(compare):
+    return lambda base, head: [n["summary"] for n in compare(base, head)["deployment_notes"]]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_comments(archdiff, tmp_path, shape):
+    sides = save_sides(tmp_path, *SHAPES[shape]())
+    comments = archdiff("diff", *sides, "--format", "markdown").stdout
+    architecture = comments.partition("## Performance Comparison")[0].strip() + "\n"
+    expected = EXPECTED / f"{shape}.md"
+    if os.environ.get("UPDATE_EXPECTED"):
+        expected.write_text(architecture)
+    assert architecture == expected.read_text()
+
+    saved = archdiff("diff", *sides, "--format", "json").stdout
+    validated(saved)
+    (tmp_path / "report.json").write_text(saved)
+    assert architecture in archdiff("comment", "report.json", "--dry-run").stdout
+
+
+@pytest.mark.parametrize(
+    ("names", "where"),
+    [
+        ("nodes", "encoder.layer.{0-5}.intermediate"),
+        ("metadata", "encoder.layer.{0-5}.intermediate"),
+        ("weights", "encoder.layer.{0-5}"),
+        ("none", "node[{1,14,27,40,53,66}] Sigmoid"),
+    ],
+)
+def test_places_come_from_whatever_names_there_are(findings, names, where):
+    (found,) = findings(stack(names=names), stack(names=names, silu_in=ALL))
+    assert (found["summary"], found["count"], found["where"]) == ("Gelu → Sigmoid + Mul", 6, where)
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "json", "html"])
+def test_stack_traces_never_show(archdiff, tmp_path, form):
+    sides = save_sides(tmp_path, stack(names="metadata"), stack(names="metadata", silu_in=ALL))
+    assert "/home/runner" not in archdiff("diff", *sides, "--format", form).stdout
+
+
+def test_exceptions_are_named_only_where_most_layers_changed(findings):
+    (most,) = findings(stack(), stack(silu_in=(0, 2, 3, 5)))
+    assert most["except"] == "encoder.layer.{1,4}.intermediate"
+    (few,) = findings(stack(), stack(silu_in=(1, 4)))
+    assert "except" not in few
+
+
+@pytest.mark.parametrize("names", ["nodes", "weights", "none"])
+@pytest.mark.parametrize("layers", [(1, 2, 3, 4, 5), (0, 1, 3, 4, 5), (0, 1, 2, 3, 4)])
+def test_a_removed_layer_is_one_finding(findings, names, layers):
+    (found,) = findings(stack(names=names), stack(names=names, layers=layers))
+    assert found["summary"] == "Whole layer removed (12 nodes, 3 weights)"
+
+
+@pytest.mark.parametrize(("names", "where"), [("nodes", "encoder.layer.{2-3}"), ("none", "node[")])
+def test_layers_in_a_row_are_one_finding(findings, names, where):
+    (found,) = findings(stack(names=names), stack(names=names, layers=(0, 1, 6, 7, 2, 3, 4, 5)))
+    assert found["summary"] == "2 whole layers added (24 nodes, 6 weights)"
+    assert found["where"].startswith(where)
+
+
+def test_the_weights_of_a_new_layer_do_not_count_as_unmoved(findings):
+    _, retraining = findings(stack(), stack(seed=1, layers=(*ALL, 6)))
+    assert retraining["summary"].startswith("All 18 weights")
+
+
+def test_a_partial_retraining_names_the_rest_and_gives_no_hint(findings):
+    (found,) = findings(stack(), stack(seed=1, frozen=(2,)))
+    assert "15 of 18 weights" in found["summary"]
+    assert "but not encoder.layer.2.{intermediate,norm,output}.weight" in found["summary"]
+    assert "unseeded" not in found["summary"]
+
+
+@pytest.mark.parametrize("conversion", [{"quantized": True}, {"dtype": np.float16}])
+def test_a_conversion_hides_no_other_edit(findings, conversion):
+    found = findings(stack(), stack(**conversion, silu_in=(3,), epsilon=0.25))
+    converted, *others = (finding["summary"] for finding in found)
+    assert converted.startswith(("Quantized", "Precision"))
+    assert all(edit in "\n".join(others) for edit in ("Gelu", "Sigmoid + Mul", "→ 0.25"))
+
+
+def test_removing_a_quantization_is_one_finding(findings):
+    (found,) = findings(stack(quantized=True), stack())
+    assert found["summary"].startswith("No longer quantized")
+
+
+def test_a_value_that_all_layers_read_does_not_merge_their_rewrites(findings):
+    def chain(prelude, step):
+        steps = " ".join(f"k{i} = {step.format(f'v{i}')} v{i + 1} = Softmax(k{i})" for i in ALL)
+        return text_model(f"g (float[2] v0, float[2] m) => (float[2] v6) {{ {prelude} {steps} }}")
+
+    found = findings(chain("", "Add({}, m)"), chain("e = Exp(m)", "Mul({}, e)"))
+    assert [(f["summary"][:9], f["count"]) for f in found] == [("Add → Mul", 6), ("Exp added", 1)]
+
+
+def simple(body, ports="float[2] x", **options):
+    return text_model(f"g ({ports}) => (float y) {{ {body} }}", **options)
+
+
+def tied(copy):
+    model = simple(
+        "k = MatMul(x, a) y = MatMul(k, b)" if copy else "k = MatMul(x, a) y = MatMul(k, a)"
+    )
+    weight = np.arange(16, dtype=np.float32).reshape(4, 4)
+    model.graph.initializer.extend(numpy_helper.from_array(weight, n) for n in "ab"[: 1 + copy])
+    return model
+
+
+PLAIN = simple("y = Relu(x)")
+CAUSES = {
+    "graph capture": (
+        PLAIN,
+        text_model(BRANCH.format(0, "x, z").replace("float[2,2] x", "float[2] x")),
+    ),
+    "com.microsoft (FastGelu)": (PLAIN, simple("y = com.microsoft.FastGelu(x)")),
+    "opset 21, up from 20": (stack(), stack(opset=21)),
+    "IR version 11, up from 10": (PLAIN, simple("y = Relu(x)", ir_version=11)),
+    "float64": (PLAIN, simple("d = Cast<to=11>(x) y = Cast<to=1>(d)")),
+    "b equals a": (tied(copy=False), tied(copy=True)),
+}
+
+
+@pytest.mark.parametrize("cause", CAUSES)
+def test_a_note_appears_only_when_the_change_causes_it(notes, cause):
+    without, having = CAUSES[cause]
+    (note,) = notes(without, having)
+    assert cause in note
+    assert notes(having, having) == []
+    assert notes(having, without) == []
+
+
+def test_dimensions_are_noted_both_ways(notes):
+    dynamic = simple("y = Relu(x)", "float[N] x")
+    assert "x became dynamic" in notes(PLAIN, dynamic)[0]
+    assert "x became fixed" in notes(dynamic, PLAIN)[0]
+
+
+def test_standard_domains_and_own_functions_need_no_note(notes):
+    assert notes(PLAIN, simple("y = ai.onnx.ml.Binarizer(x)")) == []
+    assert notes(PLAIN, text_model(CALLS.format("Relu"))) == []
+
+
+def test_a_file_near_the_limit_is_noted(archdiff, tmp_path):
+    def field(number, size):
+        groups = [size >> shift & 127 for shift in range(0, 35, 7)]
+        return bytes([number << 3 | 2, *(group | 128 for group in groups[:-1]), groups[-1]])
+
+    sides = save_sides(tmp_path, PLAIN, PLAIN)
+    size = 2_000_000_000
+    tensor = numpy_helper.from_array(np.zeros(0, np.uint8), "big")
+    tensor.dims[0] = size
+    tensor.ClearField("raw_data")
+    start = tensor.SerializeToString() + field(9, size)
+    for number in (5, 7):  # an initializer, in a second part of the graph
+        start = field(number, len(start) + size) + start
+    with (tmp_path / "head" / "net.onnx").open("ab") as file:
+        file.write(start)
+        file.truncate(file.tell() + size)  # a hole, which takes no disk
+    assert "limit is 2 GiB" in archdiff("diff", *sides, "--ignore", "weights").stdout
