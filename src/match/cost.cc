@@ -19,13 +19,13 @@ constexpr int kSlotOfReplacement = 25;
 constexpr int kOutOfPlace = 2 * Cost::kRecord;
 constexpr int kConstant = 102;
 constexpr int kMostForOneNode = 190;
-constexpr int kAbandonedWeights = 45;
+constexpr int kAbandonedWeights = 98;  // a record too, but a milder one than a rewire
 
 }  // namespace
 
 int Cost::of(Side side, VertexId vertex) {
   if (!board_.is_free(side, vertex)) return of_pair(board_.pair_of(side, vertex));
-  return kRecord + (board_.flow(side)[vertex].weights_survive ? kAbandonedWeights / 2 : 0);
+  return kRecord + (board_.flow(side)[vertex].weights_survive ? kAbandonedWeights / 4 : 0);
 }
 
 int Cost::of_pair(Pair pair) {
@@ -92,6 +92,8 @@ bool Cost::reach_same_value(Sides<Operand> read) {
     }
     board_.spend(trace.size() / 4);
   }
+  // A whole block was added or removed here, and the way back most likely leads through it.
+  if ((trace_.base.size() > kMaxTraced) != (trace_.head.size() > kMaxTraced)) return true;
   const auto is_paired = [&](Side side) {
     return [this, side](const Operand& operand) {
       return operand.is_live() && !board_.is_free(side, operand.from);
