@@ -49,9 +49,10 @@ ExitStatus execute(const RunOptions& options, const Environment& environment, co
       .own_paths = {options.cache_dir, report_dir, options.output.file},
       .threads = options.comparison.threads};
   const config::Config& config = request.config;
-  const pipeline::PublishOptions publishing = publish_options(options.posting, config);
+  pipeline::PublishOptions publishing = publish_options(options.posting, config);
 
-  report::Report report = pipeline::review_commits(request, log);
+  auto [report, possible_tips] = pipeline::review_commits(request, log);
+  publishing.possible_tips = std::move(possible_tips);
   pipeline::apply_gates(report, config.fail_on.value_or(std::vector{report::Gate::Regression}));
   if (!report.gates_hit.empty() &&
       pipeline::has_label(config.accept_label, publishing, request.ci, environment, log)) {

@@ -82,7 +82,8 @@ bool try_to_post(const Report& report, const PublishOptions& options, const forg
     const auto forge = forge::connect(access, *access.ci.pull_request);
     const forge::PullRequestState state = forge->state();
     restricted |= state.from_fork && !access.ci.privileged;  // not every CI system tells us
-    if (is_stale(report, access.ci, state.head_sha)) {
+    if (is_stale(report, access.ci, state.head_sha) &&
+        !std::ranges::contains(options.possible_tips, state.head_sha)) {
       access.log.warning(
           fmt::format("nothing posted: the report is not of the pull request's head, now {:.7}",
                       state.head_sha));

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "config/comment_mode.h"
 #include "forge/ci_context.h"
@@ -19,6 +20,8 @@ struct PublishOptions {
   bool dry_run = false;
   std::filesystem::path report_dir;  // only named in the outputs; may be empty
   std::chrono::seconds api_timeout = forge::kDefaultTimeout;
+  /// Jenkins and others test a merge of their own: the report is current if either parent is.
+  std::vector<std::string> possible_tips;
 };
 
 /// The commit that has to be the pull request's head for the report to be current. May be empty.

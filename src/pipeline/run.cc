@@ -84,7 +84,7 @@ class Run {
         folders_{{Side::Base, scratch}, {Side::Head, scratch}},
         warnings_(commits_.warnings) {}
 
-  report::Report finish() {
+  RunResult finish() {
     if (commits_.head_is_working_tree) note_edits();
     log_.progress(fmt::format("comparing {:.7} with {:.7}{}", commits_.sha.base, commits_.sha.head,
                               edits_.empty() ? "" : " and its uncommitted changes"));
@@ -105,7 +105,7 @@ class Run {
     hide_temporary_paths(report);
     report.models.insert(report.models.end(), plan.skipped.begin(), plan.skipped.end());
     describe_run(report);
-    return report;
+    return {std::move(report), possible_tips()};
   }
 
  private:
@@ -209,6 +209,13 @@ class Run {
     }
   }
 
+  std::vector<std::string> possible_tips() const {
+    if (!request_.ci.pull_request || !request_.ci.commits.pull_request_head.empty()) return {};
+    auto parents = workspace::parents(repository_, commits_.sha.head);
+    if (parents.size() != 2) parents.clear();
+    return parents;
+  }
+
   void describe_run(report::Report& report) const {
     report.base.sha = commits_.sha.base;
     report.head = {.sha = commits_.sha.head, .uncommitted = !edits_.empty()};
@@ -238,7 +245,7 @@ class Run {
 
 }  // namespace
 
-report::Report review_commits(const RunRequest& request, const Log& log) {
+RunResult review_commits(const RunRequest& request, const Log& log) {
   const auto top = checkout_top(fs::current_path());
   if (!top) {
     throw Error(fs::current_path().string(), "is not in a git repository",

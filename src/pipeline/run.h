@@ -27,8 +27,14 @@ struct RunRequest {
   unsigned threads = 1;
 };
 
+struct RunResult {
+  report::Report report;
+  /// Head's parents, if it is a merge and the CI system does not name the pull request's tip.
+  std::vector<std::string> possible_tips;
+};
+
 /// Exports both sides of the repository around the current folder, and compares them. A side that
 /// fails is part of the report; Error is for a run that cannot begin. Leaves nothing behind.
-report::Report review_commits(const RunRequest& request, const Log& log);
+RunResult review_commits(const RunRequest& request, const Log& log);
 
 }  // namespace archdiff::pipeline

@@ -1,6 +1,7 @@
 """`archdiff run` as a CI job: what it posts, what it tells the runner, and what a fork gets."""
 
 import json
+import subprocess
 
 import pytest
 from fake_forge import NUMBER, TOKEN, GitHub, GitLab, Reply
@@ -153,3 +154,23 @@ def test_any_other_ci_learns_of_a_fork_from_the_api(archdiff, github, repository
     github.read_only, github.head_repository = True, FORK
     flags = ["--repo=acme/models", f"--pr={NUMBER}", "--base=main", "--fail-on=never"]
     assert "read-only" in archdiff("run", *flags, cwd=repository, env=github.variables).stderr
+
+
+def test_any_other_ci_may_test_a_merge_of_its_own(archdiff, github, repository, environment):
+    def git(*arguments):
+        identity = ["-c", "user.name=t", "-c", "user.email=t@example.invalid"]
+        subprocess.run(["git", *identity, *arguments], cwd=repository, env=environment, check=True)
+
+    def run():
+        flags = ["--repo=acme/models", f"--pr={NUMBER}", "--base=main", "--fail-on=never"]
+        archdiff("run", *flags, cwd=repository, env=github.variables)
+
+    git("switch", "--detach", "main")
+    git("merge", "--no-ff", "--no-edit", "feature")
+    run()
+    assert "Exp" in github.bodies[0]
+
+    github.comments.clear()
+    github.head = "e" * 40
+    run()
+    assert github.comments == []
