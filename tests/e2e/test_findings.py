@@ -119,10 +119,10 @@ def test_a_removed_layer_is_one_finding(findings, names, layers):
     assert found["summary"] == "Whole layer removed (12 nodes, 3 weights)"
 
 
-@pytest.mark.parametrize(("names", "where"), [("nodes", "encoder.layer.{2-3}"), ("none", "node[")])
+@pytest.mark.parametrize(("names", "where"), [("nodes", "encoder.layer.{2-4}"), ("none", "node[")])
 def test_layers_in_a_row_are_one_finding(findings, names, where):
-    (found,) = findings(stack(names=names), stack(names=names, layers=(0, 1, 6, 7, 2, 3, 4, 5)))
-    assert found["summary"] == "2 whole layers added (24 nodes, 6 weights)"
+    (found,) = findings(stack(names=names), stack(names=names, layers=(0, 1, 6, 7, 8, 2, 3, 4, 5)))
+    assert found["summary"] == "3 whole layers added (36 nodes, 9 weights)"
     assert found["where"].startswith(where)
 
 
