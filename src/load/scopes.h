@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <memory_resource>
+#include <cstdint>
+#include <deque>
 #include <string_view>
-#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "graph/model.h"
@@ -21,39 +22,34 @@ class Scopes {
     std::uint32_t depth = 0;
   };
 
-  void enter(std::size_t expected_names) {
-    if (marks_.empty()) table_.reserve(expected_names);
-    marks_.push_back(undo_.size());
-  }
-
-  void leave() {
-    for (; undo_.size() > marks_.back(); undo_.pop_back())
-      *undo_.back().first = undo_.back().second;
-    marks_.pop_back();
-  }
+  void enter(std::size_t expected_names);
+  void leave();
 
   /// 0 in the main graph or a function's body.
   std::uint32_t depth() const { return static_cast<std::uint32_t>(marks_.size() - 1); }
 
   /// Null for a name that means nothing here.
-  Binding* find(std::string_view name) {
-    const auto found = table_.find(name);
-    return found == table_.end() || found->second.graph == graph::kNone ? nullptr : &found->second;
-  }
+  Binding* find(std::string_view name);
 
   /// The name's binding in `graph`, the innermost one: as it stands, or new and empty.
-  Binding& bind(std::string_view name, graph::GraphId graph) {
-    Binding& binding = table_[name];
-    if (binding.graph != graph) {
-      undo_.emplace_back(&binding, binding);
-      binding = {.graph = graph, .depth = depth()};
-    }
-    return binding;
-  }
+  Binding& bind(std::string_view name, graph::GraphId graph);
 
  private:
-  std::pmr::monotonic_buffer_resource memory_;
-  std::pmr::unordered_map<std::string_view, Binding> table_{&memory_};
+  struct Entry {
+    std::string_view name;
+    Binding binding;
+  };
+  /// Open addressing: with std::unordered_map, its cache misses were a quarter of a large diff.
+  struct Slot {
+    std::uint32_t hash = 0;
+    std::uint32_t entry = graph::kNone;
+  };
+
+  Slot& slot_for(std::string_view name);
+  void make_room(std::size_t names);
+
+  std::deque<Entry> entries_;
+  std::vector<Slot> slots_;
   std::vector<std::pair<Binding*, Binding>> undo_;
   std::vector<std::size_t> marks_;
 };

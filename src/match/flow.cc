@@ -2,7 +2,6 @@
 
 #include <numeric>
 #include <set>
-#include <string_view>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -27,11 +26,8 @@ Hash hash_constant(const Tensor& tensor) {
 
 class FlowBuilder {
  public:
-  FlowBuilder(const Model& model, const Model& other, bool ports_by_position)
-      : model_(model),
-        other_(other),
-        ports_by_position_(ports_by_position),
-        vertex_of_value_(model.values.size(), kNone) {
+  FlowBuilder(const Model& model, const Model& other, const PortNames& port_names)
+      : model_(model), port_names_(port_names), vertex_of_value_(model.values.size(), kNone) {
     for (const Op& op : model.ops) op_hashes_.push_back(hash_op(op));
     std::set<Op> other_functions;
     for (const Function& function : other.functions) other_functions.insert(function.id);
@@ -73,18 +69,16 @@ class FlowBuilder {
   }
 
   std::vector<VertexId> add_ports(GraphId id, Kind kind) {
-    const auto side = kind == Kind::Input ? &Graph::inputs : &Graph::outputs;
-    const std::vector<Port>& ports = model_.graphs[id].*side;
-    const std::vector<Port>& others = other_.main().*side;
-    const bool by_name = id == kMainGraph && !(ports_by_position_ && ports.size() == others.size());
-    std::unordered_set<std::string_view> other_names;
-    if (by_name) {
-      for (const Port& port : others) other_names.insert(other_.values[port.value].name);
-    }
+    const Graph& graph = model_.graphs[id];
+    const std::vector<Port>& ports = kind == Kind::Input ? graph.inputs : graph.outputs;
+    const PortNames::List& known = kind == Kind::Input ? port_names_.inputs : port_names_.outputs;
+    const bool by_name = id == kMainGraph && !known.by_position;
     std::vector<VertexId> vertices;
     for (std::uint32_t position = 0; position < ports.size(); ++position) {
       const std::string& name = model_.values[ports[position].value].name;
-      const Hash identity = !by_name ? position : other_names.contains(name) ? hash_bytes(name) : 0;
+      const Hash identity = !by_name                       ? position
+                            : known.anchors.contains(name) ? hash_bytes(name)
+                                                           : 0;
       vertices.push_back(
           add_vertex({.kind = kind,
                       .is_named = by_name,
@@ -169,8 +163,7 @@ class FlowBuilder {
   }
 
   const Model& model_;
-  const Model& other_;
-  bool ports_by_position_;
+  const PortNames& port_names_;
   std::vector<VertexId> vertex_of_value_;
   std::vector<Hash> op_hashes_;
   std::vector<bool> maybe_renamed_;
@@ -191,8 +184,8 @@ std::vector<VertexId> Flow::members(VertexId body) const {
   return found;
 }
 
-Flow make_flow(const Model& model, const Model& other, bool ports_by_position) {
-  return FlowBuilder(model, other, ports_by_position).build();
+Flow make_flow(const Model& model, const Model& other, const PortNames& port_names) {
+  return FlowBuilder(model, other, port_names).build();
 }
 
 void mark_against(Flow& flow, const Flow& other) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/model.h"
+#include "match/port_names.h"
 #include "support/hash.h"
 
 namespace archdiff::match {
@@ -31,7 +32,7 @@ struct Vertex {
   enum class Kind : std::uint8_t { Body, Input, Node, Output };
 
   Kind kind = Kind::Node;
-  /// A port that is known by its name, not its position. If the other side has the name too,
+  /// A port that is known by its name, not its position. If the name is an anchor,
   /// `attributes` is its hash, else 0.
   bool is_named = false;
   /// The other side has a node with the same weights.
@@ -85,8 +86,8 @@ struct Flow {
   std::vector<VertexId> members(VertexId body) const;
 };
 
-/// `other` tells which names of ports and functions mean anything: those that both sides have.
-Flow make_flow(const graph::Model& model, const graph::Model& other, bool ports_by_position);
+/// `other` tells which names of functions mean anything: those that both sides have.
+Flow make_flow(const graph::Model& model, const graph::Model& other, const PortNames& port_names);
 
 /// Sets weights_survive and op_in_surplus.
 void mark_against(Flow& flow, const Flow& other);

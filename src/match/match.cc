@@ -9,6 +9,7 @@
 // docs/matching.md tells where this can be wrong. It can never hide a change: the differ checks.
 #include "match/match.h"
 
+#include <map>
 #include <numeric>
 
 #include "match/functions.h"
@@ -27,11 +28,13 @@ constexpr std::uint64_t kBaseBudget = 6'000'000;
 constexpr std::uint64_t kBudgetPerVertex = 30;
 
 Board make_board(Sides<const graph::Model*> models, const Options& options) {
+  const PortNames port_names =
+      read_port_names(*models.base, *models.head, options.ignore_port_names);
   Sides<Flow> flows;
   Sides<std::vector<Signature>> signatures;
   parallel_for(kSides.size(), options.threads, [&](std::size_t number) {
     const Side side = kSides.at(number);
-    flows[side] = make_flow(*models[side], *models[opposite(side)], options.ignore_port_names);
+    flows[side] = make_flow(*models[side], *models[opposite(side)], port_names);
     signatures[side] = sign(flows[side]);
   });
   for (const Side side : kSides) mark_against(flows[side], flows[opposite(side)]);
@@ -68,6 +71,27 @@ void pair_ports_in_place(Board& board, Growth& growth, const Vertices& vertices)
     if (board.can_join(ports)) growth.commit(ports);
   });
   growth.grow();
+}
+
+/// Callers bind ports by name, so in the end a name wins over whatever the dataflow suggested.
+void pair_ports_by_name(Board& board) {
+  Sides<std::map<std::pair<Kind, Hash>, VertexId>> named;
+  for (const Side side : kSides) {
+    const Flow& flow = board.flow(side);
+    for (const VertexId member : flow.members(flow.body_of_graph[graph::kMainGraph])) {
+      if (flow[member].is_named && flow[member].attributes == 0)
+        named[side][{flow[member].kind, flow[member].name}] = member;
+    }
+  }
+  for (const auto& [name, base] : named.base) {
+    const auto head = named.head.find(name);
+    if (head == named.head.end()) continue;
+    const Pair ports{base, head->second};
+    for (const Side side : kSides) {
+      if (!board.is_free(side, ports[side])) board.part(board.pair_of(side, ports[side]));
+    }
+    board.join(ports);
+  }
 }
 
 void link(Sides<std::vector<std::uint32_t>>& table, std::uint32_t base, std::uint32_t head) {
@@ -134,6 +158,7 @@ Matching match_models(const graph::Model& base, const graph::Model& head, const 
   } while ((board.has_budget() && functions.pair_by_calls()) || functions.pair_by_content());
   pair_ports_in_place(board, growth, vertices);
   const bool repaired = repair(board, growth, vertices);
+  pair_ports_by_name(board);
 
   Matching matching = read_off(board);
   matching.functions = functions.partners();

@@ -257,16 +257,15 @@ def test_a_custom_op_has_no_known_defaults(edited):
     ]
 
 
-def layers(weights, width=8):
+def layers(weights):
     """A stack of look-alike layers, named by position as exporters do."""
     tensors, nodes = [], []
     for n, weight in enumerate(weights):
-        tensors.append(f"float[{width}] w{n} = {{{', '.join([str(weight)] * width)}}}")
-        nodes.append(
-            f"[m{n}] m{n} = Mul(h{n}, w{n}) [t{n}] t{n} = Tanh(m{n}) [a{n}] h{n + 1} = Add(h{n}, t{n})"
-        )
-    last = f"y = Identity(h{len(weights)})"
-    return f"g (float[{width}] h0) => (float[{width}] y) <{', '.join(tensors)}> {{ {' '.join(nodes)} {last} }}"
+        tensors.append(f"float[8] w{n} = {{{', '.join([str(weight)] * 8)}}}")
+        nodes.append(f"[m{n}] m{n} = Mul(h{n}, w{n}) [t{n}] t{n} = Tanh(m{n})")
+        nodes.append(f"[a{n}] h{n + 1} = Add(h{n}, t{n})")
+    nodes.append(f"y = Identity(h{len(weights)})")
+    return f"g (float[8] h0) => (float[8] y) <{', '.join(tensors)}> {{ {' '.join(nodes)} }}"
 
 
 def test_an_inserted_layer_is_found_by_its_weights_not_by_names(diff):

@@ -61,7 +61,8 @@ def test_a_bad_file_does_not_stop_the_others(folders):
 
 def test_the_report_is_the_same_at_any_thread_count(folders):
     weights = ", ".join(f"float[8] w{n} = {{{', '.join([str(n)] * 7)}, 0.5}}" for n in range(20))
-    text = f"g (float[8] x) => (float[8] y) <{weights}> {{ y = Sum(x, {', '.join(f'w{n}' for n in range(20))}) }}"
+    inputs = ", ".join(f"w{n}" for n in range(20))
+    text = f"g (float[8] x) => (float[8] y) <{weights}> {{ y = Sum(x, {inputs}) }}"
     base = {f"m{n}": text for n in range(6)}
     head = {name: text.replace("0.5", "0.25") for name in base}
     reports = {folders(base, head, "--threads", count) for count in (1, 2, 3, 8)}

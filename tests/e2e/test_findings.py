@@ -126,6 +126,14 @@ def test_layers_in_a_row_are_one_finding(findings, names, where):
     assert found["where"].startswith(where)
 
 
+def test_a_layer_inserted_amid_numbered_cache_ports_is_still_one_layer(findings):
+    ports, layer, shift = findings(stack(cache=True), stack(cache=True, layers=(0, 1, 9, *ALL[2:])))
+    assert "past_key_values.6" in ports["summary"]
+    assert layer["summary"].startswith("Whole layer added")
+    assert layer["where"] == "encoder.layer.2"
+    assert (shift["summary"], shift["count"]) == ("2 Max rewired", 4)
+
+
 def test_the_weights_of_a_new_layer_do_not_count_as_unmoved(findings):
     _, retraining = findings(stack(), stack(seed=1, layers=(*ALL, 6)))
     assert retraining["summary"].startswith("All 18 weights")
