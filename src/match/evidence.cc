@@ -10,7 +10,7 @@ constexpr std::size_t kEdgesJudged = 24;
 
 namespace points {
 constexpr int kSameOp = 40;
-constexpr int kOpsInSurplus = 8;
+constexpr int kOpsInSurplus = 10;  // gained if the counts of ops call for a replacement, else lost
 constexpr int kSameAttributes = 10;
 constexpr int kSameLabel = 12;
 constexpr int kWeights = 30;  // gained if they are the same, lost if they belong elsewhere
@@ -83,7 +83,8 @@ int likeness(const Outlook& base, const Outlook& head) {
 int label_points(const Vertex& base, const Vertex& head) {
   int total = base.name == head.name ? points::kName : 0;
   if (base.op != head.op) {
-    total += base.op_in_surplus && head.op_in_surplus ? points::kOpsInSurplus : 0;
+    total +=
+        base.op_in_surplus && head.op_in_surplus ? points::kOpsInSurplus : -points::kOpsInSurplus;
   } else {
     total += points::kSameOp + (base.attributes == head.attributes ? points::kSameAttributes : 0) +
              (base.label == head.label ? points::kSameLabel : 0);

@@ -14,6 +14,13 @@ using Kind = Vertex::Kind;
 constexpr std::size_t kMaxGroup = 16;
 /// How many added or removed nodes in a row growth steps over.
 constexpr int kMaxStride = 3;
+/// For each node stepped over. More than the step can gain by leaving an edit behind, or growth
+/// would leap along any chain of like nodes.
+constexpr int kStrideHandicap = 8;
+
+int after_waiting(int rank) {
+  return std::max(rank / 4, 1);
+}
 
 void add_once(std::vector<VertexId>& vertices, VertexId vertex) {
   if (!std::ranges::contains(vertices, vertex)) vertices.push_back(vertex);
@@ -93,6 +100,7 @@ int Growth::rank(const Proposal& proposal) {
   board_.spend(1);
   int points = score(board_, proposal.pair, temper_.trust);
   if (points == 0) return 0;
+  points -= proposal.handicap;
   if (temper_.noise > 0) {
     Hash hash = temper_.salt;
     for (const Side side : kSides) {
@@ -101,7 +109,7 @@ int Growth::rank(const Proposal& proposal) {
     }
     points += static_cast<int>(hash % temper_.noise) - (temper_.noise / 2);
   }
-  return std::clamp(proposal.waits ? points / 4 : points, 1, kMaxScore);
+  return std::clamp(proposal.waits ? after_waiting(points) : points, 1, kMaxScore);
 }
 
 void Growth::enqueue(const Proposal& proposal, int rank) {
@@ -184,8 +192,9 @@ bool Growth::propose_readers(Pair pair) {
       if (group_[side].size() > kMaxGroup) return true;
     }
     if (group_[side].empty()) return true;
+    strides_[side].assign(group_[side].size(), 0);
   }
-  return propose_best_of(group_, Direction::Downstream) ==
+  return propose_best_of_group(Direction::Downstream) ==
          std::max(group_.base.size(), group_.head.size());
 }
 
@@ -209,18 +218,20 @@ void Growth::propose_further(Pair pair, Direction direction) {
       }
     };
     visit_neighbours(pair[side]);
+    strides_[side].assign(found.size(), 0);
     std::size_t next = 0;
-    for (int stride = 0; stride < kMaxStride; ++stride) {
+    for (int stride = 1; stride <= kMaxStride; ++stride) {
       for (const std::size_t end = found.size(); next < end; ++next) visit_neighbours(found[next]);
+      strides_[side].resize(found.size(), stride);
     }
     if (found.empty()) return;
   }
-  propose_best_of(group_, direction);
+  propose_best_of_group(direction);
 }
 
 /// Proposes each vertex's best partners in the group; unless two are each other's only best, the
 /// proposal waits. Returns how many proposals are convincing.
-std::size_t Growth::propose_best_of(const Vertices& group, Direction direction) {
+std::size_t Growth::propose_best_of_group(Direction direction) {
   struct Best {
     int rank = 0;
     int count = 0;
@@ -230,27 +241,31 @@ std::size_t Growth::propose_best_of(const Vertices& group, Direction direction) 
       if (offered == rank) ++count;
     }
   };
+  const auto proposal_at = [&](std::size_t row, std::size_t column) {
+    return Proposal{{group_.base[row], group_.head[column]},
+                    kStrideHandicap * (strides_.base[row] + strides_.head[column])};
+  };
   Sides<std::array<Best, kMaxGroup>> best;
   ranks_.clear();
-  for (std::size_t row = 0; row < group.base.size(); ++row) {
-    for (std::size_t column = 0; column < group.head.size(); ++column) {
-      const Pair pair{group.base[row], group.head[column]};
-      ranks_.push_back(board_.can_join(pair) ? rank({pair}) : 0);
+  for (std::size_t row = 0; row < group_.base.size(); ++row) {
+    for (std::size_t column = 0; column < group_.head.size(); ++column) {
+      const Proposal proposal = proposal_at(row, column);
+      ranks_.push_back(board_.can_join(proposal.pair) ? rank(proposal) : 0);
       best.base[row].offer(ranks_.back());
       best.head[column].offer(ranks_.back());
     }
   }
   std::size_t convincing = 0;
   for (std::size_t cell = 0; cell < ranks_.size(); ++cell) {
-    const std::size_t row = cell / group.head.size();
-    const std::size_t column = cell % group.head.size();
+    const std::size_t row = cell / group_.head.size();
+    const std::size_t column = cell % group_.head.size();
     const int ranked = ranks_[cell];
     if (ranked == 0 || ranked < std::min(best.base[row].rank, best.head[column].rank)) continue;
-    const Pair pair{group.base[row], group.head[column]};
-    const bool waits = ranked < std::max(best.base[row].rank, best.head[column].rank) ||
-                       best.base[row].count > 1 || best.head[column].count > 1;
-    enqueue({pair, waits}, waits ? std::max(ranked / 4, 1) : ranked);
-    convincing += !waits && is_convincing(pair, direction) ? 1 : 0;
+    Proposal proposal = proposal_at(row, column);
+    proposal.waits = ranked < std::max(best.base[row].rank, best.head[column].rank) ||
+                     best.base[row].count > 1 || best.head[column].count > 1;
+    enqueue(proposal, proposal.waits ? after_waiting(ranked) : ranked);
+    convincing += !proposal.waits && is_convincing(proposal.pair, direction) ? 1 : 0;
   }
   return convincing;
 }

@@ -40,6 +40,7 @@ class Growth {
  private:
   struct Proposal {
     Pair pair;
+    int handicap = 0;    // in points
     bool waits = false;  // it had an equal rival, so everything else goes first
   };
   enum class Direction : std::uint8_t { Upstream, Downstream };
@@ -52,7 +53,7 @@ class Growth {
   bool propose_producers(Pair pair);
   bool propose_readers(Pair pair);
   void propose_further(Pair pair, Direction direction);
-  std::size_t propose_best_of(const Vertices& group, Direction direction);
+  std::size_t propose_best_of_group(Direction direction);
   bool is_convincing(Pair pair, Direction direction) const;
 
   Board& board_;
@@ -61,8 +62,9 @@ class Growth {
   std::vector<Pair> unopened_;  // bodies
   std::vector<Pair> unseen_;    // pairs whose neighbours are not proposed yet
   Temper temper_;
-  Vertices group_;          // scratch
-  std::vector<int> ranks_;  // scratch
+  Vertices group_;                   // scratch: rivals for each other
+  Sides<std::vector<int>> strides_;  // scratch: the free vertices stepped over to reach each
+  std::vector<int> ranks_;           // scratch
 };
 
 }  // namespace archdiff::match

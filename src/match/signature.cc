@@ -19,7 +19,7 @@ void see(Outlook& outlook, Hash edge, const Vertex& neighbour, const Outlook& be
   for (std::size_t step = 0; step < Outlook::kOpSteps; ++step) {
     outlook.ops[step] += fold(op, step == 0 ? 0 : beyond.ops[step - 1]);
   }
-  outlook.cone += static_cast<std::uint32_t>(mix(label, beyond.cone));
+  outlook.cone += mix(label, beyond.cone);
 }
 
 }  // namespace

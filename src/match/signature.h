@@ -16,7 +16,7 @@ struct Outlook {
 
   std::array<std::uint32_t, kSteps> labels{};  // [k]: all that is within k + 1 steps
   std::array<std::uint32_t, kOpSteps> ops{};   // the same, blind to attributes and constants
-  std::uint32_t cone = 0;                      // all the way to the ports
+  Hash cone = 0;                               // all the way to the ports
 
   /// For how many steps two outlooks are the same.
   int steps_shared(const Outlook& other) const { return shared(labels, other.labels); }

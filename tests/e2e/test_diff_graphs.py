@@ -1,5 +1,8 @@
 """Nodes, wiring, ports and subgraphs."""
 
+import random
+from collections import Counter
+
 import onnx
 import pytest
 from diffs import parse
@@ -275,13 +278,37 @@ def test_an_inserted_layer_is_found_by_its_weights_not_by_names(diff):
     ]
 
 
-def test_replacements_in_a_chain_of_one_op_are_not_taken_for_insertions(diff):
-    def chain(odd):
-        ops = ("Tanh" if n in odd else "Relu" for n in range(200))
-        nodes = " ".join(f"v{n + 1} = {op}(v{n})" for n, op in enumerate(ops))
-        return f"g (float v0) => (float v200) {{ {nodes} }}"
+def chain(ops):
+    nodes = " ".join(f"v{n + 1} = {op}(v{n})" for n, op in enumerate(ops))
+    return f"g (float v0) => (float y) {{ {nodes} y = Identity(v{len(ops)}) }}"
 
-    result = diff(chain([]), chain([30, 90, 150]))
-    assert [(c["kind"], c["base"]["index"]) for c in result.changes] == [
-        ("replaced_node", index) for index in (30, 90, 150)
-    ]
+
+@pytest.mark.parametrize("places", [(7, 1207, 2407), (400, 1200, 2000, 2998)])
+@pytest.mark.parametrize("kind", ["replaced_node", "added_node"])
+def test_edits_far_apart_in_a_chain_of_one_op(diff, kind, places):
+    head = ["Tanh" if n in places else "Relu" for n in range(3000)]
+    base = ["Relu"] * (3000 if kind == "replaced_node" else 3000 - len(places))
+    changes = diff(chain(base), chain(head)).changes
+    assert [(c["kind"], c["head"]["index"]) for c in changes] == [(kind, n) for n in places]
+
+
+def test_a_report_past_the_work_budget_is_complete_and_says_so(diff):
+    size = 20_000
+
+    def tangle(seed):
+        rng = random.Random(seed)
+        reads = (
+            (rng.choice(["Add", "Mul"]), n, max(0, n - rng.randrange(30))) for n in range(size)
+        )
+        nodes = " ".join(f"v{n + 1} = {op}(v{n}, v{other})" for op, n, other in reads)
+        return parse(f"g (float v0) => (float v{size}) {{ {nodes} }}")
+
+    sides = {"base": tangle(1), "head": tangle(2)}
+    result = diff(*sides.values())
+    assert "work budget" in result.warnings
+    unexplained = {}
+    for side, model in sides.items():
+        named = [c[side] for c in result.changes if c["kind"].endswith("_node") and c[side]]
+        unexplained[side] = Counter(node.op_type for node in model.graph.node)
+        unexplained[side].subtract(node["op"] for node in named)
+    assert unexplained["base"] == unexplained["head"]
