@@ -53,8 +53,10 @@ class GitHub final : public Forge {
   // refused, and only GraphQL tells those two apart.
   std::string login(Certainty certainty) override {
     if (!login_) login_ = look_up("/user")["login"].text();
-    if (login_->empty() && certainty == Certainty::Confirmed) login_ = bot_login();
-    return login_->empty() ? std::string(kActionsLogin) : *login_;
+    if (!login_->empty()) return *login_;
+    if (certainty == Certainty::Confirmed && !bot_login_) bot_login_ = bot_login();
+    const std::string name = bot_login_.value_or("");
+    return name.empty() && certainty == Certainty::Likely ? std::string(kActionsLogin) : name;
   }
 
   std::string comments_path() const override {
@@ -87,14 +89,14 @@ class GitHub final : public Forge {
         continue;
       }
       const std::string name = Json::parse(response.body)["data"]["viewer"]["login"].text();
-      if (name.empty()) return std::string(kActionsLogin);
-      return name.ends_with("[bot]") ? name : name + "[bot]";
+      return name.empty() || name.ends_with("[bot]") ? name : name + "[bot]";
     }
   }
 
   std::string repository_;
   std::int64_t number_;
   std::optional<std::string> login_;
+  std::optional<std::string> bot_login_;
 };
 
 }  // namespace

@@ -46,6 +46,7 @@ std::optional<Comment> StickyComments::put(const std::string& body, bool may_cre
   for (int attempt = 1; attempt <= kMaxAttempts; ++attempt) {
     std::vector<Comment> comments = ours(body, Certainty::Confirmed);
     if (comments.empty()) {
+      if (auto standing = same_by_a_bot(body)) return standing;
       if (!may_create) return std::nullopt;
       const std::optional<Comment> created = create(body, attempt);
       if (!created) continue;
@@ -74,10 +75,22 @@ std::vector<Comment> StickyComments::ours(std::string_view body, Certainty certa
   std::vector<Comment> comments;
   for (const Comment& comment : marked_) {
     if (first_line(comment.body) != first_line(body) || comment.author.empty()) continue;
-    const std::string author = author_.empty() ? forge_.login(certainty) : author_;
+    std::string author = author_.empty() ? forge_.login(certainty) : author_;
+    if (author.empty()) author = forge_.login(Certainty::Likely);
     if (lower_case(comment.author) == lower_case(author)) comments.push_back(comment);
   }
   return comments;
+}
+
+/// An App that cannot ask its name learns it only by posting, which notifies everyone. That is not
+/// worth it while a bot's comment says all that ours would.
+std::optional<Comment> StickyComments::same_by_a_bot(const std::string& body) {
+  const auto found = std::ranges::find_if(marked_, [&](const Comment& comment) {
+    return comment.author.ends_with("[bot]") && same_text(comment.body, body);
+  });
+  const bool perhaps_ours =
+      found != marked_.end() && author_.empty() && forge_.login(Certainty::Confirmed).empty();
+  return perhaps_ours ? std::optional(*found) : std::nullopt;
 }
 
 std::optional<Comment> StickyComments::create(const std::string& body, int attempt) {

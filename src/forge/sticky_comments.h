@@ -32,6 +32,7 @@ class StickyComments {
   void refresh();
   /// Ours with the marker of `body`, oldest first.
   std::vector<Comment> ours(std::string_view body, Certainty certainty);
+  std::optional<Comment> same_by_a_bot(const std::string& body);
   std::optional<Comment> create(const std::string& body, int attempt);
   std::optional<Comment> keep_oldest(const std::vector<Comment>& comments, const std::string& body);
 

@@ -111,6 +111,19 @@ def test_an_app_that_cannot_ask_its_name_leaves_no_duplicate(forge, post, flags)
     post("Tanh", *flags)
     assert forge.comments == own and "Tanh" in own[0]["body"]
     assert bool(forge.sent("POST", LIST)) == (not flags)
+    post("Tanh", *flags)
+    assert not any(forge.sent(method, "comments") for method in ("POST", "PATCH", "DELETE"))
+
+
+@only_github
+@pytest.mark.parametrize(("author", "has_graphql"), [("other[bot]", True), ("mallory", False)])
+def test_a_copy_that_is_known_to_be_anothers_does_not_stand_in(forge, post, author, has_graphql):
+    forge.has_graphql = has_graphql
+    post("Tanh")
+    for comment in forge.comments:
+        comment["author"] = author
+    post("Tanh")
+    assert [comment["author"] for comment in forge.comments] == [author] * 2 + [forge.login] * 2
 
 
 @only_gitlab
