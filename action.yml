@@ -77,7 +77,7 @@ outputs:
     description: "`none`, `minor`, `moderate` or `major`"
     value: ${{ steps.archdiff.outputs.severity }}
   changed:
-    description: "`true` if the severity is not `none`"
+    description: "`true` if a model changed, or could not be compared"
     value: ${{ steps.archdiff.outputs.changed }}
   regression:
     description: "`true` if a model regressed, whether or not that is a gate"

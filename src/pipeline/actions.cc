@@ -41,8 +41,11 @@ std::string output(std::string_view name, const std::string& value) {
 std::string outputs(const Report& report, const JobResults& results) {
   const bool regression = std::ranges::any_of(
       report.models, [](const Model& model) { return hits(model, Gate::Regression); });
+  // What could not be compared may have changed.
+  const bool changed = report.severity != report::Severity::None || report.incomplete ||
+                       side_failed(report, Side::Base) || side_failed(report, Side::Head);
   return output("severity", std::string(name_of(report.severity))) +
-         output("changed", fmt::to_string(report.severity != report::Severity::None)) +
+         output("changed", fmt::to_string(changed)) +
          output("regression", fmt::to_string(regression)) +
          output("report-dir", results.report_dir.string()) +
          output("architecture-comment-url", results.architecture_url) +

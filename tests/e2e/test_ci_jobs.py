@@ -63,6 +63,13 @@ def test_posts_and_tells_the_runner(github, run, tmp_path):
     ]
 
 
+@pytest.mark.parametrize(("side", "status"), [("neither", 0), ("base", 0), ("head", 2)])
+def test_a_failed_side_is_not_told_as_unchanged(run, tmp_path, side, status):
+    export = f"test $ARCHDIFF_SIDE != {side} && echo '{chain('Relu')}' > $ARCHDIFF_OUT/m.onnxtxt"
+    run("--dry-run", "--export", export, status=status)
+    assert step_outputs(tmp_path)["changed"] == ("false" if side == "neither" else "true")
+
+
 def test_an_output_cannot_be_forged_by_a_line_break(run, tmp_path):
     folder = tmp_path / "a\nEND\nchanged=false"
     run("--dry-run", "--report-dir", folder, status=1)
