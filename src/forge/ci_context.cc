@@ -15,6 +15,7 @@ using Service = CiContext::Service;
 
 constexpr std::uint64_t kMaxEventBytes = 32U << 20U;  // GitHub caps payloads at 25 MB
 constexpr std::string_view kGitHubServer = "https://github.com";
+constexpr std::string_view kGitHubApi = "https://api.github.com";
 
 /// Both services write "no commit" as zeros.
 std::string commit(const std::string& sha) {
@@ -63,6 +64,11 @@ void read_pull_request(const Json& event, CiContext& ci) {
   }
   // Under pull_request_target, GITHUB_SHA is the default branch.
   if (ci.privileged || ci.commits.head.empty()) ci.commits.head = ci.commits.pull_request_head;
+  // A label still starts a job after the merge, when the branch holds the change and would hide it.
+  if (pull["merged"].is_true()) {
+    ci.commits.head = ci.commits.pull_request_head;
+    ci.commits.base = pull["base"]["sha"].text();
+  }
 }
 
 void read_triggering_run(const Json& event, CiContext& ci) {
@@ -107,7 +113,7 @@ CiContext github_context(const Environment& environment) {
   if (ci.server_url.empty()) ci.server_url = kGitHubServer;
   if (ci.api_url.empty()) {
     ci.api_url =
-        ci.server_url == kGitHubServer ? "https://api.github.com" : ci.server_url + "/api/v3";
+        ci.server_url == kGitHubServer ? std::string(kGitHubApi) : ci.server_url + "/api/v3";
   }
   const Json event = read_event(get("GITHUB_EVENT_PATH"));
   if (ci.repository.empty()) ci.repository = event["repository"]["full_name"].text();
@@ -158,6 +164,9 @@ std::string token_for(Service service, const Environment& environment) {
 /// The CI system's own forge, unless the flags lead elsewhere: then the address or the token tells.
 Service service_to_post_to(Service host, const Environment& environment, const Overrides& flags) {
   if (flags.api_url.contains("/api/v4")) return Service::GitLab;
+  if (flags.api_url.contains("/api/v3") || flags.api_url.starts_with(kGitHubApi)) {
+    return Service::GitHub;
+  }
   if (flags.repository.empty() || !token_for(host, environment).empty()) return host;
   const Service other = host == Service::GitHub ? Service::GitLab : Service::GitHub;
   const bool in_actions = environment.contains("GITHUB_ACTIONS");
@@ -174,7 +183,7 @@ CiContext detect_ci(const Environment& environment, const Overrides& overrides) 
   if (service != ci.service) {  // one forge's token must never go to the other's address
     ci.service = service;
     ci.server_url = service == Service::GitHub ? kGitHubServer : "";
-    ci.api_url = service == Service::GitHub ? "https://api.github.com" : "";
+    ci.api_url = service == Service::GitHub ? kGitHubApi : "";
   }
   ci.token = token_for(service, environment);
   if (!overrides.api_url.empty()) ci.api_url = overrides.api_url;

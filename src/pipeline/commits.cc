@@ -54,7 +54,11 @@ std::optional<std::string> event_base(const Repository& repository,
     throw Error(parents[0], "is the base of the pull request, but cannot be fetched", kFetchRemedy);
   }
   if (event.base.empty()) return std::nullopt;
-  if (auto base = workspace::resolve(repository, event.base)) return base;
+  if (auto base = workspace::resolve(repository, event.base)) {
+    if (event.pull_request_head.empty()) return base;
+    // A pull request's base may be a later commit of its target than the one that it grew from.
+    return workspace::merge_base(repository, *base, commits.sha.head).value_or(*base);
+  }
 
   // A forced push may have left the old tip unreachable.
   std::string base =

@@ -54,7 +54,10 @@ std::optional<std::string> default_branch_tip(const Repository& repository) {
   for (const std::string name : {"main", "master", "trunk"}) {
     if (auto commit = repository.find("refs/heads/" + name)) return commit;
   }
-  return repository.fetch("HEAD");
+  if (!repository.remote_url().empty()) return repository.fetch("HEAD");
+  const auto tips = Git(repository.context().environment, repository.git_dir(), repository.top())
+                        .list({"rev-parse", "--branches"}, '\n');
+  return tips.size() == 1 ? std::optional(tips.front()) : std::nullopt;
 }
 
 // A common ancestor in a shallow clone may hide a later one behind a cut. It is the true merge base

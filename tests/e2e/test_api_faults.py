@@ -172,6 +172,12 @@ def test_one_forges_token_never_goes_to_the_other(post):
         assert gitlab.requests == []
 
 
+def test_gitlabs_token_never_goes_to_an_address_of_github(post):
+    with GitHub(prefix="/api/v3") as github:
+        post(github, "--api-url", github.url, GITLAB_CI="true", GITLAB_TOKEN="gitlab-token")
+        assert not any(request.headers["PRIVATE-TOKEN"] for request in github.requests)
+
+
 def test_gitlab_ci_can_post_to_github(github, post):
     post(github, "--api-url", github.url, GITLAB_CI="true")
 

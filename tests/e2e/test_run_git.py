@@ -92,6 +92,15 @@ def test_base_is_the_merge_base(repo, history):
     assert "--base nowhere" in repo.run("--base=nowhere", status=2).stderr
 
 
+def test_the_only_branch_is_the_default_whatever_its_name(repo):
+    repo.git("switch", "--create", "develop")
+    repo.commit({".archdiff.yml": CONFIG, "models/net.onnxtxt": RELU})
+    repo.write({"models/net.onnxtxt": TANH})
+    assert outcomes(repo.report()) == {"net": CHANGED}
+    repo.git("switch", "--create", "topic")
+    assert "--base" in repo.run(status=2).stderr
+
+
 def test_a_linked_worktree_with_a_sparse_checkout(repo):
     repo.change(CONFIG)
     repo.git("worktree", "add", "--detach", "../linked")
@@ -127,6 +136,19 @@ def test_a_pull_request_is_not_blamed_for_what_landed_on_main(repo, history, git
     assert report["pull_request"] == {"number": 7, "head_sha": tip}
     assert outcomes(report) == {"net": CHANGED, "other": SAME}
     assert clone.snapshot() == before
+
+
+@pytest.mark.parametrize("name", ["pull_request", "pull_request_target"])
+@pytest.mark.parametrize("way", ["--squash", "--no-ff"])
+def test_a_merged_pull_request_still_shows_its_change(repo, history, github, name, way):
+    fork, tip, main, _ = history
+    repo.git("merge", way, "--no-commit", "topic")
+    landed = repo.commit()
+    event = pull_request(main, tip)
+    event["pull_request"]["merged"] = True
+    report = repo.shallow_clone("main").report(env=github(name, landed, event))
+    assert commits(report) == (fork, tip)
+    assert outcomes(report) == {"net": CHANGED}
 
 
 def test_a_test_merge_that_is_gone_leaves_the_branch_itself(repo, history, github):
