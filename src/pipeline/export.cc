@@ -126,22 +126,30 @@ std::vector<Export> export_side(const ExportRequest& request,
     }
   }
   if (pending.empty()) return results;
-  if (const auto failure = exporter.set_up()) {
-    for (const std::size_t i : pending) results[i].failure = failure;
-    return results;
-  }
 
   const auto folders_of = [&](std::size_t i) {
     return ExportFolders{request.folder.output(i + 1), request.folder.checkout()};
   };
+  // Files without a command are looked up last, since another model's command may write them.
+  const auto without_command = std::ranges::stable_partition(
+      pending, [&](std::size_t i) { return !targets[i]->export_command.empty(); });
+
+  if (const auto failure = exporter.set_up()) {
+    for (const std::size_t i : pending) results[i].failure = failure;
+    // Committed files can still be compared, if another model is there to report the failure.
+    if (without_command.size() == pending.size()) return results;
+    for (const std::size_t i : without_command) {
+      Export committed = exporter.produce(*targets[i], folders_of(i));
+      if (!committed.files.empty()) results[i] = std::move(committed);
+    }
+    return results;
+  }
+
   std::vector<std::vector<fs::file_time_type>> written(targets.size());
   const auto produce = [&](std::size_t i) {
     results[i] = exporter.produce(*targets[i], folders_of(i));
     written[i] = write_times(results[i]);
   };
-  // Files without a command are looked up last, since another model's command may write them.
-  const auto without_command = std::ranges::stable_partition(
-      pending, [&](std::size_t i) { return !targets[i]->export_command.empty(); });
   parallel_for(pending.size() - without_command.size(), request.project.config().jobs,
                [&](std::size_t task) { produce(pending[task]); });
   std::ranges::for_each(without_command, produce);

@@ -114,7 +114,8 @@ class Run {
     std::vector<fs::path> apart{context_.scratch};
     for (const fs::path& path : project_.paths(request_.config.link)) apart.push_back(top / path);
     for (const fs::path& path : request_.own_paths) {
-      if (path.empty()) continue;
+      std::error_code ignored;
+      if (path.empty() || fs::is_other(path, ignored)) continue;  // a pipe lies in no folder
       const fs::path real = fs::weakly_canonical(fs::absolute(path));
       if (!lies_under(top, real)) apart.push_back(real);
     }

@@ -255,6 +255,22 @@ def test_a_failed_setup_fails_every_model_of_its_side(repo):
         assert [(f["side"], f["log"]) for f in model["failures"]] == [("head", "broken")]
 
 
+def test_a_failed_setup_spares_the_committed_files_beside_an_export(repo):
+    entries = [
+        "{name: kept, files: models}",
+        "{name: built, export: 'cp models/net.onnxtxt $ARCHDIFF_OUT'}",
+        "{name: fetched, files: downloads}",
+    ]
+    repo.change(f"setup: exit 1\nmodels: [{', '.join(entries)}]")
+    statuses = {name: status for name, (status, _) in outcomes(repo.report(status=2)).items()}
+    assert statuses == {"kept": "compared", "built": "failed", "fetched": "failed"}
+
+
+def test_the_output_may_be_a_pipe(repo):
+    repo.change(f"export: {COPY}")
+    assert outcomes(repo.report("--output=/dev/stdout")) == {"net": CHANGED}
+
+
 def test_only_the_end_of_a_log_is_kept_without_temporary_paths(repo):
     repo.change(r"""export: |
       seq 500000; printf '10%%\r100%%\n'; echo "$PWD/export.py $ARCHDIFF_OUT/m" >&2; exit 1""")
