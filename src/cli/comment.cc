@@ -88,14 +88,16 @@ ExitStatus execute(const CommentOptions& options, const Environment& environment
     report.accepted_by = pipeline::has_label(label, publishing, ci, environment, log) ? label : "";
   }
 
-  write_report(report, {.format = Format::Markdown}, environment);
-  if (!publishing.report_dir.empty()) write_report_dir(report, publishing.report_dir);
+  const bool saved = publishing.report_dir.empty() ||
+                     attempt(log, [&] { write_report_dir(report, publishing.report_dir); });
+  const bool printed =
+      attempt(log, [&] { write_report(report, {.format = Format::Markdown}, environment); });
   const bool posted = pipeline::publish(report, publishing, ci, environment, log);
   if (gates) pipeline::log_outcome(report, log);
   if (report.incomplete) {
     log.error(report.warnings.empty() ? "the report is incomplete" : report.warnings.front());
   }
-  if (!placed || !posted || report.incomplete) return ExitStatus::Trouble;
+  if (!placed || !saved || !printed || !posted || report.incomplete) return ExitStatus::Trouble;
   return gates ? exit_status(report) : ExitStatus::Passed;
 }
 

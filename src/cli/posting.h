@@ -3,6 +3,8 @@
 #include "cli/options.h"
 #include "config/config.h"
 #include "pipeline/publish.h"
+#include "support/error.h"
+#include "support/log.h"
 
 namespace archdiff::cli {
 
@@ -14,6 +16,17 @@ inline pipeline::PublishOptions publish_options(const PostingOptions& flags,
           .dry_run = flags.dry_run,
           .report_dir = flags.report_dir,
           .api_timeout = flags.api_timeout};
+}
+
+/// The report may have taken an hour, so one place that cannot take it must not cost the others.
+bool attempt(const Log& log, const auto& delivery) {
+  try {
+    delivery();
+    return true;
+  } catch (const Error& error) {
+    log.error(error.what());
+    return false;
+  }
 }
 
 }  // namespace archdiff::cli

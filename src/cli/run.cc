@@ -6,7 +6,6 @@
 #include "cli/settings.h"
 #include "pipeline/gates.h"
 #include "pipeline/publish.h"
-#include "support/error.h"
 
 namespace archdiff::cli {
 namespace {
@@ -21,17 +20,6 @@ config::Config settings_for(const RunOptions& options) {
     config.paths.clear();
   }
   return config;
-}
-
-/// The report may have taken an hour, so one place that cannot take it must not cost the others.
-bool attempt(const Log& log, const auto& delivery) {
-  try {
-    delivery();
-    return true;
-  } catch (const Error& error) {
-    log.error(error.what());
-    return false;
-  }
 }
 
 }  // namespace

@@ -52,6 +52,12 @@ def test_creates_once_then_updates_in_place_and_only_what_differs(forge, post):
     assert forge.sent(forge.edit, str(ids[0])) and not forge.sent("POST", LIST)
 
 
+@only_gitlab
+def test_a_report_that_cannot_be_saved_is_still_posted(forge, post):
+    assert "cannot be made" in post("Tanh", "--report-dir=report.json", status=2).stderr
+    assert markers(forge) == [ARCHITECTURE, PERFORMANCE]
+
+
 def test_other_line_ends_are_the_same_text(forge, post):
     post("Tanh")
     for comment in forge.comments:
