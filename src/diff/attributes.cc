@@ -109,20 +109,6 @@ bool follows_parameter(const Comparison& models, Ids nodes, const std::string& n
   });
 }
 
-/// "; calls give 1, 2", for the record of a parameter that came or went.
-std::string given_by_calls(const graph::Model& model, graph::FunctionId function,
-                           const std::string& name) {
-  constexpr std::size_t most_shown = 8;
-  std::set<std::string> given;
-  for (const graph::Node& node : model.nodes) {
-    const Attribute* attribute = node.callee == function ? node.attribute(name) : nullptr;
-    if (attribute != nullptr) given.insert(format_value(model, *attribute));
-  }
-  if (given.empty()) return {};
-  return fmt::format("; calls give {}{}", fmt::join(given | std::views::take(most_shown), ", "),
-                     given.size() > most_shown ? ", …" : "");
-}
-
 }  // namespace
 
 std::vector<Detail> compare_attributes(const Comparison& models, Ids nodes) {
@@ -145,20 +131,43 @@ std::vector<Detail> compare_attributes(const Comparison& models, Ids nodes) {
   return details;
 }
 
-std::vector<Detail> compare_parameters(const Comparison& models, Ids functions) {
+Parameters::Parameters(const Comparison& models) : models_(models) {
+  for (const Side side : kSides) {
+    if (models[side].functions.empty()) continue;
+    for (const graph::Node& node : models[side].nodes) {
+      if (node.callee == kNone) continue;
+      for (const Attribute& attribute : node.attributes)
+        given_[side].insert({{node.callee, attribute.name}, &attribute});
+    }
+  }
+}
+
+std::vector<Detail> Parameters::compare(Ids functions) const {
   std::vector<Detail> details;
-  for_each_name({models.base.functions[functions.base].parameters,
-                 models.head.functions[functions.head].parameters},
-                [&](const std::string& name, AttributePair pair) {
-                  if (is_only_graphs(pair) || same(models, pair)) return;
-                  details.push_back(describe(models, name, pair));
-                  for (const Side side : kSides) {
-                    if (pair[opposite(side)] == nullptr)
-                      *on_side(details.back(), side) +=
-                          given_by_calls(models[side], functions[side], name);
-                  }
-                });
+  const auto compare_one = [&](const std::string& name, AttributePair pair) {
+    if (is_only_graphs(pair) || same(models_, pair)) return;
+    details.push_back(describe(models_, name, pair));
+    for (const Side side : kSides) {
+      if (pair[opposite(side)] == nullptr)
+        *on_side(details.back(), side) += given_by_calls(side, functions[side], name);
+    }
+  };
+  for_each_name({models_.base.functions[functions.base].parameters,
+                 models_.head.functions[functions.head].parameters},
+                compare_one);
   return details;
+}
+
+std::string Parameters::given_by_calls(Side side, graph::FunctionId function,
+                                       const std::string& name) const {
+  constexpr std::size_t most_shown = 8;
+  std::set<std::string> values;
+  for (auto [given, end] = given_[side].equal_range({function, name}); given != end; ++given) {
+    values.insert(format_value(models_[side], *given->second));
+  }
+  if (values.empty()) return {};
+  return fmt::format("; calls give {}{}", fmt::join(values | std::views::take(most_shown), ", "),
+                     values.size() > most_shown ? ", …" : "");
 }
 
 std::vector<Detail> list_attributes(const Comparison& models, Ids nodes) {

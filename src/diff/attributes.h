@@ -1,5 +1,9 @@
 #pragma once
 
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "diff/comparison.h"
@@ -10,7 +14,21 @@ namespace archdiff::diff {
 /// The attributes whose meaning differs between two nodes of the same op.
 std::vector<Detail> compare_attributes(const Comparison& models, Ids nodes);
 
-std::vector<Detail> compare_parameters(const Comparison& models, Ids functions);
+class Parameters {
+ public:
+  explicit Parameters(const Comparison& models);
+
+  /// The parameters and defaults that differ between two functions.
+  std::vector<Detail> compare(Ids functions) const;
+
+ private:
+  /// As in "; calls give 1, 2", for a parameter that came or went.
+  std::string given_by_calls(Side side, graph::FunctionId function, const std::string& name) const;
+
+  const Comparison& models_;
+  Sides<std::multimap<std::pair<graph::FunctionId, std::string_view>, const graph::Attribute*>>
+      given_;
+};
 
 /// The attributes that a node spells out, each on its own side. Either node may be kNone.
 std::vector<Detail> list_attributes(const Comparison& models, Ids nodes);

@@ -4,18 +4,33 @@
 
 #include "graph/attribute_values.h"
 #include "graph/tensor_data.h"
+#include "support/text.h"
 
 namespace archdiff::diff {
 
 using graph::Value;
 
+namespace {
+
+/// A name stands in the record of each neighbour, so a huge one would multiply.
+std::string bounded(std::string_view name) {
+  return shorten(name, 1'024);
+}
+
+}  // namespace
+
+Endpoint node_endpoint(const graph::Model& model, graph::NodeId node, std::uint32_t slot) {
+  return {Endpoint::Kind::Node, bounded(model.nodes[node].name), bounded(model.op_of(node).type),
+          model.nodes[node].index, slot};
+}
+
 NodeRef describe_node(const graph::Model& model, graph::NodeId node) {
   const graph::Op& op = model.op_of(node);
-  return {.op = op.type,
-          .domain = op.domain,
-          .overload = op.overload,
-          .name = model.nodes[node].name,
-          .module = module_path(model, node),
+  return {.op = bounded(op.type),
+          .domain = bounded(op.domain),
+          .overload = bounded(op.overload),
+          .name = bounded(model.nodes[node].name),
+          .module = bounded(module_path(model, node)),
           .index = model.nodes[node].index,
           .id = node};
 }
@@ -32,15 +47,14 @@ Endpoint source_of(const graph::Model& model, graph::ValueId value) {
   if (value == kNone) return {.kind = Endpoint::Kind::Omitted};
   const Value& source = model.values[value];
   if (const graph::Tensor* tensor = model.constant(value)) {
-    if (tensor->is_weight || !tensor->has_data()) return {Endpoint::Kind::Weight, source.name};
+    if (tensor->is_weight || !tensor->has_data())
+      return {Endpoint::Kind::Weight, bounded(source.name)};
     return {Endpoint::Kind::Constant, format_values(*tensor)};
   }
   if (source.kind == Value::Kind::Input) {
-    return {.kind = Endpoint::Kind::Input, .name = source.name, .index = source.slot};
+    return {.kind = Endpoint::Kind::Input, .name = bounded(source.name), .index = source.slot};
   }
-  const graph::Node& producer = model.nodes[source.producer];
-  return {Endpoint::Kind::Node, producer.name, model.op_of(source.producer).type, producer.index,
-          source.slot};
+  return node_endpoint(model, source.producer, source.slot);
 }
 
 std::optional<std::string> source_text(const graph::Model& model, graph::ValueId value) {

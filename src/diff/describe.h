@@ -14,6 +14,8 @@ NodeRef describe_node(const graph::Model& model, graph::NodeId node);
 /// A record about a pair of nodes.
 Change node_record(const Comparison& models, Kind kind, Severity severity, Ids nodes);
 
+Endpoint node_endpoint(const graph::Model& model, graph::NodeId node, std::uint32_t slot);
+
 /// Where a value comes from. `value` may be kNone.
 Endpoint source_of(const graph::Model& model, graph::ValueId value);
 

@@ -51,6 +51,8 @@ class Differ {
       : models_(models),
         tensors_(models),
         wiring_(models, tensors_),
+        ports_(models, wiring_, tensors_),
+        parameters_(models),
         opsets_(models),
         notes_(models.head.graphs.size()) {}
 
@@ -96,7 +98,7 @@ class Differ {
   void compare_graphs(Ids graphs) {
     compared_.push_back(graphs);
     Notes& notes = notes_[graphs.head];
-    notes.changes = compare_ports(models_, graphs, wiring_, tensors_);
+    notes.changes = ports_.compare(graphs);
     if (auto record = unknown_fields_record(models_.base.graphs[graphs.base].unknown_fields,
                                             models_.head.graphs[graphs.head].unknown_fields)) {
       notes.changes.push_back(*std::move(record));
@@ -109,6 +111,7 @@ class Differ {
       for (const NodeId node : graph.nodes) {
         const NodeId partner = models_.matching.nodes[side][node];
         if (partner == kNone) {
+          if (parameter_behind(models_[side], node) != nullptr) continue;
           notes.changes.push_back(added_or_removed(models_, side, node, outputs));
         } else if (side == Side::Head) {
           compare_pair({partner, node}, notes);
@@ -215,7 +218,7 @@ class Differ {
     const graph::Function& base = models_.base.functions[functions.base];
     const graph::Function& head = models_.head.functions[functions.head];
     Change change{.kind = Kind::FunctionChange, .changes = opsets_.of_function(functions)};
-    if (auto details = compare_parameters(models_, functions); !details.empty()) {
+    if (auto details = parameters_.compare(functions); !details.empty()) {
       change.changes.push_back(
           {.kind = Kind::ChangedAttrs, .severity = Severity::Minor, .details = std::move(details)});
     }
@@ -232,6 +235,8 @@ class Differ {
   const Comparison& models_;
   TensorPairs tensors_;
   Wiring wiring_;
+  Ports ports_;
+  Parameters parameters_;
   OpsetComparison opsets_;
   std::vector<Notes> notes_;  // by head's graph
   std::vector<Ids> compared_;

@@ -39,9 +39,7 @@ Change added_or_removed(const Comparison& models, Side side, graph::NodeId node,
   for (const ValueId output : model.nodes[node].outputs) {
     if (output == kNone) continue;
     for (const graph::Use& use : model.uses_of(output)) {
-      const graph::Node& reader = model.nodes[use.node];
-      change.read_by.push_back(
-          {Endpoint::Kind::Node, reader.name, model.op_of(use.node).type, reader.index, use.slot});
+      change.read_by.push_back(node_endpoint(model, use.node, use.slot));
     }
     for (auto [port, end] = outputs.equal_range(output); port != end; ++port) {
       change.read_by.push_back({.kind = Endpoint::Kind::Output,

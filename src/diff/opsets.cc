@@ -39,6 +39,9 @@ OpsetComparison::OpsetComparison(const Comparison& models) : models_(models) {
   for (const Side side : kSides) {
     const graph::Model& model = models[side];
     of_functions_[side].resize(model.functions.size());
+    for (const graph::Graph& graph : model.graphs) {
+      if (graph.function == kNone && graph.constant_nodes > 0) of_model_[side].try_emplace("");
+    }
     std::vector<std::optional<graph::FunctionId>> last_seen_in(model.ops.size());
     for (const graph::Node& node : model.nodes) {
       const graph::FunctionId function = model.graphs[node.graph].function;

@@ -49,8 +49,10 @@ class PortComparison {
       types_.push_back({type_of(pair, Side::Base), type_of(pair, Side::Head)});
   }
 
-  std::vector<Change> run(Wiring& wiring, TensorPairs& tensors) const {
-    const SymbolRenaming renaming(types_);
+  std::span<const TypePair> types() const { return types_; }
+
+  std::vector<Change> run(const SymbolRenaming& renaming, Wiring& wiring,
+                          TensorPairs& tensors) const {
     std::vector<Change> changes;
     for (std::size_t i = 0; i < pairs_.size(); ++i) {
       const PortPair& pair = pairs_[i];
@@ -109,8 +111,9 @@ class PortComparison {
     const graph::TypeId declared = port(pair, side).type;
     graph::Type type = declared == kNone ? graph::Type{} : models_[side].types[declared];
     const auto& inferred = models_.options.inferred_outputs[side];
-    if (is_main_ && !pair.is_input && type.containers.empty() &&
-        pair.positions[side] < inferred.size() &&
+    const bool holds_tensors =
+        type.containers.empty() || type.containers == std::vector<std::string>{"sequence"};
+    if (is_main_ && !pair.is_input && holds_tensors && pair.positions[side] < inferred.size() &&
         inferred[pair.positions[side]] != graph::DataType::Undefined) {
       type.element = inferred[pair.positions[side]];
     }
@@ -160,9 +163,12 @@ class PortComparison {
 
 }  // namespace
 
-std::vector<Change> compare_ports(const Comparison& models, Ids graphs, Wiring& wiring,
-                                  TensorPairs& tensors) {
-  return PortComparison(models, graphs).run(wiring, tensors);
+std::vector<Change> Ports::compare(Ids graphs) {
+  const PortComparison comparison(models_, graphs);
+  const bool shares_symbols = main_renaming_ && models_.head.graphs[graphs.head].function == kNone;
+  const SymbolRenaming renaming(comparison.types(), shares_symbols ? &*main_renaming_ : nullptr);
+  if (graphs.head == graph::kMainGraph) main_renaming_ = renaming;
+  return comparison.run(renaming, wiring_, tensors_);
 }
 
 }  // namespace archdiff::diff

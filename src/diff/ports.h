@@ -1,16 +1,29 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "diff/comparison.h"
+#include "diff/symbols.h"
 #include "diff/tensors.h"
 #include "diff/wiring.h"
 
 namespace archdiff::diff {
 
-/// One interface_change for each port of two graphs that differs, and one changed_connectivity for
-/// each output that gives another value.
-std::vector<Change> compare_ports(const Comparison& models, Ids graphs, Wiring& wiring,
-                                  TensorPairs& tensors);
+class Ports {
+ public:
+  Ports(const Comparison& models, Wiring& wiring, TensorPairs& tensors)
+      : models_(models), wiring_(wiring), tensors_(tensors) {}
+
+  /// One interface_change for each port of two graphs that differs, and one changed_connectivity
+  /// for each output that gives another value. The main graphs come first.
+  std::vector<Change> compare(Ids graphs);
+
+ private:
+  const Comparison& models_;
+  Wiring& wiring_;
+  TensorPairs& tensors_;
+  std::optional<SymbolRenaming> main_renaming_;  // subgraphs share the main graph's symbols
+};
 
 }  // namespace archdiff::diff

@@ -6,7 +6,7 @@
 
 namespace archdiff::diff {
 
-SymbolRenaming::SymbolRenaming(std::span<const TypePair> ports) {
+SymbolRenaming::SymbolRenaming(std::span<const TypePair> ports, const SymbolRenaming* outer) {
   using Symbols = std::pair<std::string, std::string>;
   std::map<Symbols, int> votes;
   for (const auto& [base, head] : ports) {
@@ -23,6 +23,10 @@ SymbolRenaming::SymbolRenaming(std::span<const TypePair> ports) {
     best_first.insert({{count, symbols.first == symbols.second}, symbols});
   }
   std::set<std::string> taken;
+  for (const auto& [symbol, count] : uses_.base) {
+    if (outer == nullptr || !outer->renamed_.contains(symbol)) continue;
+    taken.insert(renamed_[symbol] = outer->renamed_.at(symbol));
+  }
   for (const auto& [strength, symbols] : best_first) {
     if (!renamed_.contains(symbols.first) && taken.insert(symbols.second).second)
       renamed_.insert(symbols);
@@ -31,8 +35,8 @@ SymbolRenaming::SymbolRenaming(std::span<const TypePair> ports) {
 
 bool SymbolRenaming::same_dim(const graph::Dim& base, const graph::Dim& head, bool lenient) const {
   const Sides<bool> unknown{base == graph::Dim{}, head == graph::Dim{}};
-  if ((unknown.base && unknown.head) || (lenient && (unknown.base || unknown.head))) return true;
   if (base.size || head.size) return base.size == head.size;
+  if ((unknown.base && unknown.head) || (lenient && (unknown.base || unknown.head))) return true;
   if (unknown.base) return uses_.head.at(head.symbol) == 1;
   if (unknown.head) return uses_.base.at(base.symbol) == 1;
   const auto found = renamed_.find(base.symbol);

@@ -16,7 +16,8 @@ using TypePair = Sides<graph::Type>;
 class SymbolRenaming {
  public:
   /// Takes the renaming that most dimensions agree with, so that the odd port out gets the record.
-  explicit SymbolRenaming(std::span<const TypePair> ports);
+  /// A symbol that `outer` has renamed must follow it.
+  SymbolRenaming(std::span<const TypePair> ports, const SymbolRenaming* outer);
 
   /// `lenient`: what one side leaves undeclared does not count.
   bool same_type(const TypePair& types, bool lenient) const;

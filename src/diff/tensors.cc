@@ -64,12 +64,9 @@ void TensorPairs::compare_values() {
     Entry& entry = entries_[number];
     const Tensor& base = tensor(Side::Base, entry.values.base);
     const Tensor& head = tensor(Side::Head, entry.values.head);
-    const bool weights = are_weights(entry);
-    if (!same_type(base, head) || !base.has_data() || !head.has_data() ||
-        (weights && models_.options.ignore_weights))
-      return;
+    const bool ignored = are_weights(entry) && models_.options.ignore_weights;
+    if (ignored || !same_type(base, head) || !base.has_data() || !head.has_data()) return;
     entry.same_values = same_values(base, head);
-    if (!entry.same_values && weights) entry.movement = movement_between(base, head);
   });
 }
 
@@ -93,6 +90,15 @@ void TensorPairs::find_sharing() {
       if (are_weights(entry) && best != &entry) entry.shared[side] = true;
     }
   }
+}
+
+void TensorPairs::measure_movement() {
+  parallel_for(entries_.size(), models_.options.threads, [&](std::size_t number) {
+    Entry& entry = entries_[number];
+    if (entry.same_values || !are_weights(entry) || entry.shared.base || entry.shared.head) return;
+    entry.movement = movement_between(tensor(Side::Base, entry.values.base),
+                                      tensor(Side::Head, entry.values.head));
+  });
 }
 
 std::vector<Detail> TensorPairs::details_of(const Entry& entry) const {
@@ -140,6 +146,7 @@ std::vector<PlacedChange> TensorPairs::compare(const std::vector<Ids>& graphs) {
   for (const Ids values : unread.pairs) entries_.push_back({values, {kNone, kNone}});
   compare_values();
   find_sharing();
+  measure_movement();
 
   std::vector<PlacedChange> records = std::move(unread.records);
   // One edit of a small constant is one record, whether or not its readers share it on each side.

@@ -43,6 +43,7 @@ class TensorPairs {
   bool are_weights(const Entry& entry) const;
   void compare_values();
   void find_sharing();
+  void measure_movement();
   std::vector<Detail> details_of(const Entry& entry) const;
   Change record_of(const Entry& entry, std::vector<Detail> details) const;
 

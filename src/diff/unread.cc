@@ -29,12 +29,12 @@ class UnreadPairing {
     };
     pair_by([&](Side side, ValueId value) { return mix(name(side, value), content(side, value)); });
     pair_by(content);
-    excuse_left_behind();
     // An unread Constant node is nothing to report, so only initializers are paired by less.
     for (const Side side : kSides) {
       std::erase_if(unread_[side],
                     [&](ValueId value) { return !models_[side].values[value].is_initializer; });
     }
+    excuse_left_behind();
     pair_by(name);
     pair_by([&](Side side, ValueId value) { return shape_key(*models_[side].constant(value)); });
     for (const Side side : kSides) {
@@ -72,19 +72,18 @@ class UnreadPairing {
     }
   }
 
-  /// An initializer whose only reader came or went was there all along.
+  /// A tensor that the other side has as often, read or not, neither came nor went.
   void excuse_left_behind() {
+    std::map<Hash, Sides<std::size_t>> counts;
     for (const Side side : kSides) {
-      const graph::Model& other = models_[opposite(side)];
-      std::multiset<Hash> unpaired;
-      for (ValueId value = 0; value < other.values.size(); ++value) {
-        if (other.constant(value) != nullptr && !taken_[opposite(side)][value] &&
-            !other.uses_of(value).empty()) {
-          unpaired.insert(content_key(*other.constant(value)));
-        }
-      }
+      for (const graph::Tensor& tensor : models_[side].tensors) ++counts[content_key(tensor)][side];
+    }
+    for (const Side side : kSides) {
       std::erase_if(unread_[side], [&](ValueId value) {
-        return !unpaired.extract(content_key(*models_[side].constant(value))).empty();
+        Sides<std::size_t>& count = counts[content_key(*models_[side].constant(value))];
+        if (count[side] <= count[opposite(side)]) return true;
+        --count[side];
+        return false;
       });
     }
   }

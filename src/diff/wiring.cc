@@ -29,7 +29,38 @@ bool takes_a_list(const graph::Model& model, graph::NodeId node) {
          (op.domain.empty() && std::ranges::contains(ops, op.type));
 }
 
+Hash weight_shape_key(const graph::Tensor& tensor) {
+  return tensor.is_weight ? shape_key(tensor) : 0;
+}
+
+/// A constant of each side with the same key, which is not 0.
+template <typename Key>
+std::optional<Ids> find_alike(const Comparison& models,
+                              const Sides<std::vector<ValueId>>& constants, Key key) {
+  if (constants.base.empty()) return std::nullopt;
+  std::unordered_map<Hash, ValueId> in_head;
+  for (const ValueId value : constants.head)
+    in_head.emplace(key(*models.head.constant(value)), value);
+  for (const ValueId value : constants.base) {
+    const Hash wanted = key(*models.base.constant(value));
+    if (const auto found = in_head.find(wanted); wanted != 0 && found != in_head.end())
+      return Ids{value, found->second};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+const std::string* parameter_behind(const graph::Model& model, graph::NodeId node) {
+  if (node == kNone) return nullptr;
+  const graph::Node& constant = model.nodes[node];
+  if (constant.attributes.size() != 1 || !constant.inputs.empty() ||
+      model.op_of(node) != graph::Op{.type = "Constant"})
+    return nullptr;
+  const auto* reference =
+      std::get_if<graph::Attribute::Reference>(&constant.attributes.front().value);
+  return reference == nullptr ? nullptr : &reference->parameter;
+}
 
 bool are_plainly_same(const Comparison& models, Ids values) {
   if (values.base == kNone || values.head == kNone) return values.base == values.head;
@@ -52,28 +83,47 @@ Wiring::Wiring(const Comparison& models, TensorPairs& tensors)
 }
 
 std::vector<Detail> Wiring::compare_inputs(Ids nodes) {
-  const Sides<std::span<const ValueId>> inputs{models_.base.nodes[nodes.base].inputs,
-                                               models_.head.nodes[nodes.head].inputs};
+  const Inputs inputs{models_.base.nodes[nodes.base].inputs, models_.head.nodes[nodes.head].inputs};
   Sides<std::size_t> end{inputs.base.size(), inputs.head.size()};
-  if (end.base != end.head && takes_a_list(models_.head, nodes.head)) {
-    std::size_t front = 0;
-    while (front < std::min(end.base, end.head) &&
-           are_plainly_same(models_, {inputs.base[front], inputs.head[front]}))
-      ++front;
-    for (; std::min(end.base, end.head) > front; --end.base, --end.head) {
-      const Ids last{inputs.base[end.base - 1], inputs.head[end.head - 1]};
-      if (!are_plainly_same(models_, last) || !reads_same(last, nodes)) break;
-    }
-  }
+  if (end.base != end.head && takes_a_list(models_.head, nodes.head)) end = line_up(inputs, nodes);
+
   std::vector<Detail> details;
+  Sides<std::vector<ValueId>> strays;
   for (std::size_t slot = 0; slot < std::max(end.base, end.head); ++slot) {
     const Ids values{slot < end.base ? inputs.base[slot] : kNone,
                      slot < end.head ? inputs.head[slot] : kNone};
-    const bool shifts_the_rest = slot >= std::min(end.base, end.head) && values.base == values.head;
-    if (!shifts_the_rest && reads_same(values, nodes)) continue;
+    if (reads_same(values, nodes)) continue;
     details.push_back(input_detail(models_, slot, values));
+    for (const Side side : kSides) {
+      if (models_[side].constant(values[side]) != nullptr) strays[side].push_back(values[side]);
+    }
   }
+  // A weight that went to another slot is still to be compared.
+  if (const auto weights = find_alike(models_, strays, weight_shape_key))
+    tensors_.add(*weights, nodes);
   return details;
+}
+
+/// Pairs the last inputs of two lists of unequal length, and returns where the rest ends.
+Sides<std::size_t> Wiring::line_up(const Inputs& inputs, Ids nodes) {
+  Sides<std::size_t> end{inputs.base.size(), inputs.head.size()};
+  std::size_t front = 0;
+  // Weights of one shape look alike, so their values go first.
+  for (const bool by_values : {true, false}) {
+    const auto same = [&](Ids values) {
+      const graph::Tensor* base = models_.base.constant(values.base);
+      return are_plainly_same(models_, values) &&
+             (!by_values || base == nullptr ||
+              base->fingerprint == models_.head.constant(values.head)->fingerprint);
+    };
+    while (front < std::min(end.base, end.head) && same({inputs.base[front], inputs.head[front]}))
+      ++front;
+    for (; front < std::min(end.base, end.head); --end.base, --end.head) {
+      const Ids last{inputs.base[end.base - 1], inputs.head[end.head - 1]};
+      if (!same(last) || !reads_same(last, nodes)) break;
+    }
+  }
+  return end;
 }
 
 /// A constant, or an overridable input that the other side lacks. That input has a record of its
@@ -90,6 +140,11 @@ bool Wiring::reads_same(Ids values, Ids readers) {
     tensors_.add(values, readers);
     return true;
   }
+  const std::string* base =
+      parameter_behind(models_.base, models_.base.values[values.base].producer);
+  const std::string* head =
+      parameter_behind(models_.head, models_.head.values[values.head].producer);
+  if (base != nullptr && head != nullptr) return *base == *head;
   return trace_back(values, readers);
 }
 
@@ -148,20 +203,12 @@ std::optional<Ids> Wiring::same_constant(Ids values) const {
   const bool only_constants = !traces_.base.reaches_pair && !traces_.head.reaches_pair;
   const bool read_directly = models_.base.constant(values.base) != nullptr ||
                              models_.head.constant(values.head) != nullptr;
-  const auto find = [&](auto key) -> std::optional<Ids> {
-    std::unordered_map<Hash, ValueId> in_head;
-    for (const ValueId value : traces_.head.constants)
-      in_head.emplace(key(*models_.head.constant(value)), value);
-    for (const ValueId value : traces_.base.constants) {
-      const Hash wanted = key(*models_.base.constant(value));
-      if (const auto found = in_head.find(wanted); wanted != 0 && found != in_head.end())
-        return Ids{value, found->second};
-    }
-    return std::nullopt;
-  };
+  const Sides<std::vector<ValueId>> constants{traces_.base.constants, traces_.head.constants};
+  const auto find = [&](auto key) { return find_alike(models_, constants, key); };
   // Two long traces may well hold the same 0 or 1 by chance.
   if (!only_constants && !read_directly) return std::nullopt;
-  if (auto same = find(content_key); same || !only_constants) return same;
+  if (auto same = find(content_key)) return same;
+  if (auto same = find(weight_shape_key); same || !only_constants) return same;
   // A weight that is now dequantized, cast or transposed on its way has as many elements.
   if (auto same =
           find([](const graph::Tensor& tensor) { return tensor.is_weight ? tensor.elements : 0; }))

@@ -2,12 +2,18 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "diff/comparison.h"
 #include "diff/tensors.h"
 
 namespace archdiff::diff {
+
+/// The function parameter that a Constant node refers to; null for any other node, or kNone. Like
+/// other constants, such a node shows only in the records of its readers.
+const std::string* parameter_behind(const graph::Model& model, graph::NodeId node);
 
 /// Paired values, equal small constants, or weights of one type and shape. Either may be kNone.
 bool are_plainly_same(const Comparison& models, Ids values);
@@ -27,6 +33,7 @@ class Wiring {
   bool reads_same(Ids values, Ids readers);
 
  private:
+  using Inputs = Sides<std::span<const graph::ValueId>>;
   struct Trace {
     std::vector<graph::ValueId> reached;
     std::size_t expanded = 0;
@@ -34,6 +41,7 @@ class Wiring {
     bool reaches_pair = false;
   };
 
+  Sides<std::size_t> line_up(const Inputs& inputs, Ids nodes);
   bool trace_back(Ids values, Ids readers);
   bool step_back(Side side);
   bool reach(Side side, graph::ValueId value);

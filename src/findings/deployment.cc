@@ -37,20 +37,48 @@ bool is_standard(std::string_view domain) {
          domain.starts_with("ai.onnx.preview");
 }
 
-/// The ops that a runtime must have, by domain. The model's own functions are not among them.
-std::map<std::string, std::vector<std::string>> ops_by_domain(const Model& model) {
-  std::set<graph::Op> ops(model.ops.begin(), model.ops.end());
-  for (const graph::Function& function : model.functions) ops.erase(function.id);
-  std::map<std::string, std::vector<std::string>> domains;
-  for (const graph::Op& op : ops) domains[op.domain].push_back(op.type);
-  return domains;
-}
+/// The ops that a runtime must have, by domain, and the highest version that binds one. The model's
+/// own functions are not among them, nor is what stands in one that is never called.
+struct Needs {
+  std::map<std::string, std::set<std::string>> ops;
+  std::map<std::string, std::int64_t> versions;
 
-void note_control_flow(Notes& notes, const Model& base, const Model& head) {
-  const auto control_flow = [](const Model& model) {
+  explicit Needs(const Model& model) {
+    std::vector<std::vector<graph::GraphId>> graphs_of(model.functions.size());
+    std::vector<graph::GraphId> reached;
+    for (graph::GraphId id = 0; id < model.graphs.size(); ++id) {
+      const graph::FunctionId function = model.graphs[id].function;
+      (function == kNone ? reached : graphs_of[function]).push_back(id);
+    }
+    std::vector<graph::GraphId> last_seen_in(model.ops.size(), kNone);
+    while (!reached.empty()) {
+      const graph::GraphId graph = reached.back();
+      reached.pop_back();
+      for (const graph::NodeId id : model.graphs[graph].nodes) {
+        const graph::Node& node = model.nodes[id];
+        if (std::exchange(last_seen_in[node.op], graph) == graph) continue;
+        if (node.callee == kNone) {
+          add(model.ops[node.op], model.opsets_of(graph));
+        } else {
+          std::ranges::copy(std::exchange(graphs_of[node.callee], {}), std::back_inserter(reached));
+        }
+      }
+    }
+  }
+
+  void add(const graph::Op& op, const graph::Opsets& opsets) {
+    ops[op.domain].insert(op.type);
+    if (const auto import = opsets.find(op.domain); import != opsets.end()) {
+      versions[op.domain] = std::max(versions[op.domain], import->second);
+    }
+  }
+};
+
+void note_control_flow(Notes& notes, const Needs& base, const Needs& head) {
+  const auto control_flow = [](const Needs& needs) {
     std::vector<std::string> found;
     for (const char* op : {"If", "Loop", "Scan"}) {
-      if (std::ranges::contains(model.ops, graph::Op{.type = op})) found.emplace_back(op);
+      if (needs.ops.contains("") && needs.ops.at("").contains(op)) found.emplace_back(op);
     }
     return found;
   };
@@ -63,25 +91,28 @@ void note_control_flow(Notes& notes, const Model& base, const Model& head) {
           .words("): it splits the graph for ONNX Runtime's graph capture, such as CUDA graphs"));
 }
 
-void note_ops(Notes& notes, const Model& base, const Model& head) {
-  const auto before = ops_by_domain(base);
-  for (const auto& [domain, ops] : ops_by_domain(head)) {
-    if (!before.contains(domain)) {
+void note_ops(Notes& notes, const Needs& base, const Needs& head) {
+  for (const auto& [domain, ops] : head.ops) {
+    if (!base.ops.contains(domain)) {
       if (is_standard(domain)) continue;
       Phrase note =
           Phrase().words("First op from the non-standard domain ").code(domain).words(" (");
-      note.append(listed_names(ops, kNamesShown));
+      note.append(listed_names(std::vector(ops.begin(), ops.end()), kNamesShown));
       notes.push_back(note.words("): only runtimes that implement it can load the model"));
       continue;
     }
-    const auto was = base.opsets.find(domain);
-    const auto is = head.opsets.find(domain);
-    if (was == base.opsets.end() || is == head.opsets.end() || is->second <= was->second) continue;
+    const auto was = base.versions.find(domain);
+    const auto is = head.versions.find(domain);
+    if (was == base.versions.end() || is == head.versions.end() || is->second <= was->second)
+      continue;
     Phrase note = Phrase().words(fmt::format("Needs opset {}", is->second));
     if (!domain.empty()) note.words(" of ").code(domain);
     notes.push_back(
         note.words(fmt::format(", up from {}: older runtimes will refuse the model", was->second)));
   }
+}
+
+void note_ir_version(Notes& notes, const Model& base, const Model& head) {
   if (head.ir_version > base.ir_version) {
     notes.push_back(Phrase().words(
         fmt::format("Needs IR version {}, up from {}: older runtimes cannot read the file",
@@ -124,7 +155,7 @@ void note_dimensions(Notes& notes, const Model& base, const Model& head, bool no
                                          "need a size or a range for it"));
 }
 
-/// The name of some float64 tensor, port or result of a Cast.
+/// The name of some float64 tensor, port, or result that an attribute makes one.
 std::optional<std::string> first_float64(const Model& model) {
   const auto is_double = [&](graph::TensorId id) {
     return id != kNone && model.tensors[id].type == DataType::Double;
@@ -139,14 +170,12 @@ std::optional<std::string> first_float64(const Model& model) {
     const auto value = std::ranges::find_if(model.values, is_double, &graph::Value::tensor);
     return value == model.values.end() ? "" : value->name;
   }
-  const auto cast = std::ranges::find(model.ops, graph::Op{.type = "Cast"});
-  if (cast == model.ops.end()) return std::nullopt;
   for (const graph::Node& node : model.nodes) {
-    if (node.op != cast - model.ops.begin() || node.outputs.empty() || node.outputs[0] == kNone)
-      continue;
-    if (node.int_attribute("to", 0) == std::to_underlying(DataType::Double)) {
+    if (node.attributes.empty() || node.outputs.empty() || node.outputs[0] == kNone) continue;
+    // Cast has `to`, and the ops that make a tensor from nothing have `dtype`.
+    const std::int64_t made = node.int_attribute("to", node.int_attribute("dtype", 0));
+    if (node.schema != kNone && made == std::to_underlying(DataType::Double))
       return model.values[node.outputs[0]].name;
-    }
   }
   return std::nullopt;
 }
@@ -225,8 +254,10 @@ void note_copies(Notes& notes, const Model& base, const Model& head) {
 
 std::vector<Phrase> deployment_notes(const Model& base, const Model& head) {
   Notes notes;
-  note_control_flow(notes, base, head);
-  note_ops(notes, base, head);
+  const Sides<const Needs> needs{Needs(base), Needs(head)};
+  note_control_flow(notes, needs.base, needs.head);
+  note_ops(notes, needs.base, needs.head);
+  note_ir_version(notes, base, head);
   note_dimensions(notes, base, head, /*now_fixed=*/false);
   note_dimensions(notes, base, head, /*now_fixed=*/true);
   note_float64(notes, base, head);

@@ -125,6 +125,8 @@ bool same_values(const Tensor& first, const Tensor& second) {
       first.dims != second.dims) {
     return false;
   }
+  if (first.fingerprint != second.fingerprint && first.fingerprint != 0 && second.fingerprint != 0)
+    return false;
   const auto* first_bytes = std::get_if<std::string>(&first.data);
   const auto* second_bytes = std::get_if<std::string>(&second.data);
   if (first_bytes != nullptr && second_bytes != nullptr && *first_bytes == *second_bytes)

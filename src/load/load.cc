@@ -88,7 +88,7 @@ bool has_unknown_parts(const Model& model) {
 void warn_of_missing_values(Model& model, const std::vector<std::string>& absent_files) {
   const auto count = std::ranges::count(model.tensors, false, &graph::Tensor::has_data);
   if (count == 0) return;
-  constexpr std::size_t files_named = 5;
+  constexpr std::size_t files_named = 32;
   std::string cause = absent_files.empty() ? "the file has no data for them" : "absent:";
   for (std::size_t i = 0; i < std::min(absent_files.size(), files_named); ++i) {
     cause += (i == 0 ? " " : ", ") + shorten(absent_files[i], 120);

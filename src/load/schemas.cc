@@ -130,6 +130,9 @@ bool is_prose_default(const graph::Model& model, graph::NodeId node,
     const graph::Tensor& value = model.tensors[attribute.tensors().front()];
     return value.type == graph::DataType::Float && read_bytes(value, 4) == std::string(4, '\0');
   }
+  if (op.type == "Scan" && (name.ends_with("_axes") || name.ends_with("directions")))
+    return all_are(ints, 0);
+  if (op.type == "SequenceEmpty" && name == "dtype") return all_are(ints, 1);
   if (name != "activations") return false;
   return (op.type == "LSTM" && repeats(attribute.strings(), {"Sigmoid", "Tanh", "Tanh"})) ||
          (op.type == "GRU" && repeats(attribute.strings(), {"Sigmoid", "Tanh"})) ||

@@ -9,7 +9,8 @@ namespace {
 /// Past this many comparisons, what is left of two lists is paired by position.
 constexpr std::size_t kMaxTable = 250'000;
 
-/// Sorted, with three entries a node: its op, its label, and its label with its inputs.
+/// Sorted, with four entries a node: its op, its label, that with its inputs, and that with all
+/// that it computes from, nested graphs and captured values included.
 using Content = std::vector<Hash>;
 
 Content content_of(Board& board, Side side, VertexId body) {
@@ -17,9 +18,10 @@ Content content_of(Board& board, Side side, VertexId body) {
   Content content;
   for (const VertexId member : flow.members(body)) {
     if (flow[member].kind != Vertex::Kind::Node) continue;
-    const Hash wired = mix(flow[member].label, board.signature(side, member).upstream.labels[1],
-                           flow[member].weights);
-    content.insert(content.end(), {flow[member].op, flow[member].label, wired});
+    const Outlook& upstream = board.signature(side, member).upstream;
+    const Hash wired = mix(flow[member].label, upstream.labels[1], flow[member].weights);
+    content.insert(content.end(),
+                   {flow[member].op, flow[member].label, wired, mix(wired, upstream.cone)});
   }
   std::ranges::sort(content);
   board.spend(content.size());

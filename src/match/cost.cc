@@ -43,7 +43,9 @@ int Cost::of_pair(Pair pair) {
     const Sides<Operand> read{slot < base_inputs.size() ? base_inputs[slot] : Operand{},
                               slot < head_inputs.size() ? head_inputs[slot] : Operand{}};
     if (read.base.is_live() || read.head.is_live()) {
-      ++(board_.agree(read.base, read.head) || reach_same_value(read) ? agreeing : rewired);
+      ++(board_.agree(read.base, read.head) || output_moved(read) || reach_same_value(read)
+             ? agreeing
+             : rewired);
     } else if (read.base.constant != read.head.constant) {
       ++(read.base.constant == 0 || read.head.constant == 0 ? rewired : constants);
     }
@@ -51,26 +53,37 @@ int Cost::of_pair(Pair pair) {
   const bool abandons =
       (base.weights_survive || head.weights_survive) && base.weights != head.weights;
   const int weights = abandons ? kAbandonedWeights : 0;
-  if (base.op != head.op) return of_replacement(pair, rewired + constants, agreeing) + weights;
+  if (base.op != head.op) return of_replacement(pair, rewired + constants, agreeing > 0) + weights;
 
   const bool attributes_differ = base.kind == Kind::Node && base.attributes != head.attributes;
   const int wiring = rewired == 0 ? 0 : kRecord + (kFurtherSlot * std::min(rewired - 1, 8));
   const int records = (attributes_differ ? kRecord : 0) + (constants * kConstant) + wiring;
   // Whatever differs on a node that kept its place, removing it and adding it again is no better.
-  const bool capped = records > kMostForOneNode && (agreeing > 0 || rewired == 0);
+  const bool capped = records > kMostForOneNode &&
+                      (agreeing > 0 || rewired == 0 || share_an_operand(board_, pair) ||
+                       readers_in_common(board_, pair) > 0);
   return (capped ? kMostForOneNode : records) + weights;
 }
 
-int Cost::of_replacement(Pair pair, int rewired_slots, int agreeing_slots) {
+int Cost::of_replacement(Pair pair, int rewired_slots, bool a_slot_agrees) {
   const bool reads_nothing =
       std::ranges::none_of(board_.base().inputs(pair.base), &Operand::is_live) &&
       std::ranges::none_of(board_.head().inputs(pair.head), &Operand::is_live);
   const bool feeds_nothing =
       board_.base().readers(pair.base).empty() && board_.head().readers(pair.head).empty();
-  const bool in_place = (agreeing_slots > 0 || reads_nothing) &&
-                        (feeds_nothing || readers_in_common(board_, pair) > 0);
-  return kReplacement + (kSlotOfReplacement * std::min(rewired_slots, 3)) +
-         (in_place ? 0 : kOutOfPlace);
+  const bool reads_alike = a_slot_agrees || reads_nothing || share_an_operand(board_, pair);
+  const int slots = kSlotOfReplacement * std::min(rewired_slots, 3);
+  if (feeds_nothing ? !reads_alike : readers_in_common(board_, pair) == 0)
+    return kReplacement + slots + kOutOfPlace;
+  return kReplacement + slots + (reads_alike ? 0 : kRecord);
+}
+
+/// The same node gives both, and it gained or lost outputs: it has the record, not each reader.
+bool Cost::output_moved(Sides<Operand> read) const {
+  if (!read.base.is_live() || !read.head.is_live() ||
+      !board_.are_paired(read.base.from, read.head.from))
+    return false;
+  return board_.base()[read.base.from].attributes != board_.head()[read.head.from].attributes;
 }
 
 /// Traces back through free vertices, as the differ will, but only so far.

@@ -24,7 +24,8 @@ class Cost {
 
  private:
   int of_pair(Pair pair);
-  int of_replacement(Pair pair, int rewired_slots, int agreeing_slots);
+  int of_replacement(Pair pair, int rewired_slots, bool a_slot_agrees);
+  bool output_moved(Sides<Operand> read) const;
   bool reach_same_value(Sides<Operand> read);
   Vertices affected_by(const Vertices& changed);
   int total(const Vertices& vertices);

@@ -1,6 +1,7 @@
 #include "match/evidence.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace archdiff::match {
 namespace {
@@ -61,9 +62,10 @@ Edges judge_readers(const Board& board, Pair pair, Side side) {
     const auto inputs = board.flow(other).inputs(board.partner(side, reader.to));
     if (reader.slot >= inputs.size() || !inputs[reader.slot].is_live()) continue;
     const Operand& read = inputs[reader.slot];
-    if (read.from == pair[other] && read.from_slot == reader.from_slot) {
+    if (read.from == pair[other]) {
       ++edges.agreeing;
-      edges.support += points::kEdge;
+      edges.support +=
+          read.from_slot == reader.from_slot ? points::kEdge : points::kEdgeInOtherSlot;
     } else if (std::ranges::contains(inputs.first(std::min(inputs.size(), kEdgesJudged)),
                                      pair[other], &Operand::from)) {
       edges.support += points::kEdgeInOtherSlot;
@@ -112,14 +114,22 @@ bool runs_meet(const Board& board, Pair pair) {
 bool in_same_place(const Board& board, Pair pair, const Edges& inputs, const Edges& readers) {
   const Signature& base = board.signature(Side::Base, pair.base);
   const Signature& head = board.signature(Side::Head, pair.head);
-  const bool upstream = inputs.agreeing > 0 || base.upstream.op_steps_shared(head.upstream) > 0;
-  const bool downstream = readers.agreeing > 0 ||
-                          base.downstream.op_steps_shared(head.downstream) > 0 ||
-                          runs_meet(board, pair);
-  return upstream && downstream && inputs.agreeing + readers.agreeing > 0;
+
+  if (readers.agreeing > 0) return true;
+  return inputs.agreeing > 0 &&
+         (base.downstream.op_steps_shared(head.downstream) > 0 || runs_meet(board, pair));
 }
 
 }  // namespace
+
+bool share_an_operand(const Board& board, Pair pair) {
+  const auto head = board.head().inputs(pair.head) | std::views::take(kEdgesJudged);
+  return std::ranges::any_of(
+      board.base().inputs(pair.base) | std::views::take(kEdgesJudged), [&](const Operand& base) {
+        return std::ranges::any_of(head,
+                                   [&](const Operand& other) { return board.agree(base, other); });
+      });
+}
 
 int readers_in_common(const Board& board, Pair pair) {
   return judge_readers(board, pair, Side::Base).agreeing;

@@ -17,6 +17,9 @@ enum class Trust : std::uint8_t { Surroundings, Wiring };
 /// kMaxScore. 0 forbids it.
 int score(const Board& board, Pair pair, Trust trust);
 
+/// Whether the two read a value in common, in whichever slots.
+bool share_an_operand(const Board& board, Pair pair);
+
 /// How many readers of one vertex are paired with a reader of the other, in the same slot.
 int readers_in_common(const Board& board, Pair pair);
 

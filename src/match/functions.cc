@@ -12,7 +12,7 @@ namespace {
 using graph::FunctionId;
 
 /// Below this, a function that is called where another was is a new one, not a renamed one.
-constexpr double kLeastResemblance = 0.25;
+constexpr double kLeastResemblance = 0.2;
 
 Hash hash_content(const Board& board, Side side, const graph::Function& function) {
   const Flow& flow = board.flow(side);

@@ -14,6 +14,7 @@
 
 #include "match/functions.h"
 #include "match/growth.h"
+#include "match/read_off.h"
 #include "match/repair.h"
 #include "match/seeds.h"
 #include "support/parallel.h"
@@ -94,54 +95,6 @@ void pair_ports_by_name(Board& board) {
   }
 }
 
-void link(Sides<std::vector<std::uint32_t>>& table, std::uint32_t base, std::uint32_t head) {
-  if (base == kNone || head == kNone) return;
-  table.base[base] = head;
-  table.head[head] = base;
-}
-
-Matching read_off(const Board& board) {
-  Matching matching;
-  for (const Side side : kSides) {
-    const graph::Model& model = *board.flow(side).model;
-    matching.nodes[side].assign(model.nodes.size(), kNone);
-    matching.graphs[side].assign(model.graphs.size(), kNone);
-    matching.values[side].assign(model.values.size(), kNone);
-    matching.outputs[side].resize(model.graphs.size());
-    for (std::size_t id = 0; id < model.graphs.size(); ++id) {
-      matching.outputs[side][id].assign(model.graphs[id].outputs.size(), kNone);
-    }
-  }
-  const graph::Model& base_model = *board.base().model;
-  const graph::Model& head_model = *board.head().model;
-  for (VertexId vertex = 0; vertex < board.base().size(); ++vertex) {
-    if (board.is_free(Side::Base, vertex)) continue;
-    const Vertex& base = board.base()[vertex];
-    const Vertex& head = board.head()[board.partner(Side::Base, vertex)];
-    if (base.kind == Kind::Body) {
-      link(matching.graphs, base.id, head.id);
-      continue;
-    }
-    const Sides<graph::GraphId> graphs{board.base()[base.body].id, board.head()[head.body].id};
-    if (base.kind == Kind::Input) {
-      link(matching.values, base_model.graphs[graphs.base].inputs[base.id].value,
-           head_model.graphs[graphs.head].inputs[head.id].value);
-    } else if (base.kind == Kind::Output) {
-      matching.outputs.base[graphs.base][base.id] = head.id;
-      matching.outputs.head[graphs.head][head.id] = base.id;
-    } else {
-      link(matching.nodes, base.id, head.id);
-      const auto& base_outputs = base_model.nodes[base.id].outputs;
-      const auto& head_outputs = head_model.nodes[head.id].outputs;
-      for (std::size_t slot = 0; slot < std::min(base_outputs.size(), head_outputs.size());
-           ++slot) {
-        link(matching.values, base_outputs[slot], head_outputs[slot]);
-      }
-    }
-  }
-  return matching;
-}
-
 }  // namespace
 
 Matching match_models(const graph::Model& base, const graph::Model& head, const Options& options) {
@@ -158,7 +111,7 @@ Matching match_models(const graph::Model& base, const graph::Model& head, const 
   } while ((board.has_budget() && functions.pair_by_calls()) || functions.pair_by_content());
   pair_ports_in_place(board, growth, vertices);
   const bool repaired = repair(board, growth, vertices);
-  pair_ports_by_name(board);
+  if (!options.ignore_port_names) pair_ports_by_name(board);
 
   Matching matching = read_off(board);
   matching.functions = functions.partners();

@@ -35,7 +35,6 @@ bool weights_identify_nodes(Models models) {
 PortNames::List read_list(Models models, std::vector<graph::Port> graph::Graph::* list,
                           bool ignore_names) {
   const bool same_count = (models.base->main().*list).size() == (models.head->main().*list).size();
-  if (ignore_names && same_count) return {.by_position = true};
 
   Sides<std::unordered_set<std::string_view>> names;
   std::unordered_map<std::string, int> family_growth;
@@ -45,6 +44,18 @@ PortNames::List read_list(Models models, std::vector<graph::Port> graph::Graph::
       names[side].insert(name);
       family_growth[without_digits(name)] += side == Side::Head ? 1 : -1;
     }
+  }
+  if (ignore_names && same_count) {
+    // The same names in another order are moved ports or swapped names. The dataflow tells which.
+    const auto name_in = [&](Side side) {
+      return [&model = *models[side]](const graph::Port& port) -> auto& {
+        return model.values[port.value].name;
+      };
+    };
+    const bool reordered = names.base == names.head &&
+                           !std::ranges::equal(models.base->main().*list, models.head->main().*list,
+                                               {}, name_in(Side::Base), name_in(Side::Head));
+    return {.by_position = !reordered};
   }
   const bool may_shift = !same_count && weights_identify_nodes(models);
   std::erase_if(names.head, [&](std::string_view name) {

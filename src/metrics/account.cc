@@ -26,7 +26,15 @@ std::uint64_t stored_bytes(const graph::Tensor& tensor) {
 
 std::uint64_t total(const graph::Model& model, TensorMeasure measure) {
   std::uint64_t sum = 0;
-  for (const graph::Tensor& tensor : model.tensors) sum = saturating_add(sum, measure(tensor));
+  std::vector<bool> is_default(model.tensors.size());  // spelled out, which is no change
+  for (const graph::Node& node : model.nodes) {
+    for (const graph::Attribute& attribute : node.attributes) {
+      for (const graph::TensorId id : attribute.tensors()) is_default[id] = attribute.is_default;
+    }
+  }
+  for (graph::TensorId id = 0; id < model.tensors.size(); ++id) {
+    if (!is_default[id]) sum = saturating_add(sum, measure(model.tensors[id]));
+  }
   return sum;
 }
 

@@ -136,3 +136,21 @@ def test_functions_are_never_expanded(edited, levels, calls):
     steps = "".join(function(f"F{n} (x) => (y) {{ {body.format(n + 1)} }}") for n in range(levels))
     text = main("y = local.F0(x)") + steps + function(f"F{levels} (x) => (y) {{ y = Exp(x) }}")
     assert edited(text, "Exp", "Log").records == [f"F{levels}/replaced_node Log"]
+
+
+def test_a_constant_that_refers_to_a_parameter_has_no_record_of_its_own(edited):
+    gain = "Constant<value_float: float = @gain>()"
+    body = f"k = {gain} p = Mul(x, k) y = Add(p, k)"
+    text = main("y = local.F(x)") + function(f"F <gain: float = 2.0> (x) => (y) {{ {body} }}")
+    assert edited(text, "y = Add(p, k)", f"j = {gain} y = Add(p, j)").records == []
+    assert edited(
+        text, "y = Add(p, k)", "j = Constant<value_float=2.0>() y = Add(p, j)"
+    ).records == ["F/changed_connectivity Add input 1: Constant[0] -> 2"]
+
+
+def test_only_functions_that_are_called_bear_on_deployment(diff):
+    branching = function("F (c, x) => (y) { " + in_a_branch("Neg(x)") + " }")
+    plain, calling = main("y = Exp(x)"), main("y = local.F(c, x)")
+    assert not diff(plain, plain + branching).sub_model.get("deployment_notes")
+    (note,) = diff(plain + branching, calling + branching).sub_model["deployment_notes"]
+    assert note["summary"].startswith("First control flow")

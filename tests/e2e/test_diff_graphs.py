@@ -312,3 +312,65 @@ def test_a_report_past_the_work_budget_is_complete_and_says_so(diff):
         unexplained[side] = Counter(node.op_type for node in model.graph.node)
         unexplained[side].subtract(node["op"] for node in named)
     assert unexplained["base"] == unexplained["head"]
+
+
+SHAPE = "k = Constant<value_ints=[1]>() m = Constant<value_ints=[2]>() "
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "kinds"),
+    [
+        ("Concat<axis=0>(k, a)", "Concat<axis=0>(m, k, a)", ["changed_connectivity"]),
+        ("Gemm(a, b)", "Gemm<transA=1>(b, a)", ["changed_connectivity", "changed_attrs"]),
+        ("Add(a, b)", "Sub(b, a)", ["replaced_node"]),
+        ("Add(a, b)", "Where(c, a, b)", ["replaced_node"]),
+        ("Relu(a)", "Tanh(b)", ["replaced_node"]),
+    ],
+)
+def test_a_node_whose_operands_moved_keeps_its_place(diff, base, head, kinds):
+    result = diff(*(main(f"{SHAPE} p = {node} y = Neg(p)") for node in (base, head)))
+    assert [change["kind"] for change in result.changes] == kinds
+
+
+def test_an_output_put_first_in_a_branch_has_no_echo_on_the_readers_of_the_others(diff):
+    text = """{0} p = If(c) <then_branch = yes () => ({1} t) {{ t = Exp(a) u = Sin(a) }},
+        else_branch = no () => ({2} e) {{ e = Abs(a) f = Cos(a) }}> y = Mul(p, p)"""
+    result = diff(main(text.format("", "", "")), main(text.format("q,", "u,", "f,")))
+    kinds = [change["kind"] for change in result.leaves]
+    assert kinds == ["changed_outputs", "interface_change", "interface_change"]
+
+
+def test_bodies_that_differ_only_far_upstream_are_told_apart(diff):
+    def cases(*values):
+        model = parse(
+            main("p = Neg(a) q = Neg(p) r = Neg(q) s = Neg(r) t = Neg(s) y = other.Pick(c)")
+        )
+        bodies = [onnx.parser.parse_graph(f"f () => (o) {{ o = Exp({v}) }}") for v in values]
+        model.graph.node[-1].attribute.append(onnx.helper.make_attribute("cases", bodies))
+        return model
+
+    assert diff(cases(*"st"), cases(*"rst")).records == ["cases[0]/added_subgraph nodes: None -> 1"]
+
+
+@pytest.mark.parametrize(("old", "new"), [("float[4] e", "float[?] e"), ("[N] i", "[M] i")])
+def test_a_subgraph_port_keeps_to_its_sizes_and_the_main_graphs_symbols(edited, old, new):
+    text = main("y = other.Map<body = f (float[4] e, float[N] i) => (o) { o = Add(e, i) }>(a)")
+    assert [change["kind"] for change in edited(text, old, new).leaves] == ["interface_change"]
+    assert edited(text, "[N", "[M").records == []
+
+
+def test_a_stale_sequence_output(edited):
+    text = "g (float a) => (seq(float) y) { p = Cast<to=1>(a) y = SequenceConstruct(p) }"
+    assert edited(text, "to=1", "to=10").severity == "major"
+
+
+def test_a_moved_port_is_major_even_when_names_are_ignored(edited):
+    text = "g (float a, float b) => (float y) { y = Sub(a, b) }"
+    result = edited(text, "float a, float b", "float b, float a", "--ignore", "port-names")
+    assert (len(result.records), result.severity) == (1, "major")
+
+
+def test_a_huge_name_does_not_multiply(diff):
+    first = f"[{'n' * 100_000}] y = Exp(a) "
+    result = diff(main(first), main(first + "p = Neg(y)"))
+    assert len(result.changes[0]["reads"][0]["name"].encode()) <= 1024

@@ -219,3 +219,33 @@ def test_a_type_from_a_newer_onnx_is_compared_as_bytes(diff):
     result = diff(*sides)
     assert [change["kind"] for change in result.changes] == ["initializer_change"]
     assert "newer ONNX" in result.warnings
+
+
+def using(nodes, **weights):
+    tensors = (raw(np.full(8, value), name) for name, value in weights.items())
+    return holding(*tensors, text=f"g (float[8] x) => (float[8] y) {{ {nodes} }}")
+
+
+def test_one_more_weight_in_a_list_changes_no_other(diff):
+    result = diff(using("y = Sum(a, b, x)", a=1, b=2), using("y = Sum(c, a, b, x)", a=1, b=2, c=3))
+    assert result.records == ["changed_connectivity Sum input 0: None -> c"]
+
+
+@pytest.mark.parametrize(
+    ("nodes", "kind"),
+    [("y = Sub(a, x)", "changed_connectivity"), ("p = Mul(x, a) y = Sub(x, p)", "added_node")],
+)
+def test_a_weight_that_is_read_in_another_way_is_still_compared(diff, nodes, kind):
+    result = diff(using("y = Sub(x, a)", a=1), using(nodes, a=2))
+    assert [change["kind"] for change in result.changes] == [kind, "weights_change"]
+
+
+def test_reading_another_of_the_same_initializers_is_one_record(diff):
+    sides = (using(f"y = Sub(x, {name})", a=1, b=2) for name in "ab")
+    assert diff(*sides).records == ["weights_change"]
+
+
+def test_a_default_tensor_spelled_out_weighs_nothing(edited):
+    text = "g (int64[1] x) => (float[N] y) <float k = {1}> { p = ConstantOfShape(x) y = Add(p, k) }"
+    spelled = "ConstantOfShape<value = float[1] {0}>"
+    assert edited(text, "ConstantOfShape", spelled, "--fail-on", "regression").records == []
