@@ -110,12 +110,24 @@ bool runs_meet(const Board& board, Pair pair) {
   return false;
 }
 
+/// Neither is the last node of a larger rewrite.
+bool read_only_pairs(const Board& board, Pair pair) {
+  return std::ranges::all_of(kSides, [&](Side side) {
+    return std::ranges::none_of(
+        board.flow(side).inputs(pair[side]) | std::views::take(kEdgesJudged),
+        [&](const Operand& input) { return input.is_live() && board.is_free(side, input.from); });
+  });
+}
+
 /// Nodes of different ops pair only where one took the other's place.
 bool in_same_place(const Board& board, Pair pair, const Edges& inputs, const Edges& readers) {
   const Signature& base = board.signature(Side::Base, pair.base);
   const Signature& head = board.signature(Side::Head, pair.head);
 
-  if (readers.agreeing > 0) return true;
+  if (readers.agreeing > 0) {
+    return share_an_operand(board, pair) || base.upstream.op_steps_shared(head.upstream) > 0 ||
+           read_only_pairs(board, pair);
+  }
   return inputs.agreeing > 0 &&
          (base.downstream.op_steps_shared(head.downstream) > 0 || runs_meet(board, pair));
 }
