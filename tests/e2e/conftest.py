@@ -10,6 +10,7 @@ from diffs import Diff, write_model
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("ARCHDIFF", ROOT / "build" / "archdiff")).resolve()
+SANITIZED = BINARY.parent.name in ("build-asan", "build-tsan")
 INHERITED = ("PATH", "ASAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS")
 
 

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import onnx
 import pytest
+from conftest import SANITIZED
 from onnx import numpy_helper
 from perf_models import build, layers, save, weights
 
@@ -147,6 +148,7 @@ def test_the_time_limit_ends_a_run(measure):
     assert "time limit" in measure(endless, RELU, settings="timeout: 2")["reason"]
 
 
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer's allocator ends the child instead of throwing")
 def test_the_memory_limit_ends_a_run(measure):
     greedy = unary("""s = Constant<value_ints = [30000000, 2, 8]>() wide = Expand(x, s)
         first = Constant<value_ints = [0]>() y = ReduceSum<keepdims = 0>(wide, first)""")
