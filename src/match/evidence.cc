@@ -164,9 +164,12 @@ int score(const Board& board, Pair pair, Trust trust) {
   const int wiring = std::min(inputs.support, 2 * points::kEdge) +
                      std::min(readers.support, 2 * points::kEdge) -
                      (points::kBrokenEdge * std::min(broken, 4));
+  // Without the surroundings, an edge would outweigh all of a node's constants.
+  const int label_again = base.label == head.label ? 2 * points::kSameLabel : 0;
   const int total =
-      label_points(base, head) +
-      (trust == Trust::Surroundings ? surroundings + wiring : (surroundings / 6) + (2 * wiring));
+      label_points(base, head) + (trust == Trust::Surroundings
+                                      ? surroundings + wiring
+                                      : (surroundings / 6) + (2 * wiring) + label_again);
   return std::clamp(total, 1, kMaxScore);
 }
 

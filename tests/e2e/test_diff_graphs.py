@@ -332,6 +332,15 @@ def test_a_node_whose_operands_moved_keeps_its_place(diff, base, head, kinds):
     assert [change["kind"] for change in result.changes] == kinds
 
 
+def test_two_slices_of_one_weight_that_change_places(edited):
+    bounds = " ".join(f"k{n} = Constant<value_ints=[{n}]>()" for n in range(4))
+    weight = "w = Constant<value_floats=[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]>()"
+    slices = "p = Slice(w, k0, k1) q = Slice(w, k2, k3) r = Slice(w, k1, k2)"
+    text = main(f"{bounds} {weight} {slices} y = Concat<axis=0>(p, q, r)")
+    (record,) = edited(text, "(p, q, r)", "(q, p, r)").changes
+    assert (record["kind"], record["op"]) == ("changed_connectivity", "Concat")
+
+
 def test_an_output_put_first_in_a_branch_has_no_echo_on_the_readers_of_the_others(diff):
     text = """{0} p = If(c) <then_branch = yes () => ({1} t) {{ t = Exp(a) u = Sin(a) }},
         else_branch = no () => ({2} e) {{ e = Abs(a) f = Cos(a) }}> y = Mul(p, p)"""
