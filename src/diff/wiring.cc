@@ -15,9 +15,7 @@ namespace {
 
 using graph::ValueId;
 
-// Tracing may take this many steps in all, and after that only a few each time. A trace that is
-// cut short gives a record, so the limit can only lengthen a report.
-constexpr std::uint64_t kSharedSteps = 4'000'000;
+/// What one trace may take once the shared steps are spent.
 constexpr std::size_t kOwnSteps = 32;
 
 /// The ops whose inputs are a list, in which one more moves all the others along.
@@ -78,7 +76,7 @@ Detail input_detail(const Comparison& models, std::size_t slot, Ids values) {
 }
 
 Wiring::Wiring(const Comparison& models, TensorPairs& tensors)
-    : models_(models), tensors_(tensors), steps_left_(kSharedSteps) {
+    : models_(models), tensors_(tensors) {
   for (const Side side : kSides) reached_in_[side].resize(models[side].values.size());
 }
 

@@ -53,7 +53,9 @@ class Wiring {
   Sides<Trace> traces_;
   Sides<std::vector<std::uint32_t>> reached_in_;  // by value: the number of the last such trace
   std::uint32_t trace_number_ = 0;
-  std::uint64_t steps_left_;
+  /// Tracing may take this many steps in all, and after that only a few each time. A trace that is
+  /// cut short gives a record, so the limit can only lengthen a report.
+  std::uint64_t steps_left_ = 4'000'000;
 };
 
 }  // namespace archdiff::diff

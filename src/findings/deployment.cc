@@ -232,7 +232,9 @@ void note_copies(Notes& notes, const Model& base, const Model& head) {
   for (const auto& [copy, original] : before.pairs) ++old_copies[base.tensors[copy].fingerprint];
   std::erase_if(now.pairs, [&](const auto& pair) {
     std::size_t& left = old_copies[head.tensors[pair.first].fingerprint];
-    return left > 0 && left-- > 0;
+    if (left == 0) return false;
+    --left;
+    return true;
   });
   const auto bytes_of = [&](const auto& pair) { return head.tensors[pair.first].bytes; };
   std::uint64_t bytes = 0;

@@ -34,7 +34,7 @@ std::optional<Layers> named_layers(Nodes nodes, std::size_t level, Modules& modu
   std::ranges::stable_sort(fullest, std::greater(), [](const auto& entry) { return entry.second; });
 
   Layers layers{.count = 0};
-  double missing = static_cast<double>(placed);
+  auto missing = static_cast<double>(placed);
   double size = 0;
   for (const auto& [layer, count] : fullest) {
     const auto next = static_cast<double>(modules.size_of(std::string(layer)));

@@ -26,7 +26,7 @@ class Regions {
  public:
   Regions(const Records& records, const Context& context)
       : records_(records), context_(context), parent_(records.size()) {
-    std::iota(parent_.begin(), parent_.end(), 0);
+    std::ranges::iota(parent_, 0U);
     for (const Side side : kSides) {
       record_at_[side].assign(context[side].nodes.size(), kNone);
       for (Index i = 0; i < records.size(); ++i) {

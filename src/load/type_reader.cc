@@ -26,6 +26,10 @@ enum : std::uint8_t {
 };
 }
 
+graph::DataType data_type_in(const wire::Field& field) {
+  return static_cast<graph::DataType>(field.number == 0 ? 0 : field.integer());
+}
+
 class TypeReader {
  public:
   explicit TypeReader(std::string_view unknown_beside) : unknown_(unknown_beside) {}
@@ -55,21 +59,19 @@ class TypeReader {
     }
     if (kind.number == 0) return {};
     const auto [first, second] = two_fields(kind.bytes());
-    const auto element = [&] {
-      return static_cast<graph::DataType>(first.number == 0 ? 0 : first.integer());
-    };
+
     switch (kind.number) {
       case type_field::Sequence: type_.containers.emplace_back("sequence"); return first.payload;
       case type_field::Optional: type_.containers.emplace_back("optional"); return first.payload;
       case type_field::Map:
-        type_.containers.push_back("map " + name_of(element()));
+        type_.containers.push_back("map " + name_of(data_type_in(first)));
         return second.payload;
       case type_field::Opaque:
         type_.containers.push_back(fmt::format("opaque {}.{}", first.payload, second.payload));
         return {};
       case type_field::Sparse: type_.containers.emplace_back("sparse"); [[fallthrough]];
       default:
-        type_.element = element();
+        type_.element = data_type_in(first);
         if (second.number != 0) read_shape(second.bytes());
         return {};
     }

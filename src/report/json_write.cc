@@ -130,7 +130,9 @@ class Writer {
     --depth_;
     at_start_ = false;
   }
-  void break_line(int depth) { text_.append(1, '\n').append(2 * std::size_t(depth), ' '); }
+  void break_line(int depth) {
+    text_.append(1, '\n').append(2 * static_cast<std::size_t>(depth), ' ');
+  }
 
   std::string text_;
   int depth_ = 0;

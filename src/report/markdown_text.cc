@@ -65,7 +65,7 @@ void append_word(std::string& out, std::string_view word) {
     // Without its opening bracket no link can form, and "node[3]" stays readable in the source.
     const bool index = byte == '[' && inside && !word.contains("](") && !word.contains("]:");
     const bool special = std::string_view("*_~[>&").contains(byte);
-    if (special && !(byte == '_' && inside) && !index) out += '\\';
+    if (special && (byte != '_' || !inside) && !index) out += '\\';
     if (byte == '(' && out.ends_with(']')) out += '\\';
     out += byte;
   }

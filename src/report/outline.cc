@@ -78,7 +78,7 @@ void add_ports(Section& section, std::string_view heading, const std::vector<Por
 
 std::string size_text(const Sides<std::optional<std::uint64_t>>& nodes) {
   if (!nodes.base && !nodes.head) return {};
-  const std::string last = counted(nodes.head ? *nodes.head : *nodes.base, "node");
+  std::string last = counted(nodes.head ? *nodes.head : *nodes.base, "node");
   if (!nodes.base || !nodes.head || nodes.base == nodes.head) return last;
   return fmt::format("{} → {}", with_commas(*nodes.base), last);
 }
