@@ -17,3 +17,13 @@ function(archdiff_stage name)
       <algorithm> <chrono> <filesystem> <functional> <map> <ranges> <set> <unordered_map> <fmt/format.h>)
   endif()
 endfunction()
+
+# archdiff_protobuf_sources(file...)
+# Under ThreadSanitizer protobuf's messages get another layout than libonnx was built with, so the
+# files that see them are left uninstrumented.
+function(archdiff_protobuf_sources)
+  if(CMAKE_BUILD_TYPE STREQUAL "Tsan")
+    set_source_files_properties(${ARGN} PROPERTIES
+      COMPILE_OPTIONS -fno-sanitize=thread SKIP_PRECOMPILE_HEADERS ON)
+  endif()
+endfunction()

@@ -119,12 +119,12 @@ std::vector<Finding> take_precision(Records& records, const Context& context) {
   }
   std::vector<Finding> findings;
   for (const auto& [pair, count] : tensors) {
+    const Types types{pair.first, pair.second};
     // One tensor is better named than counted.
     const bool has_more = std::ranges::any_of(records, [&](const Record& record) {
-      return !record->tensor && comes_with(record, {pair.first, pair.second}, context);
+      return !record->tensor && comes_with(record, types, context);
     });
     if (count == 1 && !has_more) continue;
-    const Types types{pair.first, pair.second};
     findings.push_back(finding_of(
         take(records, [&](const Record& record) { return comes_with(record, types, context); }),
         types, context));
