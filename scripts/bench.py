@@ -103,7 +103,7 @@ def weight_pair(gibibytes: int, external: bool) -> Callable[[Path, bool], None]:
     """Matrices of 16 MiB. The sides differ in the very last element."""
 
     def write(path: Path, is_head: bool) -> None:
-        net, value = Net(is_head, 2048), "x"
+        net, value = Net(False, 2048), "x"  # equal names, or cmp would stop at the first
         matrix = np.random.default_rng(1).random(2048 * 2048, np.float32)
         with open(f"{path}.data", "wb") as data:
             for left in reversed(range(64 * gibibytes)):

@@ -30,7 +30,7 @@ Scopes::Binding& Scopes::bind(std::string_view name, graph::GraphId graph) {
   Slot& slot = slot_for(name);
   if (slot.entry == kNone) {
     slot.entry = static_cast<std::uint32_t>(entries_.size());
-    entries_.push_back({name});
+    entries_.push_back({std::string(name)});
   }
   Binding& binding = entries_[slot.entry].binding;
   if (binding.graph != graph) {

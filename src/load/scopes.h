@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -36,7 +37,8 @@ class Scopes {
 
  private:
   struct Entry {
-    std::string_view name;
+    /// A copy: in the file it may lie beside a weight, whose pages each look-up would map again.
+    std::string name;
     Binding binding;
   };
   /// Open addressing: with std::unordered_map, its cache misses were a quarter of a large diff.
