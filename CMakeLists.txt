@@ -26,8 +26,8 @@ find_package(yaml-cpp CONFIG REQUIRED)
 include(cmake/Stage.cmake)
 
 # In the order of the data flow: a stage includes only stages before it.
-foreach(stage support graph load infer match diff metrics runtime report findings workspace forge
-              config pipeline cli)
+foreach(stage support graph load infer match diff metrics runtime report findings render
+              workspace forge config export compare publish cli)
   add_subdirectory(src/${stage})
 endforeach()
 

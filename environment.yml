@@ -14,6 +14,7 @@ dependencies:
   - onnxruntime-cpp=1.24.2=*cpu*
   - openssl=3.6.5
   - spdlog=1.17.0
+  - utfcpp=4.09
   - xxhash=0.8.3
   - yaml-cpp=0.8.0
   - zlib=1.3.2 # keeps CMake from finding the system's headers

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-COMPILED_IN = {"cli11", "cpp-httplib", "nlohmann_json", "xxhash"}
+COMPILED_IN = {"cli11", "cpp-httplib", "nlohmann_json", "utfcpp", "xxhash"}
 INDEX = "THIRD_PARTY.txt"
 NO_TEXT = "text not found"
 

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc *.h)
 add_executable(archdiff ${sources})
-target_link_libraries(archdiff PRIVATE archdiff_pipeline archdiff_load CLI11::CLI11)
+target_link_libraries(archdiff PRIVATE archdiff_compare archdiff_publish archdiff_load CLI11::CLI11)
 
 # CLI11 is slow to optimize, and runs once.
 set_source_files_properties(options.cc PROPERTIES

@@ -10,9 +10,9 @@
 #include "cli/output.h"
 #include "cli/posting.h"
 #include "forge/github.h"
-#include "pipeline/gates.h"
-#include "pipeline/merge.h"
-#include "pipeline/publish.h"
+#include "publish/gates.h"
+#include "publish/merge.h"
+#include "publish/publish.h"
 #include "support/error.h"
 
 // The reports may come from a fork's job, while this one holds a token that can write. So they
@@ -21,7 +21,7 @@ namespace archdiff::cli {
 namespace {
 
 void check_commit(const report::Report& report, const std::string& expected) {
-  const std::string& claimed = pipeline::reviewed_commit(report);
+  const std::string& claimed = publish::reviewed_commit(report);
   if (claimed.empty() || claimed == expected) return;
   throw Error("the report",
               fmt::format("is of {:.7}, but the run that started this job was for {:.7}", claimed,
@@ -72,9 +72,9 @@ bool choose_destination(report::Report& report, forge::CiContext& ci, const forg
 
 ExitStatus execute(const CommentOptions& options, const Environment& environment, const Log& log) {
   const config::Config config = config::load_config(options.config);
-  const pipeline::PublishOptions publishing = publish_options(options.posting, config);
+  const publish::Options publishing = publish_options(options.posting, config);
   forge::CiContext ci = forge::detect_ci(environment, options.posting.forge);
-  report::Report report = pipeline::merge_reports(options.reports);
+  report::Report report = publish::merge_reports(options.reports);
 
   const bool posts = !publishing.dry_run && publishing.mode != config::CommentMode::Never;
   const bool placed =
@@ -82,18 +82,18 @@ ExitStatus execute(const CommentOptions& options, const Environment& environment
 
   // The jobs that made the reports have passed or failed already, so gates apply only on request.
   const auto& gates = options.fail_on ? options.fail_on : config.fail_on;
-  if (gates) pipeline::apply_gates(report, *gates);
+  if (gates) publish::apply_gates(report, *gates);
   if ((gates || ci.triggering_run) && !report.gates_hit.empty()) {
     const std::string label = options.posting.accept_label.value_or(config.accept_label);
-    report.accepted_by = pipeline::has_label(label, publishing, ci, environment, log) ? label : "";
+    report.accepted_by = publish::has_label(label, publishing, ci, environment, log) ? label : "";
   }
 
   const bool saved = publishing.report_dir.empty() ||
                      attempt(log, [&] { write_report_dir(report, publishing.report_dir); });
   const bool printed =
       attempt(log, [&] { write_report(report, {.format = Format::Markdown}, environment); });
-  const bool posted = pipeline::publish(report, publishing, ci, environment, log);
-  if (gates) pipeline::log_outcome(report, log);
+  const bool posted = publish::post_report(report, publishing, ci, environment, log);
+  if (gates) publish::log_outcome(report, log);
   if (report.incomplete) {
     log.error(report.warnings.empty() ? "the report is incomplete" : report.warnings.front());
   }

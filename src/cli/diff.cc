@@ -1,21 +1,21 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/settings.h"
-#include "pipeline/actions.h"
-#include "pipeline/gates.h"
-#include "pipeline/review.h"
+#include "compare/review.h"
+#include "publish/actions.h"
+#include "publish/gates.h"
 
 namespace archdiff::cli {
 
 ExitStatus execute(const DiffOptions& options, const Environment& environment, const Log& log) {
   const config::Config config = load_settings(options.config, options.comparison);
-  report::Report report = pipeline::review_paths(options.paths, config, options.comparison.threads);
-  pipeline::apply_gates(report, config.fail_on.value_or(std::vector<report::Gate>{}));
+  report::Report report = compare::review_paths(options.paths, config, options.comparison.threads);
+  publish::apply_gates(report, config.fail_on.value_or(std::vector<report::Gate>{}));
   // Both sides were asked for by name, so an unreadable base is as bad as an unreadable head.
-  pipeline::log_outcome(report, log, Side::Base);
+  publish::log_outcome(report, log, Side::Base);
   write_report(report, options.output, environment);
-  pipeline::tell_actions(report, {}, environment, log);
-  return pipeline::side_failed(report, Side::Base) ? ExitStatus::Trouble : exit_status(report);
+  publish::tell_actions(report, {}, environment, log);
+  return publish::side_failed(report, Side::Base) ? ExitStatus::Trouble : exit_status(report);
 }
 
 }  // namespace archdiff::cli

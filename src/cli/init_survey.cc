@@ -6,10 +6,11 @@
 
 #include <fmt/format.h>
 
+#include "support/checkout_top.h"
 #include "support/error.h"
 #include "support/file.h"
-#include "support/process.h"
 #include "support/text.h"
+#include "workspace/git.h"
 
 namespace archdiff::cli {
 namespace {
@@ -19,28 +20,14 @@ using Words = std::initializer_list<std::string_view>;
 
 constexpr std::uint64_t kMaxScriptBytes = 1U << 20U;
 
-/// Empty if git fails: everything here has a default.
-std::string git(std::vector<std::string> arguments, const fs::path& folder,
-                const Environment& environment) {
-  arguments.insert(arguments.begin(), "git");
-  const ProcessResult result = run_process({.arguments = std::move(arguments),
-                                            .folder = folder,
-                                            .environment = environment,
-                                            .keep_output = true});
-  return result.succeeded() ? std::string(trim(result.output)) : "";
-}
-
-std::string default_branch(const fs::path& root, const Environment& environment) {
-  const auto ask = [&](std::vector<std::string> arguments) {
-    return git(std::move(arguments), root, environment);
-  };
-  const std::string remote = ask({"symbolic-ref", "--short", "refs/remotes/origin/HEAD"});
-  if (!remote.empty()) return remote.substr(remote.find('/') + 1);
-  for (const std::string name : {"main", "master"}) {
-    if (!ask({"rev-parse", "--verify", "refs/heads/" + name}).empty()) return name;
+std::string default_branch(const workspace::Git& git) {
+  if (const auto remote = git.ask({"symbolic-ref", "--short", "refs/remotes/origin/HEAD"})) {
+    return remote->substr(remote->find('/') + 1);
   }
-  const std::string current = ask({"symbolic-ref", "--short", "HEAD"});
-  return current.empty() ? "main" : current;
+  for (const std::string name : {"main", "master"}) {
+    if (git.ask({"rev-parse", "--verify", "refs/heads/" + name})) return name;
+  }
+  return git.ask({"symbolic-ref", "--short", "HEAD"}).value_or("main");
 }
 
 /// Empty for a file that cannot be read or is too large to be a script.
@@ -131,12 +118,13 @@ std::string pip_arguments(const fs::path& root, const fs::path& script) {
 }  // namespace
 
 Survey survey_repository(const Environment& environment) {
-  const std::string top = git({"rev-parse", "--show-toplevel"}, fs::current_path(), environment);
-  Survey survey{.root = top.empty() ? fs::current_path() : fs::path(top)};
-  survey.default_branch = default_branch(survey.root, environment);
+  Survey survey{.root = checkout_top(fs::current_path()).value_or(fs::current_path())};
+  const auto git =
+      workspace::Git(environment, survey.root / ".git", survey.root).with_work_tree(survey.root);
+  survey.default_branch = default_branch(git);
 
-  const std::string listing = git({"ls-files", "-z", "--cached", "--others", "--exclude-standard"},
-                                  survey.root, environment);
+  const std::string listing =
+      git.ask({"ls-files", "-z", "--cached", "--others", "--exclude-standard"}).value_or("");
   std::vector<fs::path> files;
   for (const std::string_view name : split(listing, '\0')) {
     if (!belongs_to_tests(name)) files.emplace_back(name);

@@ -7,7 +7,7 @@
 #include "cli/output.h"
 #include "infer/shapes.h"
 #include "load/load.h"
-#include "metrics/account.h"
+#include "metrics/figures.h"
 #include "report/wording.h"
 #include "support/text.h"
 
@@ -41,7 +41,7 @@ std::string figures(const graph::Model& model, const infer::DimValues& dims) {
   const infer::Shapes shapes = infer::infer_shapes(model, dims);
   const metrics::Profile profile = metrics::profile(model, shapes);
   std::string out = "\nmetrics\n";
-  for (const auto& figure : metrics::account_for("", {nullptr, &profile}, nullptr).figures) {
+  for (const auto& figure : metrics::figures_of("", {nullptr, &profile}, nullptr).figures) {
     // The size of the file moves with every name in it.
     if (!figure.head || figure.metric == metrics::Metric::FileSizeBytes) continue;
     out += row(name_of(figure.metric),

@@ -169,16 +169,12 @@ class Listing {
       const std::size_t slot = path.back().second++;
       const std::size_t inputs = node.inputs.size();
       if (slot < inputs + node.captures.size()) {
-        enter(producer_of(slot < inputs ? node.inputs[slot] : node.captures[slot - inputs]));
+        enter(model_.producer_of(slot < inputs ? node.inputs[slot] : node.captures[slot - inputs]));
       } else {
         list_node(id, depth);
         path.pop_back();
       }
     }
-  }
-
-  NodeId producer_of(ValueId value) const {
-    return value == kNone ? kNone : model_.values[value].producer;
   }
 
   void list_unused(GraphId id, std::size_t depth) {
@@ -213,7 +209,7 @@ class Listing {
                               port.type == kNone ? "" : " " + to_string(model_.types[port.type])));
     }
     for (const graph::Port& port : graph.outputs) {
-      list_cone(producer_of(port.value), id, depth);
+      list_cone(model_.producer_of(port.value), id, depth);
       const std::string name =
           is_main && port.value != kNone ? " " + model_.values[port.value].name : "";
       line(depth, fmt::format("output{} = {}", name, value_text(port.value, id)));

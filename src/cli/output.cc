@@ -5,8 +5,9 @@
 
 #include <unistd.h>
 
-#include "pipeline/gates.h"
-#include "report/render.h"
+#include "publish/gates.h"
+#include "render/render.h"
+#include "report/json.h"
 #include "support/error.h"
 #include "support/file.h"
 #include "support/signals.h"
@@ -21,13 +22,13 @@ bool wants_colour(const Environment& environment) {
          variable(environment, "TERM") != "dumb";
 }
 
-std::string render(const report::Report& report, Format format, bool colour) {
+std::string rendered(const report::Report& report, Format format, bool colour) {
   switch (format) {
-    case Format::Text: return report::terminal_text(report, colour);
+    case Format::Text: return render::terminal_text(report, colour);
     case Format::Markdown:
-      return report::architecture_markdown(report) + "\n" + report::performance_markdown(report);
+      return render::architecture_markdown(report) + "\n" + render::performance_markdown(report);
     case Format::Json: return report::to_json(report);
-    case Format::Html: return report::html_page(report);
+    case Format::Html: return render::html_page(report);
   }
   std::unreachable();
 }
@@ -52,9 +53,9 @@ void print(std::string_view text) {
 void write_report(const report::Report& report, const OutputOptions& options,
                   const Environment& environment) {
   if (options.file.empty() || options.file == "-") {
-    print(render(report, options.format, wants_colour(environment)));
+    print(rendered(report, options.format, wants_colour(environment)));
   } else {
-    save(options.file, render(report, options.format, false));
+    save(options.file, rendered(report, options.format, false));
   }
 }
 
@@ -65,13 +66,13 @@ void write_report_dir(const report::Report& report, const fs::path& folder) {
     throw Error(folder.string(), "cannot be made: " + error.message(), "Choose another folder.");
   }
   save(folder / "report.json", report::to_json(report));
-  save(folder / "report.html", report::html_page(report));
-  save(folder / "architecture.md", report::architecture_markdown(report));
-  save(folder / "performance.md", report::performance_markdown(report));
+  save(folder / "report.html", render::html_page(report));
+  save(folder / "architecture.md", render::architecture_markdown(report));
+  save(folder / "performance.md", render::performance_markdown(report));
 }
 
 ExitStatus exit_status(const report::Report& report) {
-  if (pipeline::side_failed(report, Side::Head)) return ExitStatus::Trouble;
+  if (publish::side_failed(report, Side::Head)) return ExitStatus::Trouble;
   const bool passed = report.gates_hit.empty() || !report.accepted_by.empty();
   return passed ? ExitStatus::Passed : ExitStatus::GateHit;
 }

@@ -2,14 +2,13 @@
 
 #include "cli/options.h"
 #include "config/config.h"
-#include "pipeline/publish.h"
+#include "publish/publish.h"
 #include "support/error.h"
 #include "support/log.h"
 
 namespace archdiff::cli {
 
-inline pipeline::PublishOptions publish_options(const PostingOptions& flags,
-                                                const config::Config& config) {
+inline publish::Options publish_options(const PostingOptions& flags, const config::Config& config) {
   return {.mode = flags.mode.value_or(config.comment),
           .comment_key = flags.comment_key,
           .comment_author = flags.comment_author,

@@ -1,11 +1,12 @@
-#include "pipeline/run.h"
+#include "export/run.h"
 
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/posting.h"
 #include "cli/settings.h"
-#include "pipeline/gates.h"
-#include "pipeline/publish.h"
+#include "compare/review.h"
+#include "publish/gates.h"
+#include "publish/publish.h"
 
 namespace archdiff::cli {
 namespace {
@@ -26,7 +27,7 @@ config::Config settings_for(const RunOptions& options) {
 
 ExitStatus execute(const RunOptions& options, const Environment& environment, const Log& log) {
   const std::filesystem::path& report_dir = options.posting.report_dir;
-  const pipeline::RunRequest request{
+  const exports::RunRequest request{
       .config = settings_for(options),
       .ci = forge::detect_ci(environment, options.posting.forge),
       .environment = environment,
@@ -34,24 +35,28 @@ ExitStatus execute(const RunOptions& options, const Environment& environment, co
       .shard = options.shard,
       .cache_dir = options.cache_dir,
       .cache_key = options.cache_key,
-      .own_paths = {options.cache_dir, report_dir, options.output.file},
-      .threads = options.comparison.threads};
+      .own_paths = {options.cache_dir, report_dir, options.output.file}};
   const config::Config& config = request.config;
-  pipeline::PublishOptions publishing = publish_options(options.posting, config);
+  publish::Options publishing = publish_options(options.posting, config);
 
-  auto [report, possible_tips] = pipeline::review_commits(request, log);
+  auto [report, possible_tips] = exports::export_commits(
+      request,
+      [&](exports::ModelsByName models) {
+        return compare::review(std::move(models), config, options.comparison.threads);
+      },
+      log);
   publishing.possible_tips = std::move(possible_tips);
-  pipeline::apply_gates(report, config.fail_on.value_or(std::vector{report::Gate::Regression}));
+  publish::apply_gates(report, config.fail_on.value_or(std::vector{report::Gate::Regression}));
   if (!report.gates_hit.empty() &&
-      pipeline::has_label(config.accept_label, publishing, request.ci, environment, log)) {
+      publish::has_label(config.accept_label, publishing, request.ci, environment, log)) {
     report.accepted_by = config.accept_label;
   }
 
   const bool saved =
       report_dir.empty() || attempt(log, [&] { write_report_dir(report, report_dir); });
   const bool printed = attempt(log, [&] { write_report(report, options.output, environment); });
-  pipeline::log_outcome(report, log);
-  const bool posted = pipeline::publish(report, publishing, request.ci, environment, log);
+  publish::log_outcome(report, log);
+  const bool posted = publish::post_report(report, publishing, request.ci, environment, log);
   return saved && printed && posted ? exit_status(report) : ExitStatus::Trouble;
 }
 

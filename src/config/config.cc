@@ -48,7 +48,7 @@ class Reader {
          [&](const Yaml& v) { config.comment = to_enum<CommentMode>(text(v), "a comment mode"); }},
         {"accept_label", [&](const Yaml& v) { config.accept_label = text(v).value; }},
         {"models", [&](const Yaml& v) { models = &v; }}};
-    add_model_keys(keys, top, config.comparison);
+    add_model_keys(keys, top, config.settings);
     read_keys(root, keys);
 
     config.paths = std::exchange(top.paths, {});
@@ -140,14 +140,14 @@ class Reader {
   }
 
   /// The keys that are valid both at the top and in a model.
-  void add_model_keys(std::vector<Key>& keys, Target& target, Comparison& comparison) const {
+  void add_model_keys(std::vector<Key>& keys, Target& target, ModelSettings& settings) const {
     keys.insert(keys.end(),
                 {{"export", [&](const Yaml& v) { target.export_command = trim(text(v).value); }},
                  {"files", [&](const Yaml& v) { target.files = paths(v); }},
                  {"paths", [&](const Yaml& v) { target.paths = paths(v); }},
-                 {"thresholds", [&](const Yaml& v) { read_thresholds(v, comparison.thresholds); }},
-                 {"dims", [&](const Yaml& v) { read_dims(v, comparison.dims); }},
-                 {"measure", [&](const Yaml& v) { read_measure(v, comparison); }}});
+                 {"thresholds", [&](const Yaml& v) { read_thresholds(v, settings.thresholds); }},
+                 {"dims", [&](const Yaml& v) { read_dims(v, settings.dims); }},
+                 {"measure", [&](const Yaml& v) { read_measure(v, settings); }}});
   }
 
   void read_models(const Yaml& models, Config& config) const {
@@ -158,13 +158,13 @@ class Reader {
     const bool top_gives_all = !config.targets.empty();
     for (const Yaml& entry : items(models)) {
       Target target{.line = entry.line};
-      Comparison comparison = config.comparison;
+      ModelSettings settings = config.settings;
       std::vector<Key> keys{{"name", [&](const Yaml& v) { target.name = trim(text(v).value); }}};
-      add_model_keys(keys, target, comparison);
+      add_model_keys(keys, target, settings);
       read_keys(entry, keys);
 
       if (target.name.empty()) refuse(entry, "has no 'name'", "Give each model one.");
-      if (!config.comparison_by_model.emplace(target.name, std::move(comparison)).second) {
+      if (!config.settings_by_model.emplace(target.name, std::move(settings)).second) {
         Text{target.name, origin(entry.line)}.refuse("a unique name", "Rename the duplicate.");
       }
       if (!top_gives_all) {
@@ -211,28 +211,28 @@ class Reader {
     }
   }
 
-  void read_measure(const Yaml& value, Comparison& comparison) const {
+  void read_measure(const Yaml& value, ModelSettings& settings) const {
     if (value.kind == Yaml::Kind::Scalar) {
-      comparison.measure = to_bool(text(value));
+      settings.measure = to_bool(text(value));
       return;
     }
-    comparison.measure = true;
-    runtime::Settings& settings = comparison.measure_settings;
+    settings.measure = true;
+    runtime::Settings& measure = settings.measure_settings;
     constexpr auto max_seed = std::numeric_limits<std::int64_t>::max();
     read_keys(value,
               {{"samples",
                 [&](const Yaml& v) {
-                  settings.samples = static_cast<unsigned>(to_integer(text(v), 1, 1000));
+                  measure.samples = static_cast<unsigned>(to_integer(text(v), 1, 1000));
                 }},
-               {"seed", [&](const Yaml& v) { settings.seed = to_integer(text(v), 0, max_seed); }},
-               {"atol", [&](const Yaml& v) { settings.atol = to_tolerance(text(v)); }},
-               {"rtol", [&](const Yaml& v) { settings.rtol = to_tolerance(text(v)); }},
-               {"latency", [&](const Yaml& v) { settings.latency = to_bool(text(v)); }},
-               {"timeout", [&](const Yaml& v) { settings.timeout = to_duration(text(v)); }},
-               {"memory", [&](const Yaml& v) { settings.memory_bytes = to_bytes(text(v)); }},
+               {"seed", [&](const Yaml& v) { measure.seed = to_integer(text(v), 0, max_seed); }},
+               {"atol", [&](const Yaml& v) { measure.atol = to_tolerance(text(v)); }},
+               {"rtol", [&](const Yaml& v) { measure.rtol = to_tolerance(text(v)); }},
+               {"latency", [&](const Yaml& v) { measure.latency = to_bool(text(v)); }},
+               {"timeout", [&](const Yaml& v) { measure.timeout = to_duration(text(v)); }},
+               {"memory", [&](const Yaml& v) { measure.memory_bytes = to_bytes(text(v)); }},
                {"inputs", [&](const Yaml& v) {
                   for (const Yaml& input : named_entries(v, "{input_ids: ids.npy}")) {
-                    settings.inputs[input.key] = file_.parent_path() / path(input);
+                    measure.inputs[input.key] = file_.parent_path() / path(input);
                   }
                 }}});
   }

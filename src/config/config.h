@@ -11,7 +11,7 @@
 
 #include "config/comment_mode.h"
 #include "infer/shapes.h"
-#include "metrics/comparison.h"
+#include "metrics/metric.h"
 #include "report/report.h"
 #include "runtime/settings.h"
 
@@ -27,7 +27,7 @@ struct Ignored {
 };
 
 /// What may be set for all models or for one.
-struct Comparison {
+struct ModelSettings {
   metrics::Thresholds thresholds = metrics::default_thresholds();
   infer::DimValues dims;
   bool measure = false;
@@ -55,16 +55,16 @@ struct Config {
   std::vector<std::string> link;
   unsigned jobs = 1;
   std::chrono::seconds timeout = std::chrono::hours(1);
-  Comparison comparison;
-  std::map<std::string, Comparison> comparison_by_model;  // its own settings over those at the top
+  ModelSettings settings;
+  std::map<std::string, ModelSettings> settings_by_model;  // its own settings over those at the top
   Ignored ignore;
   std::optional<std::vector<report::Gate>> fail_on;  // each command has its own default
   CommentMode comment = CommentMode::Always;
   std::string accept_label = "archdiff:accept";
 
-  const Comparison& comparison_for(const std::string& model) const {
-    const auto own = comparison_by_model.find(model);
-    return own == comparison_by_model.end() ? comparison : own->second;
+  const ModelSettings& settings_for(const std::string& model) const {
+    const auto own = settings_by_model.find(model);
+    return own == settings_by_model.end() ? settings : own->second;
   }
 };
 

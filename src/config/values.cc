@@ -42,12 +42,6 @@ constexpr auto kTimeUnits =
 constexpr auto kPercent = std::to_array<Unit>({{"%", 1}});
 constexpr auto kNoUnit = std::to_array<Unit>({{"", 1}});
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
-}
-
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::ranges::iota(row, 0);

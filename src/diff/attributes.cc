@@ -35,7 +35,7 @@ void for_each_name(Sides<std::span<const Attribute>> lists, Visit visit) {
   }
 }
 
-bool same(const Comparison& models, AttributePair pair) {
+bool same(const MatchedModels& models, AttributePair pair) {
   if (pair.base == nullptr || pair.head == nullptr) return pair.base == pair.head;
   if (same_value(models.base, *pair.base, models.head, *pair.head)) return true;
   // Tensors in attributes can be weights too.
@@ -69,7 +69,7 @@ std::string first_difference(const graph::Model& model, const Attribute& own,
   return text.empty() ? fmt::format(", hash {:08x}", hash >> 32U) : text;
 }
 
-Detail describe(const Comparison& models, const std::string& name, AttributePair pair) {
+Detail describe(const MatchedModels& models, const std::string& name, AttributePair pair) {
   Detail detail{name};
   for (const Side side : kSides) {
     if (pair[side] != nullptr) on_side(detail, side) = format_value(models[side], *pair[side]);
@@ -97,7 +97,7 @@ bool is_only_graphs(AttributePair pair) {
 }
 
 /// A call that follows its function in gaining or losing a parameter has no record of its own.
-bool follows_parameter(const Comparison& models, Ids nodes, const std::string& name,
+bool follows_parameter(const MatchedModels& models, Ids nodes, const std::string& name,
                        AttributePair pair) {
   return std::ranges::all_of(kSides, [&](Side side) {
     const graph::FunctionId callee = models[side].nodes[nodes[side]].callee;
@@ -111,7 +111,7 @@ bool follows_parameter(const Comparison& models, Ids nodes, const std::string& n
 
 }  // namespace
 
-std::vector<Detail> compare_attributes(const Comparison& models, Ids nodes) {
+std::vector<Detail> compare_attributes(const MatchedModels& models, Ids nodes) {
   const graph::Node& base = models.base.nodes[nodes.base];
   const graph::Node& head = models.head.nodes[nodes.head];
   std::vector<Detail> details;
@@ -131,7 +131,7 @@ std::vector<Detail> compare_attributes(const Comparison& models, Ids nodes) {
   return details;
 }
 
-Parameters::Parameters(const Comparison& models) : models_(models) {
+Parameters::Parameters(const MatchedModels& models) : models_(models) {
   for (const Side side : kSides) {
     if (models[side].functions.empty()) continue;
     for (const graph::Node& node : models[side].nodes) {
@@ -170,7 +170,7 @@ std::string Parameters::given_by_calls(Side side, graph::FunctionId function,
                      values.size() > most_shown ? ", …" : "");
 }
 
-std::vector<Detail> list_attributes(const Comparison& models, Ids nodes) {
+std::vector<Detail> list_attributes(const MatchedModels& models, Ids nodes) {
   Sides<std::span<const Attribute>> lists;
   for (const Side side : kSides) {
     if (nodes[side] != kNone) lists[side] = models[side].nodes[nodes[side]].attributes;

@@ -35,7 +35,7 @@ NodeRef describe_node(const graph::Model& model, graph::NodeId node) {
           .id = node};
 }
 
-Change node_record(const Comparison& models, Kind kind, Severity severity, Ids nodes) {
+Change node_record(const MatchedModels& models, Kind kind, Severity severity, Ids nodes) {
   Change change{.kind = kind, .severity = severity};
   for (const Side side : kSides) {
     if (nodes[side] != kNone) on_side(change, side) = describe_node(models[side], nodes[side]);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "diff/change.h"
-#include "diff/comparison.h"
+#include "diff/matched_models.h"
 
 // The model's parts as records name them.
 namespace archdiff::diff {
@@ -12,7 +12,7 @@ namespace archdiff::diff {
 NodeRef describe_node(const graph::Model& model, graph::NodeId node);
 
 /// A record about a pair of nodes.
-Change node_record(const Comparison& models, Kind kind, Severity severity, Ids nodes);
+Change node_record(const MatchedModels& models, Kind kind, Severity severity, Ids nodes);
 
 Endpoint node_endpoint(const graph::Model& model, graph::NodeId node, std::uint32_t slot);
 

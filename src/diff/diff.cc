@@ -47,7 +47,7 @@ FunctionRef describe_function(const graph::Function& function) {
 
 class Differ {
  public:
-  explicit Differ(const Comparison& models)
+  explicit Differ(const MatchedModels& models)
       : models_(models),
         tensors_(models),
         wiring_(models, tensors_),
@@ -232,7 +232,7 @@ class Differ {
     return change;
   }
 
-  const Comparison& models_;
+  const MatchedModels& models_;
   TensorPairs tensors_;
   Wiring wiring_;
   Ports ports_;
@@ -246,7 +246,7 @@ class Differ {
 
 Changes diff_models(const graph::Model& base, const graph::Model& head,
                     const match::Matching& matching, const Options& options) {
-  const Comparison models{base, head, matching, options};
+  const MatchedModels models{base, head, matching, options};
   return Differ(models).run();
 }
 

@@ -26,7 +26,7 @@ std::string outputs_text(const graph::Node& node) {
 
 }  // namespace
 
-Change added_or_removed(const Comparison& models, Side side, graph::NodeId node,
+Change added_or_removed(const MatchedModels& models, Side side, graph::NodeId node,
                         const std::multimap<ValueId, std::uint32_t>& outputs) {
   Ids nodes{kNone, kNone};
   nodes[side] = node;
@@ -50,14 +50,14 @@ Change added_or_removed(const Comparison& models, Side side, graph::NodeId node,
   return change;
 }
 
-bool have_same_op(const Comparison& models, Ids nodes) {
+bool have_same_op(const MatchedModels& models, Ids nodes) {
   const graph::FunctionId base = models.base.nodes[nodes.base].callee;
   const graph::FunctionId head = models.head.nodes[nodes.head].callee;
   if (base != kNone && head != kNone) return models.matching.functions.base[base] == head;
   return models.base.op_of(nodes.base) == models.head.op_of(nodes.head);
 }
 
-Change replacement(const Comparison& models, Ids nodes) {
+Change replacement(const MatchedModels& models, Ids nodes) {
   Change change = node_record(models, Kind::ReplacedNode, Severity::Moderate, nodes);
   change.details = list_attributes(models, nodes);
   const auto& base = models.base.nodes[nodes.base].inputs;
@@ -71,7 +71,7 @@ Change replacement(const Comparison& models, Ids nodes) {
   return change;
 }
 
-std::vector<Change> compare_nodes(const Comparison& models, Ids nodes, Wiring& wiring) {
+std::vector<Change> compare_nodes(const MatchedModels& models, Ids nodes, Wiring& wiring) {
   std::vector<Change> changes;
   const auto add = [&](Kind kind, Severity severity, std::vector<Detail> details) {
     if (details.empty()) return;

@@ -35,7 +35,7 @@ Change domain_record(const std::string& domain, Sides<Version> versions, const O
 
 }  // namespace
 
-OpsetComparison::OpsetComparison(const Comparison& models) : models_(models) {
+OpsetComparison::OpsetComparison(const MatchedModels& models) : models_(models) {
   for (const Side side : kSides) {
     const graph::Model& model = models[side];
     of_functions_[side].resize(model.functions.size());

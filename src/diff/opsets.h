@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "diff/comparison.h"
+#include "diff/matched_models.h"
 
 namespace archdiff::diff {
 
 /// The versions that bind the ops in use. An import that no node uses is no change.
 class OpsetComparison {
  public:
-  explicit OpsetComparison(const Comparison& models);
+  explicit OpsetComparison(const MatchedModels& models);
 
   /// The IR version, and each domain that both sides use.
   std::vector<Change> of_model() const;
@@ -23,7 +23,7 @@ class OpsetComparison {
   /// Domain to op to the version of its definition.
   using OpsInUse = std::map<std::string, std::map<std::string, std::int64_t>>;
 
-  const Comparison& models_;
+  const MatchedModels& models_;
   Sides<OpsInUse> of_model_;
   Sides<std::vector<OpsInUse>> of_functions_;
 };

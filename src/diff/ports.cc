@@ -41,7 +41,7 @@ void mark_moved(std::span<PortPair> pairs) {
 
 class PortComparison {
  public:
-  PortComparison(const Comparison& models, Ids graphs)
+  PortComparison(const MatchedModels& models, Ids graphs)
       : models_(models), graphs_(graphs), is_main_(graphs.head == graph::kMainGraph) {
     add_pairs(true);
     add_pairs(false);
@@ -154,7 +154,7 @@ class PortComparison {
             .details = std::move(details)};
   }
 
-  const Comparison& models_;
+  const MatchedModels& models_;
   Ids graphs_;
   bool is_main_;
   std::vector<PortPair> pairs_;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "diff/comparison.h"
+#include "diff/matched_models.h"
 #include "diff/symbols.h"
 #include "diff/tensors.h"
 #include "diff/wiring.h"
@@ -12,7 +12,7 @@ namespace archdiff::diff {
 
 class Ports {
  public:
-  Ports(const Comparison& models, Wiring& wiring, TensorPairs& tensors)
+  Ports(const MatchedModels& models, Wiring& wiring, TensorPairs& tensors)
       : models_(models), wiring_(wiring), tensors_(tensors) {}
 
   /// One interface_change for each port of two graphs that differs, and one changed_connectivity
@@ -20,7 +20,7 @@ class Ports {
   std::vector<Change> compare(Ids graphs);
 
  private:
-  const Comparison& models_;
+  const MatchedModels& models_;
   Wiring& wiring_;
   TensorPairs& tensors_;
   std::optional<SymbolRenaming> main_renaming_;  // subgraphs share the main graph's symbols

@@ -27,16 +27,6 @@ Movement movement_between(const Tensor& base, const Tensor& head) {
 
 }  // namespace
 
-Hash shape_key(const Tensor& tensor) {
-  Hash hash = std::to_underlying(tensor.type);
-  for (const std::int64_t size : tensor.dims) hash = mix(hash, size);
-  return hash;
-}
-
-Hash content_key(const Tensor& tensor) {
-  return mix(shape_key(tensor), tensor.fingerprint);
-}
-
 const Tensor& TensorPairs::tensor(Side side, graph::ValueId value) const {
   return models_[side].tensors[models_[side].values[value].tensor];
 }

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "diff/comparison.h"
+#include "diff/matched_models.h"
 
 namespace archdiff::diff {
 
@@ -19,7 +19,7 @@ struct PlacedChange {
 /// outputs reads them in the same slot. This gathers such pairs, then compares each once.
 class TensorPairs {
  public:
-  explicit TensorPairs(const Comparison& models)
+  explicit TensorPairs(const MatchedModels& models)
       : models_(models), first_entry_of_(models.head.values.size(), kNone) {}
 
   /// `readers` are nodes, or kNone.
@@ -47,15 +47,10 @@ class TensorPairs {
   std::vector<Detail> details_of(const Entry& entry) const;
   Change record_of(const Entry& entry, std::vector<Detail> details) const;
 
-  const Comparison& models_;
+  const MatchedModels& models_;
   std::vector<Entry> entries_;
   std::vector<std::uint32_t> first_entry_of_;  // by head's value, which seldom has a second
   std::map<std::pair<graph::ValueId, graph::ValueId>, std::uint32_t> further_entries_;
 };
-
-/// Equal for tensors of the same type and shape.
-Hash shape_key(const graph::Tensor& tensor);
-/// Equal for tensors of the same type, shape and fingerprint.
-Hash content_key(const graph::Tensor& tensor);
 
 }  // namespace archdiff::diff

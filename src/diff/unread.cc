@@ -11,7 +11,7 @@ using graph::ValueId;
 
 class UnreadPairing {
  public:
-  UnreadPairing(const Comparison& models, const std::vector<Ids>& graphs,
+  UnreadPairing(const MatchedModels& models, const std::vector<Ids>& graphs,
                 Sides<std::vector<bool>> taken)
       : models_(models), taken_(std::move(taken)) {
     for (const Side side : kSides) {
@@ -34,7 +34,7 @@ class UnreadPairing {
       std::erase_if(unread_[side],
                     [&](ValueId value) { return !models_[side].values[value].is_initializer; });
     }
-    excuse_left_behind();
+    drop_surviving();
     pair_by(name);
     pair_by([&](Side side, ValueId value) { return shape_key(*models_[side].constant(value)); });
     for (const Side side : kSides) {
@@ -73,7 +73,7 @@ class UnreadPairing {
   }
 
   /// A tensor that the other side has as often, read or not, neither came nor went.
-  void excuse_left_behind() {
+  void drop_surviving() {
     std::map<Hash, Sides<std::size_t>> counts;
     for (const Side side : kSides) {
       for (const graph::Tensor& tensor : models_[side].tensors) ++counts[content_key(tensor)][side];
@@ -100,7 +100,7 @@ class UnreadPairing {
             std::move(change)};
   }
 
-  const Comparison& models_;
+  const MatchedModels& models_;
   Sides<std::vector<bool>> taken_;
   Sides<std::vector<ValueId>> unread_;
   Unread result_;
@@ -108,7 +108,7 @@ class UnreadPairing {
 
 }  // namespace
 
-Unread pair_unread(const Comparison& models, const std::vector<Ids>& graphs,
+Unread pair_unread(const MatchedModels& models, const std::vector<Ids>& graphs,
                    Sides<std::vector<bool>> taken) {
   return UnreadPairing(models, graphs, std::move(taken)).run();
 }

@@ -12,7 +12,7 @@ struct Unread {
 };
 
 /// Finds partners for the constants that nothing reads. `taken` marks those that have one.
-Unread pair_unread(const Comparison& models, const std::vector<Ids>& graphs,
+Unread pair_unread(const MatchedModels& models, const std::vector<Ids>& graphs,
                    Sides<std::vector<bool>> taken);
 
 }  // namespace archdiff::diff

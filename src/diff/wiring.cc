@@ -33,7 +33,7 @@ Hash weight_shape_key(const graph::Tensor& tensor) {
 
 /// A constant of each side with the same key, which is not 0.
 template <typename Key>
-std::optional<Ids> find_alike(const Comparison& models,
+std::optional<Ids> find_alike(const MatchedModels& models,
                               const Sides<std::vector<ValueId>>& constants, Key key) {
   if (constants.base.empty()) return std::nullopt;
   std::unordered_map<Hash, ValueId> in_head;
@@ -60,7 +60,7 @@ const std::string* parameter_behind(const graph::Model& model, graph::NodeId nod
   return reference == nullptr ? nullptr : &reference->parameter;
 }
 
-bool are_plainly_same(const Comparison& models, Ids values) {
+bool are_plainly_same(const MatchedModels& models, Ids values) {
   if (values.base == kNone || values.head == kNone) return values.base == values.head;
   const graph::Tensor* base = models.base.constant(values.base);
   const graph::Tensor* head = models.head.constant(values.head);
@@ -70,12 +70,12 @@ bool are_plainly_same(const Comparison& models, Ids values) {
                          : content_key(*base) == content_key(*head);
 }
 
-Detail input_detail(const Comparison& models, std::size_t slot, Ids values) {
+Detail input_detail(const MatchedModels& models, std::size_t slot, Ids values) {
   return {fmt::format("input {}", slot), source_text(models.base, values.base),
           source_text(models.head, values.head)};
 }
 
-Wiring::Wiring(const Comparison& models, TensorPairs& tensors)
+Wiring::Wiring(const MatchedModels& models, TensorPairs& tensors)
     : models_(models), tensors_(tensors) {
   for (const Side side : kSides) reached_in_[side].resize(models[side].values.size());
 }
@@ -205,7 +205,7 @@ std::optional<Ids> Wiring::same_constant(Ids values) const {
   const auto find = [&](auto key) { return find_alike(models_, constants, key); };
   // Two long traces may well hold the same 0 or 1 by chance.
   if (!only_constants && !read_directly) return std::nullopt;
-  if (auto same = find(content_key)) return same;
+  if (auto same = find(graph::content_key)) return same;
   if (auto same = find(weight_shape_key); same || !only_constants) return same;
   // A weight that is now dequantized, cast or transposed on its way has as many elements.
   if (auto same =

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "diff/comparison.h"
+#include "diff/matched_models.h"
 #include "diff/tensors.h"
 
 namespace archdiff::diff {
@@ -16,14 +16,14 @@ namespace archdiff::diff {
 const std::string* parameter_behind(const graph::Model& model, graph::NodeId node);
 
 /// Paired values, equal small constants, or weights of one type and shape. Either may be kNone.
-bool are_plainly_same(const Comparison& models, Ids values);
+bool are_plainly_same(const MatchedModels& models, Ids values);
 
-Detail input_detail(const Comparison& models, std::size_t slot, Ids values);
+Detail input_detail(const MatchedModels& models, std::size_t slot, Ids values);
 
 /// Decides whether the two sides read the same value. Pairs of constants go to `tensors`.
 class Wiring {
  public:
-  Wiring(const Comparison& models, TensorPairs& tensors);
+  Wiring(const MatchedModels& models, TensorPairs& tensors);
 
   /// One detail for each input of a pair of nodes that reads another value.
   std::vector<Detail> compare_inputs(Ids nodes);
@@ -48,7 +48,7 @@ class Wiring {
   std::optional<Ids> same_constant(Ids values) const;
   bool is_tensor(Side side, graph::ValueId value) const;
 
-  const Comparison& models_;
+  const MatchedModels& models_;
   TensorPairs& tensors_;
   Sides<Trace> traces_;
   Sides<std::vector<std::uint32_t>> reached_in_;  // by value: the number of the last such trace

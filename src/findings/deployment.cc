@@ -10,7 +10,6 @@
 #include "findings/names.h"
 #include "findings/weights.h"
 #include "graph/tensor_data.h"
-#include "report/performance.h"
 #include "report/wording.h"
 #include "support/checked.h"
 

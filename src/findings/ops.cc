@@ -18,8 +18,8 @@ constexpr auto kPlumbing = std::to_array<std::string_view>(
      "Reshape", "Shape", "Slice", "Split", "Squeeze", "Transpose", "Unsqueeze"});
 constexpr auto kArithmetic = std::to_array<std::string_view>({"Add", "Div", "Mul", "Neg", "Sub"});
 
-/// Low for an op that says much about what a group of nodes is for.
-int dullness(const diff::NodeRef& node) {
+/// An op that says much about what a group of nodes is for comes first.
+int mention_order(const diff::NodeRef& node) {
   if (!node.domain.empty()) return 0;
   if (std::ranges::contains(kPlumbing, node.op)) return 3;
   return std::ranges::contains(kArithmetic, node.op) ? 2 : 1;
@@ -49,7 +49,7 @@ Phrase tally_phrase(std::span<const diff::NodeRef* const> nodes, std::size_t mos
   tally.reserve(counts.size());
   for (const auto& [op, entry] : counts) tally.push_back(entry);
   std::ranges::stable_sort(tally, {}, [](const Entry& entry) {
-    return std::pair(dullness(*entry.first), -static_cast<std::ptrdiff_t>(entry.second));
+    return std::pair(mention_order(*entry.first), -static_cast<std::ptrdiff_t>(entry.second));
   });
   Phrase phrase;
   for (const auto& [node, count] : std::span(tally).first(std::min(tally.size(), most))) {

@@ -27,10 +27,6 @@ constexpr std::size_t kMaxPorts = 3;       // inputs, and outputs
 constexpr std::size_t kMaxEdges = 64;
 constexpr std::size_t kMaxText = 60;
 
-NodeId producer_of(const Model& model, ValueId value) {
-  return value == kNone ? kNone : model.values[value].producer;
-}
-
 auto inputs_of(const Model& model, NodeId node) {
   return model.nodes[node].inputs | std::views::take(kMaxEdges);
 }
@@ -54,7 +50,7 @@ Neighbours neighbours_of(const Model& model, std::span<const NodeId> focus) {
   Neighbours found;
   for (const NodeId node : focus) {
     for (const ValueId input : inputs_of(model, node)) {
-      add_neighbour(found.above, producer_of(model, input), focus);
+      add_neighbour(found.above, model.producer_of(input), focus);
     }
     for (const ValueId output : model.nodes[node].outputs) {
       if (output == kNone) continue;
@@ -138,7 +134,7 @@ class Drawer {
     if (any == kNone) return;
     std::size_t drawn = 0;
     for (const graph::Port& port : model_.graphs[model_.nodes[any].graph].outputs) {
-      const NodeId producer = producer_of(model_, port.value);
+      const NodeId producer = model_.producer_of(port.value);
       const bool wanted = focus_.empty() ? around.above.contains(producer) : in_focus(producer);
       if (!wanted || drawn++ >= kMaxPorts) continue;
       Box box = box_of(model_.values[port.value].name, "output", false);
@@ -164,7 +160,7 @@ std::vector<Box> port_drawing(const Model& model, std::string_view name, bool is
   if (port == ports.end() || port->value == kNone) return {};
   std::vector<Box> boxes;
   Box box = box_of(name, port->type == kNone ? "" : to_string(model.types[port->type]), true);
-  if (const NodeId producer = producer_of(model, port->value); producer != kNone) {
+  if (const NodeId producer = model.producer_of(port->value); producer != kNone) {
     boxes.push_back(box_of(model.op_of(producer).type, "", false));
     box.reads = {0};
   }
@@ -240,7 +236,7 @@ std::vector<NodeId> in_dataflow_order(const Model& model, std::vector<NodeId> no
   for (auto next = nodes.begin(); next != nodes.end(); ++next) {
     const auto ready = std::find_if(next, nodes.end(), [&](NodeId node) {
       return std::ranges::none_of(inputs_of(model, node), [&](ValueId input) {
-        return std::find(next, nodes.end(), producer_of(model, input)) != nodes.end();
+        return std::find(next, nodes.end(), model.producer_of(input)) != nodes.end();
       });
     });
     if (ready != nodes.end()) std::rotate(next, ready, ready + 1);

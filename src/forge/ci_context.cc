@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "forge/json.h"
-#include "forge/words.h"
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/file.h"
 #include "support/text.h"

@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "forge/words.h"
 #include "support/text.h"
 
 namespace archdiff::forge {

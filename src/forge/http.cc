@@ -7,8 +7,9 @@
 #include <httplib.h>
 #include <openssl/ssl.h>
 
-#include "forge/words.h"
+#include "forge/base64.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace archdiff::forge {
 namespace {

@@ -8,7 +8,7 @@
 #include <arpa/inet.h>
 #include <fmt/format.h>
 
-#include "forge/words.h"
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/text.h"
 

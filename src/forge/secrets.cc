@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
 
+#include "forge/base64.h"
 #include "forge/ci_context.h"
-#include "forge/words.h"
 #include "support/text.h"
 
 namespace archdiff::forge {

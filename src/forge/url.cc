@@ -6,7 +6,7 @@
 #include <arpa/inet.h>
 #include <fmt/format.h>
 
-#include "forge/words.h"
+#include "support/text.h"
 
 namespace archdiff::forge {
 namespace {

@@ -94,6 +94,8 @@ struct Node {
   std::vector<Attribute> attributes;  // sorted by name
   std::string unknown_fields;
 
+  /// kNone past the end too.
+  ValueId input(std::size_t slot) const { return slot < inputs.size() ? inputs[slot] : kNone; }
   const Attribute* attribute(std::string_view attribute_name) const;
   std::int64_t int_attribute(std::string_view attribute_name, std::int64_t fallback) const;
 };
@@ -179,6 +181,11 @@ struct Model {
     if (value == kNone || values[value].kind != Value::Kind::Constant) return nullptr;
     return &tensors[values[value].tensor];
   }
+  /// kNone for an input, a constant, or kNone.
+  NodeId producer_of(ValueId value) const {
+    return value == kNone ? kNone : values[value].producer;
+  }
+
   /// The imports that bind the ops of a graph: its function's, or the model's.
   const Opsets& opsets_of(GraphId graph) const;
   /// What leaving an attribute off means, by the op's schema or the called function. May be null.

@@ -1,5 +1,7 @@
 #include "graph/tensor.h"
 
+#include <utility>
+
 namespace archdiff::graph {
 
 Type type_of(const Tensor& tensor) {
@@ -7,6 +9,16 @@ Type type_of(const Tensor& tensor) {
   shape.reserve(tensor.dims.size());
   for (const std::int64_t size : tensor.dims) shape.push_back({.size = size});
   return {.element = tensor.type, .shape = std::move(shape)};
+}
+
+Hash shape_key(const Tensor& tensor) {
+  Hash hash = std::to_underlying(tensor.type);
+  for (const std::int64_t size : tensor.dims) hash = mix(hash, size);
+  return hash;
+}
+
+Hash content_key(const Tensor& tensor) {
+  return mix(shape_key(tensor), tensor.fingerprint);
 }
 
 }  // namespace archdiff::graph

@@ -62,4 +62,9 @@ struct SparseData {
 
 Type type_of(const Tensor& tensor);
 
+/// Equal for tensors of the same type and shape.
+Hash shape_key(const Tensor& tensor);
+/// Equal for tensors of the same type, shape and fingerprint.
+Hash content_key(const Tensor& tensor);
+
 }  // namespace archdiff::graph

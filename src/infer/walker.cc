@@ -32,18 +32,20 @@ Walker::Walker(const graph::Model& model, const DimValues& dims)
       bindings_(model.functions.size()),
       running_(model.graphs.size()),
       budget_(work_budget(model)) {
-  const std::map<std::string_view, Way> special{
-      {"Identity", Way::Identity}, {"If", Way::If}, {"Loop", Way::Loop}, {"Scan", Way::Scan}};
+  const std::map<std::string_view, Method> special{{"Identity", Method::Identity},
+                                                   {"If", Method::If},
+                                                   {"Loop", Method::Loop},
+                                                   {"Scan", Method::Scan}};
   for (const graph::Port& port : model.main().outputs) {
     if (port.type != kNone) declared_outputs_.insert(model.types[port.type].element);
   }
   for (const graph::Op& op : model.ops) {
     const Rule* rule = find_rule(op);
     const auto found = op.domain.empty() ? special.find(op.type) : special.end();
-    ways_.emplace_back(rule != nullptr          ? Way::Rule
-                       : found != special.end() ? found->second
-                                                : Way::Library,
-                       rule);
+    methods_.emplace_back(rule != nullptr          ? Method::Rule
+                          : found != special.end() ? found->second
+                                                   : Method::Onnx,
+                          rule);
   }
 }
 
@@ -56,7 +58,7 @@ Shapes Walker::infer() && {
     shapes_.output_elements.push_back(certain ? output->element.type : graph::DataType::Undefined);
   }
   shapes_.assumed = symbols_.used();
-  shapes_.warnings = library_.warnings();
+  shapes_.warnings = onnx_.warnings();
   return std::move(shapes_);
 }
 
@@ -131,7 +133,7 @@ void Walker::step(Run& run, const graph::Node& node) {
   const std::span facts = std::span(run.facts).subspan(step.facts);
   const Call call{model_, node, run.bindings, facts.first(node.inputs.size())};
 
-  const Rule* rule = node.callee == kNone ? ways_[node.op].second : nullptr;
+  const Rule* rule = node.callee == kNone ? methods_[node.op].second : nullptr;
   Outcome outcome;
   if (rule == nullptr) outcome = outcome_of(call);
   for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
@@ -153,17 +155,17 @@ void Walker::step(Run& run, const graph::Node& node) {
 
 Walker::Outcome Walker::outcome_of(const Call& call) {
   if (call.node.callee != kNone) return call_function(call);
-  switch (ways_[call.node.op].first) {
-    case Way::Identity: return {.outputs = {call.has(0) ? call.inputs[0] : unknown_}};
-    case Way::If: return branch(call);
-    case Way::Loop: return loop(call);
-    case Way::Scan: return scan(call);
+  switch (methods_[call.node.op].first) {
+    case Method::Identity: return {.outputs = {call.has(0) ? call.inputs[0] : unknown_}};
+    case Method::If: return branch(call);
+    case Method::Loop: return loop(call);
+    case Method::Scan: return scan(call);
     default: break;
   }
   Outcome outcome = run_unknown_bodies(call);
-  outcome.understood = outcome.understood && Library::knows(call);
+  outcome.understood = outcome.understood && OnnxInference::knows(call);
   if (outcome.understood && outcome.nested.runs.empty()) {
-    for (Fact& fact : library_.infer(call)) outcome.outputs.push_back(intern(std::move(fact)));
+    for (Fact& fact : onnx_.infer(call)) outcome.outputs.push_back(intern(std::move(fact)));
   }
   return outcome;
 }

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "infer/library.h"
+#include "infer/onnx_inference.h"
 #include "infer/rule.h"
 #include "infer/shapes.h"
 #include "infer/symbols.h"
@@ -23,7 +23,7 @@ class Walker {
 
  private:
   using Facts = std::vector<const Fact*>;
-  enum class Way : std::uint8_t { Rule, Identity, If, Loop, Scan, Library };
+  enum class Method : std::uint8_t { Rule, Identity, If, Loop, Scan, Onnx };
 
   /// What a node that runs graphs gives. Outputs past the end are unknown.
   struct Outcome {
@@ -58,11 +58,11 @@ class Walker {
   const Fact* unknown_ = intern({});
   const Fact omitted_;  // its address marks an input of a function that the call left out
   Symbols symbols_;
-  Library library_;
-  std::vector<std::pair<Way, const Rule*>> ways_;  // by op
-  Facts facts_;                                    // by value, in the latest run of its graph
-  std::vector<Bindings> bindings_;                 // by function, in its latest call
-  std::vector<bool> running_;                      // by graph
+  OnnxInference onnx_;
+  std::vector<std::pair<Method, const Rule*>> methods_;  // by op
+  Facts facts_;                                          // by value, in the latest run of its graph
+  std::vector<Bindings> bindings_;                       // by function, in its latest call
+  std::vector<bool> running_;                            // by graph
   std::map<std::tuple<graph::FunctionId, Facts, Bindings>, RunId> calls_;
   std::set<graph::DataType> declared_outputs_;
   std::int64_t budget_;

@@ -3,16 +3,16 @@
 #include <span>
 #include <vector>
 
-#include "match/board.h"
+#include "match/pairing.h"
 
 namespace archdiff::match {
 
 /// Pairs the graphs that two lists of attributes hold: by attribute name, and within a list by
 /// content, in order. Returns pairs of Body vertices.
-std::vector<Pair> align_bodies(Board& board, std::span<const graph::Attribute> base,
+std::vector<Pair> align_bodies(Pairing& pairing, std::span<const graph::Attribute> base,
                                std::span<const graph::Attribute> head);
 
 /// From 0 to 1: the share of their nodes that two graphs have in common, by op and by label.
-double resemblance(Board& board, Pair bodies);
+double resemblance(Pairing& pairing, Pair bodies);
 
 }  // namespace archdiff::match

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "match/board.h"
+#include "match/pairing.h"
 
 namespace archdiff::match {
 
@@ -14,13 +14,13 @@ using Vertices = Sides<std::vector<VertexId>>;
 /// Groups the free ones of `vertices` by `key(side, vertex)`, where 0 leaves a vertex out. Calls
 /// `visit` with each group that has members on both sides, which are in dataflow order.
 template <typename Key, typename Visit>
-void for_each_bucket(Board& board, const Vertices& vertices, Key key, Visit visit) {
+void for_each_bucket(Pairing& pairing, const Vertices& vertices, Key key, Visit visit) {
   using Entry = std::pair<Hash, VertexId>;
   Sides<std::vector<Entry>> entries;
   for (const Side side : kSides) {
-    board.spend(vertices[side].size());
+    pairing.spend(vertices[side].size());
     for (const VertexId vertex : vertices[side]) {
-      if (!board.is_free(side, vertex)) continue;
+      if (!pairing.is_unpaired(side, vertex)) continue;
       if (const Hash hash = key(side, vertex); hash != 0) entries[side].emplace_back(hash, vertex);
     }
     if (entries[side].empty()) return;
@@ -48,10 +48,11 @@ inline bool is_one_to_one(const Vertices& bucket) {
 
 /// Calls `visit` with the first free vertex of each side, then the next two, and so on.
 template <typename Visit>
-void zip_free(const Board& board, const Vertices& bucket, Visit visit) {
+void zip_free(const Pairing& pairing, const Vertices& bucket, Visit visit) {
   for (Sides<std::size_t> next;; ++next.base, ++next.head) {
     for (const Side side : kSides) {
-      while (next[side] < bucket[side].size() && !board.is_free(side, bucket[side][next[side]]))
+      while (next[side] < bucket[side].size() &&
+             !pairing.is_unpaired(side, bucket[side][next[side]]))
         ++next[side];
       if (next[side] == bucket[side].size()) return;
     }
@@ -61,10 +62,10 @@ void zip_free(const Board& board, const Vertices& bucket, Visit visit) {
 
 /// A key that vertices share only if they may be paired: their kind and their pair of graphs.
 /// 0 if the vertex lies in a graph that has no partner.
-inline Hash place_key(const Board& board, Side side, VertexId vertex) {
-  const Vertex& placed = board.flow(side)[vertex];
-  if (placed.kind == Vertex::Kind::Body || board.is_free(side, placed.body)) return 0;
-  return mix(board.pair_of(side, placed.body).base, std::to_underlying(placed.kind)) | 1U;
+inline Hash place_key(const Pairing& pairing, Side side, VertexId vertex) {
+  const Vertex& placed = pairing.flow(side)[vertex];
+  if (placed.kind == Vertex::Kind::Body || pairing.is_unpaired(side, placed.body)) return 0;
+  return mix(pairing.pair_of(side, placed.body).base, std::to_underlying(placed.kind)) | 1U;
 }
 
 }  // namespace archdiff::match

@@ -19,22 +19,22 @@ constexpr int kSlotOfReplacement = 25;
 constexpr int kOutOfPlace = 2 * Cost::kRecord;
 constexpr int kConstant = 102;
 constexpr int kMostForOneNode = 190;
-constexpr int kAbandonedWeights = 98;  // a record too, but a milder one than a rewire
+constexpr int kPartedWeights = 98;  // a record too, but a milder one than a rewire
 
 }  // namespace
 
 int Cost::of(Side side, VertexId vertex) {
-  if (!board_.is_free(side, vertex)) return of_pair(board_.pair_of(side, vertex));
-  return kRecord + (board_.flow(side)[vertex].weights_survive ? kAbandonedWeights / 4 : 0);
+  if (!pairing_.is_unpaired(side, vertex)) return of_pair(pairing_.pair_of(side, vertex));
+  return kRecord + (pairing_.flow(side)[vertex].weights_survive ? kPartedWeights / 4 : 0);
 }
 
 int Cost::of_pair(Pair pair) {
-  const Vertex& base = board_.base()[pair.base];
-  const Vertex& head = board_.head()[pair.head];
-  const auto base_inputs = board_.base().inputs(pair.base);
-  const auto head_inputs = board_.head().inputs(pair.head);
+  const Vertex& base = pairing_.base()[pair.base];
+  const Vertex& head = pairing_.head()[pair.head];
+  const auto base_inputs = pairing_.base().inputs(pair.base);
+  const auto head_inputs = pairing_.head().inputs(pair.head);
   const std::size_t slots = std::max(base_inputs.size(), head_inputs.size());
-  board_.spend(1 + (slots / 8));
+  pairing_.spend(1 + (slots / 8));
 
   int rewired = 0;
   int agreeing = 0;
@@ -43,16 +43,16 @@ int Cost::of_pair(Pair pair) {
     const Sides<Operand> read{slot < base_inputs.size() ? base_inputs[slot] : Operand{},
                               slot < head_inputs.size() ? head_inputs[slot] : Operand{}};
     if (read.base.is_live() || read.head.is_live()) {
-      ++(board_.agree(read.base, read.head) || output_moved(read) || reach_same_value(read)
+      ++(pairing_.agree(read.base, read.head) || output_moved(read) || reach_same_value(read)
              ? agreeing
              : rewired);
     } else if (read.base.constant != read.head.constant) {
       ++(read.base.constant == 0 || read.head.constant == 0 ? rewired : constants);
     }
   }
-  const bool abandons =
+  const bool parts_weights =
       (base.weights_survive || head.weights_survive) && base.weights != head.weights;
-  const int weights = abandons ? kAbandonedWeights : 0;
+  const int weights = parts_weights ? kPartedWeights : 0;
   if (base.op != head.op) return of_replacement(pair, rewired + constants, agreeing > 0) + weights;
 
   const bool attributes_differ = base.kind == Kind::Node && base.attributes != head.attributes;
@@ -60,20 +60,20 @@ int Cost::of_pair(Pair pair) {
   const int records = (attributes_differ ? kRecord : 0) + (constants * kConstant) + wiring;
   // Whatever differs on a node that kept its place, removing it and adding it again is no better.
   const bool capped = records > kMostForOneNode &&
-                      (agreeing > 0 || rewired == 0 || share_an_operand(board_, pair) ||
-                       readers_in_common(board_, pair) > 0);
+                      (agreeing > 0 || rewired == 0 || share_an_operand(pairing_, pair) ||
+                       readers_in_common(pairing_, pair) > 0);
   return (capped ? kMostForOneNode : records) + weights;
 }
 
 int Cost::of_replacement(Pair pair, int rewired_slots, bool a_slot_agrees) {
   const bool reads_nothing =
-      std::ranges::none_of(board_.base().inputs(pair.base), &Operand::is_live) &&
-      std::ranges::none_of(board_.head().inputs(pair.head), &Operand::is_live);
+      std::ranges::none_of(pairing_.base().inputs(pair.base), &Operand::is_live) &&
+      std::ranges::none_of(pairing_.head().inputs(pair.head), &Operand::is_live);
   const bool feeds_nothing =
-      board_.base().readers(pair.base).empty() && board_.head().readers(pair.head).empty();
-  const bool reads_alike = a_slot_agrees || reads_nothing || share_an_operand(board_, pair);
+      pairing_.base().readers(pair.base).empty() && pairing_.head().readers(pair.head).empty();
+  const bool reads_alike = a_slot_agrees || reads_nothing || share_an_operand(pairing_, pair);
   const int slots = kSlotOfReplacement * std::min(rewired_slots, 3);
-  if (feeds_nothing ? !reads_alike : readers_in_common(board_, pair) == 0)
+  if (feeds_nothing ? !reads_alike : readers_in_common(pairing_, pair) == 0)
     return kReplacement + slots + kOutOfPlace;
   return kReplacement + slots + (reads_alike ? 0 : kRecord);
 }
@@ -81,9 +81,9 @@ int Cost::of_replacement(Pair pair, int rewired_slots, bool a_slot_agrees) {
 /// The same node gives both, and it gained or lost outputs: it has the record, not each reader.
 bool Cost::output_moved(Sides<Operand> read) const {
   if (!read.base.is_live() || !read.head.is_live() ||
-      !board_.are_paired(read.base.from, read.head.from))
+      !pairing_.are_paired(read.base.from, read.head.from))
     return false;
-  return board_.base()[read.base.from].attributes != board_.head()[read.head.from].attributes;
+  return pairing_.base()[read.base.from].attributes != pairing_.head()[read.head.from].attributes;
 }
 
 /// Traces back through free vertices, as the differ will, but only so far.
@@ -97,27 +97,27 @@ bool Cost::reach_same_value(Sides<Operand> read) {
       const Operand operand = trace[next];
       reaches_constant[side] |= operand.constant != 0;
       if (!operand.is_live() || !traced_.insert(side, operand.from) ||
-          !board_.is_free(side, operand.from))
+          !pairing_.is_unpaired(side, operand.from))
         continue;
-      const auto inputs = board_.flow(side).inputs(operand.from);
+      const auto inputs = pairing_.flow(side).inputs(operand.from);
       for (const Operand& input : inputs.first(std::min(inputs.size(), kMaxTraced)))
         trace.push_back(input);
     }
-    board_.spend(trace.size() / 4);
+    pairing_.spend(trace.size() / 4);
   }
   // A whole block was added or removed here, and the way back most likely leads through it.
   if ((trace_.base.size() > kMaxTraced) != (trace_.head.size() > kMaxTraced)) return true;
   const auto is_paired = [&](Side side) {
     return [this, side](const Operand& operand) {
-      return operand.is_live() && !board_.is_free(side, operand.from);
+      return operand.is_live() && !pairing_.is_unpaired(side, operand.from);
     };
   };
   for (const Operand& base : trace_.base) {
     if (!is_paired(Side::Base)(base) ||
-        !traced_.contains(Side::Head, board_.partner(Side::Base, base.from)))
+        !traced_.contains(Side::Head, pairing_.partner(Side::Base, base.from)))
       continue;
     if (std::ranges::any_of(trace_.head,
-                            [&](const Operand& head) { return board_.agree(base, head); }))
+                            [&](const Operand& head) { return pairing_.agree(base, head); }))
       return true;
   }
   // A constant that is now cast or dequantized on its way.
@@ -134,12 +134,12 @@ Vertices Cost::affected_by(const Vertices& changed) {
     if (vertex != kNone && affected_.insert(side, vertex)) affected[side].push_back(vertex);
   };
   for (const Side side : kSides) {
-    const Flow& flow = board_.flow(side);
+    const Flow& flow = pairing_.flow(side);
     for (const VertexId vertex : changed[side]) add(side, vertex);
     for (std::size_t next = 0; next < affected[side].size(); ++next) {
       const VertexId vertex = affected[side][next];
       const bool traced_through =
-          board_.is_free(side, vertex) && affected[side].size() < kMaxAffected;
+          pairing_.is_unpaired(side, vertex) && affected[side].size() < kMaxAffected;
       if (next >= changed[side].size() && !traced_through) continue;
       for (const Reader& reader : flow.readers(vertex)) add(side, reader.to);
     }
@@ -147,8 +147,8 @@ Vertices Cost::affected_by(const Vertices& changed) {
       for (const Operand& input : flow.inputs(vertex)) add(side, input.from);
     }
   }
-  for (const VertexId vertex : affected.head) add(Side::Base, board_.partner(Side::Head, vertex));
-  board_.spend((affected.base.size() + affected.head.size()) / 2);
+  for (const VertexId vertex : affected.head) add(Side::Base, pairing_.partner(Side::Head, vertex));
+  pairing_.spend((affected.base.size() + affected.head.size()) / 2);
   return affected;
 }
 
@@ -156,20 +156,20 @@ int Cost::total(const Vertices& vertices) {
   int sum = 0;
   for (const VertexId vertex : vertices.base) sum += of(Side::Base, vertex);
   for (const VertexId vertex : vertices.head)
-    sum += board_.is_free(Side::Head, vertex) ? of(Side::Head, vertex) : 0;
+    sum += pairing_.is_unpaired(Side::Head, vertex) ? of(Side::Head, vertex) : 0;
   return sum;
 }
 
 bool Cost::keep_if_cheaper() {
-  const std::span<const Board::Move> moves = board_.end_trial();
+  const std::span<const Pairing::Move> moves = pairing_.end_trial();
   // A vertex's first move tells its partner before the trial.
   Vertices changed;
   affected_.clear();
-  for (const Board::Move& move : moves) {
+  for (const Pairing::Move& move : moves) {
     for (const Side side : kSides) {
       const VertexId before = move.joined ? kNone : move.pair[opposite(side)];
       if (affected_.insert(side, move.pair[side]) &&
-          board_.partner(side, move.pair[side]) != before) {
+          pairing_.partner(side, move.pair[side]) != before) {
         changed[side].push_back(move.pair[side]);
       }
     }
@@ -178,9 +178,9 @@ bool Cost::keep_if_cheaper() {
 
   const Vertices affected = affected_by(changed);
   const int after = total(affected);
-  board_.take_back_trial();
+  pairing_.undo_trial();
   if (after >= total(affected)) return false;
-  for (const Board::Move& move : moves) board_.play(move);
+  for (const Pairing::Move& move : moves) pairing_.make_move(move);
   return true;
 }
 

@@ -2,24 +2,24 @@
 
 #include <vector>
 
-#include "match/board.h"
 #include "match/buckets.h"
-#include "match/marks.h"
+#include "match/pairing.h"
+#include "match/vertex_set.h"
 
 namespace archdiff::match {
 
-/// Estimates how long a report the pairs on the board would give.
+/// Estimates how long a report the pairs made so far would give.
 class Cost {
  public:
   /// The cost of one record.
   static constexpr int kRecord = 100;
 
-  explicit Cost(Board& board) : board_(board), traced_(board), affected_(board) {}
+  explicit Cost(Pairing& pairing) : pairing_(pairing), traced_(pairing), affected_(pairing) {}
 
   /// Of a free vertex, or of the pair that it is in.
   int of(Side side, VertexId vertex);
 
-  /// Ends the board's trial, and keeps its moves only if they lower the cost.
+  /// Ends the trial, and keeps its moves only if they lower the cost.
   bool keep_if_cheaper();
 
  private:
@@ -30,9 +30,9 @@ class Cost {
   Vertices affected_by(const Vertices& changed);
   int total(const Vertices& vertices);
 
-  Board& board_;
-  Marks traced_;
-  Marks affected_;
+  Pairing& pairing_;
+  VertexSet traced_;
+  VertexSet affected_;
   Sides<std::vector<Operand>> trace_;  // scratch
 };
 

@@ -36,30 +36,30 @@ int worth_of_reading(std::size_t readers) {
   return readers == 1 ? points::kEdge : readers <= 4 ? points::kEdge / 2 : points::kEdge / 8;
 }
 
-Edges judge_inputs(const Board& board, Pair pair) {
+Edges judge_inputs(const Pairing& pairing, Pair pair) {
   Edges edges;
-  const auto base = board.base().inputs(pair.base);
-  const auto head = board.head().inputs(pair.head);
+  const auto base = pairing.base().inputs(pair.base);
+  const auto head = pairing.head().inputs(pair.head);
   for (std::size_t slot = 0; slot < std::min({base.size(), head.size(), kEdgesJudged}); ++slot) {
-    if (board.agree(base[slot], head[slot])) {
+    if (pairing.agree(base[slot], head[slot])) {
       ++edges.agreeing;
-      edges.support += worth_of_reading(board.base().readers(base[slot].from).size());
+      edges.support += worth_of_reading(pairing.base().readers(base[slot].from).size());
     } else if (base[slot].is_live() && head[slot].is_live() &&
-               !board.is_free(Side::Base, base[slot].from) &&
-               !board.is_free(Side::Head, head[slot].from)) {
+               !pairing.is_unpaired(Side::Base, base[slot].from) &&
+               !pairing.is_unpaired(Side::Head, head[slot].from)) {
       ++edges.broken;
     }
   }
   return edges;
 }
 
-Edges judge_readers(const Board& board, Pair pair, Side side) {
+Edges judge_readers(const Pairing& pairing, Pair pair, Side side) {
   Edges edges;
   const Side other = opposite(side);
-  const auto readers = board.flow(side).readers(pair[side]);
+  const auto readers = pairing.flow(side).readers(pair[side]);
   for (const Reader& reader : readers.first(std::min(readers.size(), kEdgesJudged))) {
-    if (board.is_free(side, reader.to)) continue;
-    const auto inputs = board.flow(other).inputs(board.partner(side, reader.to));
+    if (pairing.is_unpaired(side, reader.to)) continue;
+    const auto inputs = pairing.flow(other).inputs(pairing.partner(side, reader.to));
     if (reader.slot >= inputs.size() || !inputs[reader.slot].is_live()) continue;
     const Operand& read = inputs[reader.slot];
     if (read.from == pair[other]) {
@@ -69,14 +69,14 @@ Edges judge_readers(const Board& board, Pair pair, Side side) {
     } else if (std::ranges::contains(inputs.first(std::min(inputs.size(), kEdgesJudged)),
                                      pair[other], &Operand::from)) {
       edges.support += points::kEdgeInOtherSlot;
-    } else if (!board.is_free(other, read.from)) {
+    } else if (!pairing.is_unpaired(other, read.from)) {
       ++edges.broken;
     }
   }
   return edges;
 }
 
-int likeness(const Outlook& base, const Outlook& head) {
+int likeness(const Neighbourhood& base, const Neighbourhood& head) {
   return (points::kStep * base.steps_shared(head)) +
          (points::kOpStep * base.op_steps_shared(head)) +
          (base.cone == head.cone ? points::kCone : 0);
@@ -98,66 +98,68 @@ int label_points(const Vertex& base, const Vertex& head) {
 }
 
 /// Whether a short run of single readers on each side ends in the same pair.
-bool runs_meet(const Board& board, Pair pair) {
+bool runs_meet(const Pairing& pairing, Pair pair) {
   for (int step = 0; step < 3; ++step) {
     for (const Side side : kSides) {
-      const auto readers = board.flow(side).readers(pair[side]);
-      if (readers.size() != 1 || !board.is_free(side, readers.front().to)) return false;
+      const auto readers = pairing.flow(side).readers(pair[side]);
+      if (readers.size() != 1 || !pairing.is_unpaired(side, readers.front().to)) return false;
       pair[side] = readers.front().to;
     }
-    if (readers_in_common(board, pair) > 0) return true;
+    if (readers_in_common(pairing, pair) > 0) return true;
   }
   return false;
 }
 
 /// Neither is the last node of a larger rewrite.
-bool read_only_pairs(const Board& board, Pair pair) {
+bool read_only_pairs(const Pairing& pairing, Pair pair) {
   return std::ranges::all_of(kSides, [&](Side side) {
     return std::ranges::none_of(
-        board.flow(side).inputs(pair[side]) | std::views::take(kEdgesJudged),
-        [&](const Operand& input) { return input.is_live() && board.is_free(side, input.from); });
+        pairing.flow(side).inputs(pair[side]) | std::views::take(kEdgesJudged),
+        [&](const Operand& input) {
+          return input.is_live() && pairing.is_unpaired(side, input.from);
+        });
   });
 }
 
 /// Nodes of different ops pair only where one took the other's place.
-bool in_same_place(const Board& board, Pair pair, const Edges& inputs, const Edges& readers) {
-  const Signature& base = board.signature(Side::Base, pair.base);
-  const Signature& head = board.signature(Side::Head, pair.head);
+bool in_same_place(const Pairing& pairing, Pair pair, const Edges& inputs, const Edges& readers) {
+  const Signature& base = pairing.signature(Side::Base, pair.base);
+  const Signature& head = pairing.signature(Side::Head, pair.head);
 
   if (readers.agreeing > 0) {
-    return share_an_operand(board, pair) || base.upstream.op_steps_shared(head.upstream) > 0 ||
-           read_only_pairs(board, pair);
+    return share_an_operand(pairing, pair) || base.upstream.op_steps_shared(head.upstream) > 0 ||
+           read_only_pairs(pairing, pair);
   }
   return inputs.agreeing > 0 &&
-         (base.downstream.op_steps_shared(head.downstream) > 0 || runs_meet(board, pair));
+         (base.downstream.op_steps_shared(head.downstream) > 0 || runs_meet(pairing, pair));
 }
 
 }  // namespace
 
-bool share_an_operand(const Board& board, Pair pair) {
-  const auto head = board.head().inputs(pair.head) | std::views::take(kEdgesJudged);
+bool share_an_operand(const Pairing& pairing, Pair pair) {
+  const auto head = pairing.head().inputs(pair.head) | std::views::take(kEdgesJudged);
   return std::ranges::any_of(
-      board.base().inputs(pair.base) | std::views::take(kEdgesJudged), [&](const Operand& base) {
-        return std::ranges::any_of(head,
-                                   [&](const Operand& other) { return board.agree(base, other); });
+      pairing.base().inputs(pair.base) | std::views::take(kEdgesJudged), [&](const Operand& base) {
+        return std::ranges::any_of(
+            head, [&](const Operand& other) { return pairing.agree(base, other); });
       });
 }
 
-int readers_in_common(const Board& board, Pair pair) {
-  return judge_readers(board, pair, Side::Base).agreeing;
+int readers_in_common(const Pairing& pairing, Pair pair) {
+  return judge_readers(pairing, pair, Side::Base).agreeing;
 }
 
-int score(const Board& board, Pair pair, Trust trust) {
-  const Vertex& base = board.base()[pair.base];
-  const Vertex& head = board.head()[pair.head];
-  const Edges inputs = judge_inputs(board, pair);
-  const Edges readers = judge_readers(board, pair, Side::Base);
-  if (base.op != head.op && !in_same_place(board, pair, inputs, readers)) return 0;
+int score(const Pairing& pairing, Pair pair, Trust trust) {
+  const Vertex& base = pairing.base()[pair.base];
+  const Vertex& head = pairing.head()[pair.head];
+  const Edges inputs = judge_inputs(pairing, pair);
+  const Edges readers = judge_readers(pairing, pair, Side::Base);
+  if (base.op != head.op && !in_same_place(pairing, pair, inputs, readers)) return 0;
 
-  const Signature& base_sign = board.signature(Side::Base, pair.base);
-  const Signature& head_sign = board.signature(Side::Head, pair.head);
+  const Signature& base_sign = pairing.signature(Side::Base, pair.base);
+  const Signature& head_sign = pairing.signature(Side::Head, pair.head);
   const int broken =
-      inputs.broken + std::max(readers.broken, judge_readers(board, pair, Side::Head).broken);
+      inputs.broken + std::max(readers.broken, judge_readers(pairing, pair, Side::Head).broken);
   const int surroundings = likeness(base_sign.upstream, head_sign.upstream) +
                            likeness(base_sign.downstream, head_sign.downstream) +
                            (base_sign.role == head_sign.role ? points::kRole : 0);

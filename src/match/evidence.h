@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "match/board.h"
+#include "match/pairing.h"
 
 namespace archdiff::match {
 
@@ -15,12 +15,12 @@ enum class Trust : std::uint8_t { Surroundings, Wiring };
 
 /// How strongly the labels, the surroundings and the pairs made so far suggest a pair, up to
 /// kMaxScore. 0 forbids it.
-int score(const Board& board, Pair pair, Trust trust);
+int score(const Pairing& pairing, Pair pair, Trust trust);
 
 /// Whether the two read a value in common, in whichever slots.
-bool share_an_operand(const Board& board, Pair pair);
+bool share_an_operand(const Pairing& pairing, Pair pair);
 
 /// How many readers of one vertex are paired with a reader of the other, in the same slot.
-int readers_in_common(const Board& board, Pair pair);
+int readers_in_common(const Pairing& pairing, Pair pair);
 
 }  // namespace archdiff::match

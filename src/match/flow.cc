@@ -19,9 +19,7 @@ Hash hash_op(const Op& op) {
 }
 
 Hash hash_constant(const Tensor& tensor) {
-  Hash hash = std::to_underlying(tensor.type);
-  for (const std::int64_t size : tensor.dims) hash = mix(hash, size);
-  return mix(hash, tensor.is_weight ? 0 : tensor.fingerprint) | 1U;
+  return mix(shape_key(tensor), tensor.is_weight ? 0 : tensor.fingerprint) | 1U;
 }
 
 class FlowBuilder {

@@ -14,20 +14,21 @@ using graph::FunctionId;
 /// Below this, a function that is called where another was is a new one, not a renamed one.
 constexpr double kLeastResemblance = 0.2;
 
-Hash hash_content(const Board& board, Side side, const graph::Function& function) {
-  const Flow& flow = board.flow(side);
+Hash hash_content(const Pairing& pairing, Side side, const graph::Function& function) {
+  const Flow& flow = pairing.flow(side);
   Hash hash = 0;
   for (const VertexId member : flow.members(flow.body_of_graph[function.body])) {
-    hash += board.signature(side, member).role;
+    hash += pairing.signature(side, member).role;
   }
   return hash;
 }
 
 }  // namespace
 
-FunctionPairing::FunctionPairing(Board& board, Growth& growth) : board_(board), growth_(growth) {
+FunctionPairing::FunctionPairing(Pairing& pairing, Growth& growth)
+    : pairing_(pairing), growth_(growth) {
   for (const Side side : kSides)
-    partners_[side].assign(board.flow(side).model->functions.size(), kNone);
+    partners_[side].assign(pairing.flow(side).model->functions.size(), kNone);
 }
 
 bool FunctionPairing::are_free(Functions functions) const {
@@ -38,7 +39,7 @@ bool FunctionPairing::are_free(Functions functions) const {
 Pair FunctionPairing::bodies_of(Functions functions) const {
   Pair bodies;
   for (const Side side : kSides) {
-    const Flow& flow = board_.flow(side);
+    const Flow& flow = pairing_.flow(side);
     bodies[side] = flow.body_of_graph[flow.model->functions[functions[side]].body];
   }
   return bodies;
@@ -49,17 +50,17 @@ void FunctionPairing::join(Functions functions) {
   partners_.head[functions.head] = functions.base;
   growth_.open(bodies_of(functions));
   for (const Pair defaults :
-       align_bodies(board_, board_.base().model->functions[functions.base].parameters,
-                    board_.head().model->functions[functions.head].parameters)) {
+       align_bodies(pairing_, pairing_.base().model->functions[functions.base].parameters,
+                    pairing_.head().model->functions[functions.head].parameters)) {
     growth_.open(defaults);
   }
 }
 
 void FunctionPairing::pair_by_identity() {
   std::map<graph::Op, FunctionId> in_head;
-  for (FunctionId id = 0; const graph::Function& function : board_.head().model->functions)
+  for (FunctionId id = 0; const graph::Function& function : pairing_.head().model->functions)
     in_head[function.id] = id++;
-  for (FunctionId id = 0; const graph::Function& function : board_.base().model->functions) {
+  for (FunctionId id = 0; const graph::Function& function : pairing_.base().model->functions) {
     if (const auto found = in_head.find(function.id); found != in_head.end())
       join({id, found->second});
     ++id;
@@ -71,14 +72,15 @@ bool FunctionPairing::pair_by_calls() {
       !std::ranges::contains(partners_.head, kNone))
     return false;
   std::map<std::pair<FunctionId, FunctionId>, int> votes;
-  board_.spend(board_.base().size() / 8);
-  for (VertexId vertex = 0; vertex < board_.base().size(); ++vertex) {
-    if (board_.base()[vertex].kind != Vertex::Kind::Node || board_.is_free(Side::Base, vertex))
+  pairing_.spend(pairing_.base().size() / 8);
+  for (VertexId vertex = 0; vertex < pairing_.base().size(); ++vertex) {
+    if (pairing_.base()[vertex].kind != Vertex::Kind::Node ||
+        pairing_.is_unpaired(Side::Base, vertex))
       continue;
-    const Pair calls = board_.pair_of(Side::Base, vertex);
+    const Pair calls = pairing_.pair_of(Side::Base, vertex);
     Functions callees;
     for (const Side side : kSides) {
-      callees[side] = board_.flow(side).model->nodes[board_.flow(side)[calls[side]].id].callee;
+      callees[side] = pairing_.flow(side).model->nodes[pairing_.flow(side)[calls[side]].id].callee;
     }
     if (are_free(callees)) ++votes[{callees.base, callees.head}];
   }
@@ -88,7 +90,8 @@ bool FunctionPairing::pair_by_calls() {
 
   bool any = false;
   for (const auto& [count, callees] : by_votes) {
-    if (!are_free(callees) || resemblance(board_, bodies_of(callees)) < kLeastResemblance) continue;
+    if (!are_free(callees) || resemblance(pairing_, bodies_of(callees)) < kLeastResemblance)
+      continue;
     join(callees);
     any = true;
   }
@@ -99,12 +102,12 @@ bool FunctionPairing::pair_by_content() {
   std::multimap<Hash, FunctionId> in_head;
   for (FunctionId id = 0; id < partners_.head.size(); ++id) {
     if (partners_.head[id] != kNone) continue;
-    in_head.emplace(hash_content(board_, Side::Head, board_.head().model->functions[id]), id);
+    in_head.emplace(hash_content(pairing_, Side::Head, pairing_.head().model->functions[id]), id);
   }
   bool any = false;
   for (FunctionId id = 0; id < partners_.base.size(); ++id) {
     if (partners_.base[id] != kNone) continue;
-    const Hash content = hash_content(board_, Side::Base, board_.base().model->functions[id]);
+    const Hash content = hash_content(pairing_, Side::Base, pairing_.base().model->functions[id]);
     const auto found = in_head.lower_bound(content);
     if (found == in_head.end() || found->first != content) continue;
     join({id, found->second});

@@ -2,15 +2,15 @@
 
 #include <vector>
 
-#include "match/board.h"
 #include "match/growth.h"
+#include "match/pairing.h"
 
 namespace archdiff::match {
 
 /// Decides which function is which, and opens the bodies of each pair for growth.
 class FunctionPairing {
  public:
-  FunctionPairing(Board& board, Growth& growth);
+  FunctionPairing(Pairing& pairing, Growth& growth);
 
   void pair_by_identity();
   /// Pairs the functions that paired nodes call, if they resemble each other. False if none is new.
@@ -27,7 +27,7 @@ class FunctionPairing {
   Pair bodies_of(Functions functions) const;
   void join(Functions functions);
 
-  Board& board_;
+  Pairing& pairing_;
   Growth& growth_;
   Sides<std::vector<graph::FunctionId>> partners_;
 };

@@ -16,7 +16,7 @@ constexpr std::size_t kMaxGroup = 16;
 constexpr int kMaxStride = 3;
 /// For each node stepped over. More than the step can gain by leaving an edit behind, or growth
 /// would leap along any chain of like nodes.
-constexpr int kStrideHandicap = 8;
+constexpr int kStridePenalty = 8;
 
 int after_waiting(int rank) {
   return std::max(rank / 4, 1);
@@ -39,13 +39,13 @@ void Growth::commit(Pair pair) {
 }
 
 void Growth::join(Pair pair) {
-  board_.join(pair);
+  pairing_.join(pair);
   unseen_.push_back(pair);
-  const Vertex& base = board_.base()[pair.base];
-  const Vertex& head = board_.head()[pair.head];
+  const Vertex& base = pairing_.base()[pair.base];
+  const Vertex& head = pairing_.head()[pair.head];
   if (base.kind != Kind::Node || base.nest_bound == pair.base || base.op != head.op) return;
-  for (const Pair bodies : align_bodies(board_, board_.base().model->nodes[base.id].attributes,
-                                        board_.head().model->nodes[head.id].attributes)) {
+  for (const Pair bodies : align_bodies(pairing_, pairing_.base().model->nodes[base.id].attributes,
+                                        pairing_.head().model->nodes[head.id].attributes)) {
     unopened_.push_back(bodies);
   }
 }
@@ -55,20 +55,21 @@ void Growth::settle() {
   while (!unopened_.empty()) {
     const Pair bodies = unopened_.back();
     unopened_.pop_back();
-    board_.join(bodies);
-    const Vertices members{board_.base().members(bodies.base), board_.head().members(bodies.head)};
+    pairing_.join(bodies);
+    const Vertices members{pairing_.base().members(bodies.base),
+                           pairing_.head().members(bodies.head)};
     pair_ports(members);
     const auto join_unique = [&](auto key) {
       const auto node_key = [&](Side side, VertexId vertex) -> Hash {
-        return board_.flow(side)[vertex].kind == Kind::Node ? key(side, vertex) : 0;
+        return pairing_.flow(side)[vertex].kind == Kind::Node ? key(side, vertex) : 0;
       };
-      for_each_bucket(board_, members, node_key, [&](const Vertices& bucket) {
+      for_each_bucket(pairing_, members, node_key, [&](const Vertices& bucket) {
         if (is_one_to_one(bucket)) join({bucket.base.front(), bucket.head.front()});
       });
     };
-    join_unique([&](Side side, VertexId vertex) { return board_.signature(side, vertex).role; });
+    join_unique([&](Side side, VertexId vertex) { return pairing_.signature(side, vertex).role; });
     join_unique([&](Side side, VertexId vertex) {
-      const Vertex& node = board_.flow(side)[vertex];
+      const Vertex& node = pairing_.flow(side)[vertex];
       return node.weights_survive ? mix(node.op, node.weights) : 0;
     });
   }
@@ -82,32 +83,33 @@ void Growth::pair_ports(const Vertices& members) {
   for (const Kind kind : {Kind::Input, Kind::Output}) {
     Vertices ports;
     for (const Side side : kSides) {
-      std::ranges::copy_if(members[side], std::back_inserter(ports[side]),
-                           [&](VertexId vertex) { return board_.flow(side)[vertex].kind == kind; });
+      std::ranges::copy_if(members[side], std::back_inserter(ports[side]), [&](VertexId vertex) {
+        return pairing_.flow(side)[vertex].kind == kind;
+      });
     }
     const auto key = [&](Side side, VertexId vertex) -> Hash {
-      const Vertex& port = board_.flow(side)[vertex];
+      const Vertex& port = pairing_.flow(side)[vertex];
       const bool by_position = ports.base.size() == ports.head.size() && !port.is_named;
       return (port.is_named && port.attributes != 0) || by_position ? port.label : 0;
     };
-    for_each_bucket(board_, ports, key, [&](const Vertices& bucket) {
-      zip_free(board_, bucket, [&](Pair pair) { join(pair); });
+    for_each_bucket(pairing_, ports, key, [&](const Vertices& bucket) {
+      zip_free(pairing_, bucket, [&](Pair pair) { join(pair); });
     });
   }
 }
 
 int Growth::rank(const Proposal& proposal) {
-  board_.spend(1);
-  int points = score(board_, proposal.pair, temper_.trust);
+  pairing_.spend(1);
+  int points = score(pairing_, proposal.pair, ranking_.trust);
   if (points == 0) return 0;
-  points -= proposal.handicap;
-  if (temper_.noise > 0) {
-    Hash hash = temper_.salt;
+  points -= proposal.penalty;
+  if (ranking_.noise > 0) {
+    Hash hash = ranking_.salt;
     for (const Side side : kSides) {
-      const Signature& signature = board_.signature(side, proposal.pair[side]);
+      const Signature& signature = pairing_.signature(side, proposal.pair[side]);
       hash = mix(hash, signature.upstream.labels[2], signature.downstream.labels[2]);
     }
-    points += static_cast<int>(hash % temper_.noise) - (temper_.noise / 2);
+    points += static_cast<int>(hash % ranking_.noise) - (ranking_.noise / 2);
   }
   return std::clamp(proposal.waits ? after_waiting(points) : points, 1, kMaxScore);
 }
@@ -119,7 +121,7 @@ void Growth::enqueue(const Proposal& proposal, int rank) {
 }
 
 void Growth::propose(Pair pair) {
-  if (board_.can_join(pair)) enqueue({pair}, rank({pair}));
+  if (pairing_.can_join(pair)) enqueue({pair}, rank({pair}));
 }
 
 void Growth::grow(int least) {
@@ -131,7 +133,7 @@ void Growth::grow(int least) {
     }
     const Proposal proposal = best.back();
     best.pop_back();
-    if (!board_.can_join(proposal.pair)) continue;
+    if (!pairing_.can_join(proposal.pair)) continue;
     if (const int now = rank(proposal); now < top_rank_) {
       enqueue(proposal, now);
     } else {
@@ -151,28 +153,28 @@ void Growth::look_around(Pair pair) {
 
 /// Whether the pair is so like that nothing further on needs a look.
 bool Growth::is_convincing(Pair pair, Direction direction) const {
-  const auto outlook =
+  const auto neighbourhood =
       direction == Direction::Upstream ? &Signature::upstream : &Signature::downstream;
-  const Outlook& base = board_.signature(Side::Base, pair.base).*outlook;
-  const Outlook& head = board_.signature(Side::Head, pair.head).*outlook;
-  return board_.base()[pair.base].label == board_.head()[pair.head].label &&
+  const Neighbourhood& base = pairing_.signature(Side::Base, pair.base).*neighbourhood;
+  const Neighbourhood& head = pairing_.signature(Side::Head, pair.head).*neighbourhood;
+  return pairing_.base()[pair.base].label == pairing_.head()[pair.head].label &&
          base.steps_shared(head) >= 3;
 }
 
 bool Growth::propose_producers(Pair pair) {
-  const auto base = board_.base().inputs(pair.base);
-  const auto head = board_.head().inputs(pair.head);
+  const auto base = pairing_.base().inputs(pair.base);
+  const auto head = pairing_.head().inputs(pair.head);
   const std::size_t shared = std::min(base.size(), head.size());
   bool convinced = base.size() == head.size();
   const auto propose_slots = [&](const Operand& from_base, const Operand& from_head) {
-    if (board_.agree(from_base, from_head) || (!from_base.is_live() && !from_head.is_live()))
+    if (pairing_.agree(from_base, from_head) || (!from_base.is_live() && !from_head.is_live()))
       return;
     const Pair producers{from_base.from, from_head.from};
     const bool live = from_base.is_live() && from_head.is_live();
     if (live) propose(producers);
     convinced = convinced && live && is_convincing(producers, Direction::Upstream);
   };
-  board_.spend(shared / 8);
+  pairing_.spend(shared / 8);
   for (std::size_t slot = 0; slot < shared; ++slot) {
     propose_slots(base[slot], head[slot]);
     // A list that grew in the middle lines up from its end.
@@ -185,10 +187,10 @@ bool Growth::propose_producers(Pair pair) {
 bool Growth::propose_readers(Pair pair) {
   for (const Side side : kSides) {
     group_[side].clear();
-    const auto readers = board_.flow(side).readers(pair[side]);
-    board_.spend(readers.size() / 8);
+    const auto readers = pairing_.flow(side).readers(pair[side]);
+    pairing_.spend(readers.size() / 8);
     for (const Reader& reader : readers) {
-      if (board_.is_free(side, reader.to)) add_once(group_[side], reader.to);
+      if (pairing_.is_unpaired(side, reader.to)) add_once(group_[side], reader.to);
       if (group_[side].size() > kMaxGroup) return true;
     }
     if (group_[side].empty()) return true;
@@ -199,21 +201,21 @@ bool Growth::propose_readers(Pair pair) {
 }
 
 void Growth::propose_further(Pair pair, Direction direction) {
-  if (!board_.has_budget()) return;
+  if (!pairing_.has_budget()) return;
   for (const Side side : kSides) {
-    const Flow& flow = board_.flow(side);
+    const Flow& flow = pairing_.flow(side);
     std::vector<VertexId>& found = group_[side];
     found.clear();
     const auto visit = [&](VertexId vertex) {
-      if (vertex != kNone && found.size() < kMaxGroup && board_.is_free(side, vertex))
+      if (vertex != kNone && found.size() < kMaxGroup && pairing_.is_unpaired(side, vertex))
         add_once(found, vertex);
     };
     const auto visit_neighbours = [&](VertexId vertex) {
       if (direction == Direction::Upstream) {
-        board_.spend(flow.inputs(vertex).size() / 8);
+        pairing_.spend(flow.inputs(vertex).size() / 8);
         for (const Operand& input : flow.inputs(vertex)) visit(input.from);
       } else {
-        board_.spend(flow.readers(vertex).size() / 8);
+        pairing_.spend(flow.readers(vertex).size() / 8);
         for (const Reader& reader : flow.readers(vertex)) visit(reader.to);
       }
     };
@@ -243,14 +245,14 @@ std::size_t Growth::propose_best_of_group(Direction direction) {
   };
   const auto proposal_at = [&](std::size_t row, std::size_t column) {
     return Proposal{{group_.base[row], group_.head[column]},
-                    kStrideHandicap * (strides_.base[row] + strides_.head[column])};
+                    kStridePenalty * (strides_.base[row] + strides_.head[column])};
   };
   Sides<std::array<Best, kMaxGroup>> best;
   ranks_.clear();
   for (std::size_t row = 0; row < group_.base.size(); ++row) {
     for (std::size_t column = 0; column < group_.head.size(); ++column) {
       const Proposal proposal = proposal_at(row, column);
-      ranks_.push_back(board_.can_join(proposal.pair) ? rank(proposal) : 0);
+      ranks_.push_back(pairing_.can_join(proposal.pair) ? rank(proposal) : 0);
       best.base[row].offer(ranks_.back());
       best.head[column].offer(ranks_.back());
     }

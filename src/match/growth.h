@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "match/board.h"
 #include "match/buckets.h"
 #include "match/evidence.h"
+#include "match/pairing.h"
 
 namespace archdiff::match {
 
@@ -14,7 +14,7 @@ namespace archdiff::match {
 /// proposal is scored again when its turn comes, since pairs made meanwhile may speak against it.
 class Growth {
  public:
-  explicit Growth(Board& board) : board_(board) {}
+  explicit Growth(Pairing& pairing) : pairing_(pairing) {}
 
   /// Pairs two graphs, their ports, and the nodes in them that cannot be mistaken.
   void open(Pair bodies);
@@ -28,19 +28,19 @@ class Growth {
   void drop_proposals();
 
   /// How proposals are ranked. Repair varies it to get another result from the same region.
-  struct Temper {
+  struct Ranking {
     Trust trust = Trust::Surroundings;
     /// Up to so many points are added or taken. They depend on `salt` and on the pair's
     /// surroundings, so that places that look alike are treated alike.
     int noise = 0;
     Hash salt = 0;
   };
-  void set_temper(const Temper& temper) { temper_ = temper; }
+  void set_ranking(const Ranking& ranking) { ranking_ = ranking; }
 
  private:
   struct Proposal {
     Pair pair;
-    int handicap = 0;    // in points
+    int penalty = 0;     // in points
     bool waits = false;  // it had an equal rival, so everything else goes first
   };
   enum class Direction : std::uint8_t { Upstream, Downstream };
@@ -56,12 +56,12 @@ class Growth {
   std::size_t propose_best_of_group(Direction direction);
   bool is_convincing(Pair pair, Direction direction) const;
 
-  Board& board_;
+  Pairing& pairing_;
   std::array<std::vector<Proposal>, kMaxScore + 1> queue_;  // by rank, last in first out
   int top_rank_ = 0;
   std::vector<Pair> unopened_;  // bodies
   std::vector<Pair> unseen_;    // pairs whose neighbours are not proposed yet
-  Temper temper_;
+  Ranking ranking_;
   Vertices group_;                   // scratch: rivals for each other
   Sides<std::vector<int>> strides_;  // scratch: the free vertices stepped over to reach each
   std::vector<int> ranks_;           // scratch

@@ -14,9 +14,9 @@
 
 #include "match/functions.h"
 #include "match/growth.h"
-#include "match/read_off.h"
 #include "match/repair.h"
 #include "match/seeds.h"
+#include "match/to_matching.h"
 #include "support/parallel.h"
 
 namespace archdiff::match {
@@ -28,7 +28,7 @@ using Kind = Vertex::Kind;
 constexpr std::uint64_t kBaseBudget = 6'000'000;
 constexpr std::uint64_t kBudgetPerVertex = 30;
 
-Board make_board(Sides<const graph::Model*> models, const Options& options) {
+Pairing start_pairing(Sides<const graph::Model*> models, const Options& options) {
   const PortNames port_names =
       read_port_names(*models.base, *models.head, options.ignore_port_names);
   Sides<Flow> flows;
@@ -36,7 +36,7 @@ Board make_board(Sides<const graph::Model*> models, const Options& options) {
   parallel_for(kSides.size(), options.threads, [&](std::size_t number) {
     const Side side = kSides.at(number);
     flows[side] = make_flow(*models[side], *models[opposite(side)], port_names);
-    signatures[side] = sign(flows[side]);
+    signatures[side] = signatures_of(flows[side]);
   });
   for (const Side side : kSides) mark_against(flows[side], flows[opposite(side)]);
   const std::uint64_t budget =
@@ -44,21 +44,21 @@ Board make_board(Sides<const graph::Model*> models, const Options& options) {
   return {std::move(flows), std::move(signatures), options.budget.value_or(budget)};
 }
 
-Vertices all_vertices(const Board& board) {
+Vertices all_vertices(const Pairing& pairing) {
   Vertices vertices;
   for (const Side side : kSides) {
-    vertices[side].resize(board.flow(side).size());
+    vertices[side].resize(pairing.flow(side).size());
     std::ranges::iota(vertices[side], 0U);
   }
   return vertices;
 }
 
 /// Ports that neither a name nor an edge could pair are the same if they stand in the same place.
-void pair_ports_in_place(Board& board, Growth& growth, const Vertices& vertices) {
+void pair_ports_in_place(Pairing& pairing, Growth& growth, const Vertices& vertices) {
   const auto key = [&](Side side, VertexId vertex) -> Hash {
-    const Flow& flow = board.flow(side);
+    const Flow& flow = pairing.flow(side);
     const Vertex& port = flow[vertex];
-    const Hash place = place_key(board, side, vertex);
+    const Hash place = place_key(pairing, side, vertex);
     if (place == 0 || port.kind == Kind::Node) return 0;
     const graph::Graph& graph = flow.model->graphs[flow[port.body].id];
     const graph::TypeId type =
@@ -67,18 +67,18 @@ void pair_ports_in_place(Board& board, Growth& growth, const Vertices& vertices)
         type == kNone ? graph::DataType::Undefined : flow.model->types[type].element;
     return mix(place, port.id, std::to_underlying(element));
   };
-  for_each_bucket(board, vertices, key, [&](const Vertices& bucket) {
+  for_each_bucket(pairing, vertices, key, [&](const Vertices& bucket) {
     const Pair ports{bucket.base.front(), bucket.head.front()};
-    if (board.can_join(ports)) growth.commit(ports);
+    if (pairing.can_join(ports)) growth.commit(ports);
   });
   growth.grow();
 }
 
 /// Callers bind ports by name, so in the end a name wins over whatever the dataflow suggested.
-void pair_ports_by_name(Board& board) {
+void pair_ports_by_name(Pairing& pairing) {
   Sides<std::map<std::pair<Kind, Hash>, VertexId>> named;
   for (const Side side : kSides) {
-    const Flow& flow = board.flow(side);
+    const Flow& flow = pairing.flow(side);
     for (const VertexId member : flow.members(flow.body_of_graph[graph::kMainGraph])) {
       if (flow[member].is_named && flow[member].attributes == 0)
         named[side][{flow[member].kind, flow[member].name}] = member;
@@ -89,31 +89,32 @@ void pair_ports_by_name(Board& board) {
     if (head == named.head.end()) continue;
     const Pair ports{base, head->second};
     for (const Side side : kSides) {
-      if (!board.is_free(side, ports[side])) board.part(board.pair_of(side, ports[side]));
+      if (!pairing.is_unpaired(side, ports[side]))
+        pairing.unpair(pairing.pair_of(side, ports[side]));
     }
-    board.join(ports);
+    pairing.join(ports);
   }
 }
 
 }  // namespace
 
 Matching match_models(const graph::Model& base, const graph::Model& head, const Options& options) {
-  Board board = make_board({&base, &head}, options);
-  const Vertices vertices = all_vertices(board);
-  Growth growth(board);
-  FunctionPairing functions(board, growth);
+  Pairing pairing = start_pairing({&base, &head}, options);
+  const Vertices vertices = all_vertices(pairing);
+  Growth growth(pairing);
+  FunctionPairing functions(pairing, growth);
 
-  growth.open({board.base().body_of_graph[graph::kMainGraph],
-               board.head().body_of_graph[graph::kMainGraph]});
+  growth.open({pairing.base().body_of_graph[graph::kMainGraph],
+               pairing.head().body_of_graph[graph::kMainGraph]});
   functions.pair_by_identity();
   do {
-    grow_with_seeds(board, growth, vertices);
-  } while ((board.has_budget() && functions.pair_by_calls()) || functions.pair_by_content());
-  pair_ports_in_place(board, growth, vertices);
-  const bool repaired = repair(board, growth, vertices);
-  if (!options.ignore_port_names) pair_ports_by_name(board);
+    grow_with_seeds(pairing, growth, vertices);
+  } while ((pairing.has_budget() && functions.pair_by_calls()) || functions.pair_by_content());
+  pair_ports_in_place(pairing, growth, vertices);
+  const bool repaired = repair(pairing, growth, vertices);
+  if (!options.ignore_port_names) pair_ports_by_name(pairing);
 
-  Matching matching = read_off(board);
+  Matching matching = to_matching(pairing);
   matching.functions = functions.partners();
   matching.coarse = !repaired;
   return matching;

@@ -1,7 +1,7 @@
 // Growth is greedy, and one wrong pair near an edit drags its neighbours along, so that no single
 // move can mend it. Repair therefore works on regions: it frees the pairs around a record, lets
-// them grow again from the region's rim, and keeps the result if the report got shorter. Each try
-// differs from the last in the region's size, in the end that grows first, in how evidence is
+// them grow again from the region's border, and keeps the result if the report got shorter. Each
+// try differs from the last in the region's size, in the end that grows first, in how evidence is
 // weighed, or in a pair that is forced.
 #include "match/repair.h"
 
@@ -9,20 +9,20 @@
 #include <array>
 
 #include "match/cost.h"
-#include "match/marks.h"
+#include "match/vertex_set.h"
 
 namespace archdiff::match {
 namespace {
 
 using Kind = Vertex::Kind;
 
-/// The part of a region's rim that gets a head start.
-enum class Lead : std::uint8_t { Neither, Upstream, Downstream };
+/// The part of a region's border that gets a head start.
+enum class StartFrom : std::uint8_t { Neither, Upstream, Downstream };
 
 struct Attempt {
   std::size_t region = 0;  // vertices, of both sides
   Trust trust = Trust::Surroundings;
-  Lead lead = Lead::Neither;
+  StartFrom start_from = StartFrom::Neither;
   int noise = 0;
   int least_score = 1;
   std::size_t forced_rival = 0;  // from 1: the centre must pair with its nth best other partner
@@ -31,10 +31,10 @@ struct Attempt {
 // The cheapest first, in case the budget runs out.
 constexpr auto kAttempts = std::to_array<Attempt>({
     {.region = 16},
-    {.region = 24, .trust = Trust::Wiring, .lead = Lead::Upstream},
-    {.region = 24, .trust = Trust::Wiring, .lead = Lead::Downstream},
-    {.region = 48, .lead = Lead::Upstream},
-    {.region = 48, .lead = Lead::Downstream},
+    {.region = 24, .trust = Trust::Wiring, .start_from = StartFrom::Upstream},
+    {.region = 24, .trust = Trust::Wiring, .start_from = StartFrom::Downstream},
+    {.region = 48, .start_from = StartFrom::Upstream},
+    {.region = 48, .start_from = StartFrom::Downstream},
     {.region = 24, .least_score = kFairScore},
     {.region = 24, .trust = Trust::Wiring, .forced_rival = 1},
     {.region = 24, .trust = Trust::Wiring, .forced_rival = 2},
@@ -42,68 +42,68 @@ constexpr auto kAttempts = std::to_array<Attempt>({
     {.region = 32, .trust = Trust::Wiring, .noise = 40},
     {.region = 32, .noise = 60, .least_score = kFairScore},
     {.region = 16, .noise = 120},
-    {.region = 64, .trust = Trust::Wiring, .lead = Lead::Upstream},
-    {.region = 64, .trust = Trust::Wiring, .lead = Lead::Downstream},
+    {.region = 64, .trust = Trust::Wiring, .start_from = StartFrom::Upstream},
+    {.region = 64, .trust = Trust::Wiring, .start_from = StartFrom::Downstream},
     {.region = 64, .trust = Trust::Wiring, .forced_rival = 1},
     {.region = 64, .forced_rival = 1},
     {.region = 64, .noise = 40},
     {.region = 128},
-    {.region = 128, .lead = Lead::Upstream},
-    {.region = 128, .lead = Lead::Downstream},
+    {.region = 128, .start_from = StartFrom::Upstream},
+    {.region = 128, .start_from = StartFrom::Downstream},
     {.region = 160, .trust = Trust::Wiring, .forced_rival = 1},
-    {.region = 400, .lead = Lead::Upstream},
-    {.region = 400, .lead = Lead::Downstream},
+    {.region = 400, .start_from = StartFrom::Upstream},
+    {.region = 400, .start_from = StartFrom::Downstream},
 });
 constexpr int kMaxSweeps = 3;
 /// A region does not spread through a vertex with more edges, nor free one that nests more.
 constexpr std::size_t kMaxDegree = 12;
 constexpr std::size_t kMaxNested = 256;
 
-struct Spot {
+struct SideVertex {
   Side side = Side::Base;
   VertexId vertex = kNone;
 };
 
 class Repairer {
  public:
-  Repairer(Board& board, Growth& growth, const Vertices& vertices)
-      : board_(board),
+  Repairer(Pairing& pairing, Growth& growth, const Vertices& vertices)
+      : pairing_(pairing),
         growth_(growth),
-        cost_(board),
+        cost_(pairing),
         vertices_(vertices),
-        in_region_(board),
-        tried_(board) {}
+        in_region_(pairing),
+        tried_(pairing) {}
 
   bool run() {
-    std::vector<Spot> records = find_records();
+    std::vector<SideVertex> records = find_records();
     if (records.empty()) return true;
-    pair_strays();
+    pair_isolated();
     bool each_tried = false;
     for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
-      bool improved = part_costly_pairs(records);
+      bool improved = unpair_costly_pairs(records);
       for (std::size_t number = 0; number < kAttempts.size(); ++number) {
-        growth_.set_temper({kAttempts[number].trust, kAttempts[number].noise, mix(sweep, number)});
+        growth_.set_ranking({kAttempts[number].trust, kAttempts[number].noise, mix(sweep, number)});
         improved |= try_everywhere(kAttempts[number], records);
-        if (!board_.has_budget()) break;
+        if (!pairing_.has_budget()) break;
         each_tried = true;
       }
-      if (!improved || !board_.has_budget()) break;
+      if (!improved || !pairing_.has_budget()) break;
       records = find_records();
     }
-    growth_.set_temper({});
+    growth_.set_ranking({});
     return each_tried;
   }
 
  private:
-  bool is_record(Spot spot) {
-    const Vertex& vertex = board_.flow(spot.side)[spot.vertex];
-    if (vertex.kind == Kind::Body || board_.is_free(spot.side, vertex.body)) return false;
-    return (spot.side == Side::Base || board_.is_free(spot.side, spot.vertex)) &&
-           cost_.of(spot.side, spot.vertex) > 0;
+  bool is_record(SideVertex at) {
+    const Vertex& vertex = pairing_.flow(at.side)[at.vertex];
+    if (vertex.kind == Kind::Body || pairing_.is_unpaired(at.side, vertex.body)) return false;
+    return (at.side == Side::Base || pairing_.is_unpaired(at.side, at.vertex)) &&
+           cost_.of(at.side, at.vertex) > 0;
   }
 
-  std::vector<Spot> find_records() {
-    std::vector<Spot> records;
+  std::vector<SideVertex> find_records() {
+    std::vector<SideVertex> records;
     for (const Side side : kSides) {
       for (const VertexId vertex : vertices_[side]) {
         if (is_record({side, vertex})) records.push_back({side, vertex});
@@ -113,59 +113,59 @@ class Repairer {
   }
 
   /// Equal nodes that no edge led to, such as one that nothing reads and whose input changed.
-  void pair_strays() {
+  void pair_isolated() {
     const auto key = [&](Side side, VertexId vertex) -> Hash {
-      const Hash place = place_key(board_, side, vertex);
-      const Vertex& stray = board_.flow(side)[vertex];
-      return place == 0 || stray.kind != Kind::Node ? 0 : mix(place, stray.label);
+      const Hash place = place_key(pairing_, side, vertex);
+      const Vertex& isolated = pairing_.flow(side)[vertex];
+      return place == 0 || isolated.kind != Kind::Node ? 0 : mix(place, isolated.label);
     };
-    for_each_bucket(board_, vertices_, key, [&](const Vertices& bucket) {
-      zip_free(board_, bucket, [&](Pair pair) {
-        if (!board_.has_budget() || !board_.can_join(pair)) return;
-        board_.begin_trial();
+    for_each_bucket(pairing_, vertices_, key, [&](const Vertices& bucket) {
+      zip_free(pairing_, bucket, [&](Pair pair) {
+        if (!pairing_.has_budget() || !pairing_.can_join(pair)) return;
+        pairing_.begin_trial();
         growth_.commit(pair);
         finish_trial(kFairScore);
       });
     });
   }
 
-  bool part_costly_pairs(const std::vector<Spot>& records) {
+  bool unpair_costly_pairs(const std::vector<SideVertex>& records) {
     bool improved = false;
-    for (const Spot spot : records) {
-      if (!board_.has_budget()) break;
-      board_.begin_trial();
-      release(spot);
+    for (const SideVertex at : records) {
+      if (!pairing_.has_budget()) break;
+      pairing_.begin_trial();
+      release(at);
       improved |= cost_.keep_if_cheaper();
     }
     return improved;
   }
 
-  bool try_everywhere(const Attempt& attempt, const std::vector<Spot>& records) {
+  bool try_everywhere(const Attempt& attempt, const std::vector<SideVertex>& records) {
     bool improved = false;
     tried_.clear();
-    for (const Spot centre : records) {
-      if (!board_.has_budget()) break;
+    for (const SideVertex centre : records) {
+      if (!pairing_.has_budget()) break;
       if (!tried_.contains(centre.side, centre.vertex) && is_record(centre))
         improved |= regrow(attempt, centre);
     }
     return improved;
   }
 
-  bool regrow(const Attempt& attempt, Spot centre) {
-    const std::vector<Spot> region = region_around(centre, attempt.region);
+  bool regrow(const Attempt& attempt, SideVertex centre) {
+    const std::vector<SideVertex> region = region_around(centre, attempt.region);
     // The records near the centre would have much the same region.
     const std::size_t near = attempt.forced_rival == 0 ? region.size() / 3 : 0;
-    for (const Spot spot : std::span(region).first(near)) tried_.insert(spot.side, spot.vertex);
+    for (const SideVertex at : std::span(region).first(near)) tried_.insert(at.side, at.vertex);
 
-    const VertexId old_partner = board_.partner(centre.side, centre.vertex);
-    board_.begin_trial();
-    for (const Spot spot : region) release(spot);
+    const VertexId old_partner = pairing_.partner(centre.side, centre.vertex);
+    pairing_.begin_trial();
+    for (const SideVertex at : region) release(at);
     if (attempt.forced_rival > 0) force_rival(centre, old_partner, region, attempt.forced_rival);
-    if (attempt.lead != Lead::Neither) {
-      for (const Pair pair : rim_of(region, attempt.lead)) growth_.look_around(pair);
+    if (attempt.start_from != StartFrom::Neither) {
+      for (const Pair pair : border_of(region, attempt.start_from)) growth_.look_around(pair);
       growth_.grow(kFairScore);
     }
-    for (const Pair pair : rim_of(region, Lead::Neither)) growth_.look_around(pair);
+    for (const Pair pair : border_of(region, StartFrom::Neither)) growth_.look_around(pair);
     return finish_trial(attempt.least_score);
   }
 
@@ -176,29 +176,29 @@ class Repairer {
   }
 
   template <typename Visit>
-  void for_each_neighbour(Spot spot, Visit visit) {
-    const Flow& flow = board_.flow(spot.side);
-    board_.spend(1 + ((flow.inputs(spot.vertex).size() + flow.readers(spot.vertex).size()) / 8));
-    for (const Operand& input : flow.inputs(spot.vertex)) {
-      if (input.is_live()) visit(Spot{spot.side, input.from});
+  void for_each_neighbour(SideVertex at, Visit visit) {
+    const Flow& flow = pairing_.flow(at.side);
+    pairing_.spend(1 + ((flow.inputs(at.vertex).size() + flow.readers(at.vertex).size()) / 8));
+    for (const Operand& input : flow.inputs(at.vertex)) {
+      if (input.is_live()) visit(SideVertex{at.side, input.from});
     }
-    for (const Reader& reader : flow.readers(spot.vertex)) visit(Spot{spot.side, reader.to});
+    for (const Reader& reader : flow.readers(at.vertex)) visit(SideVertex{at.side, reader.to});
   }
 
-  bool is_hub(Spot spot) const {
-    const Flow& flow = board_.flow(spot.side);
-    return flow.inputs(spot.vertex).size() + flow.readers(spot.vertex).size() > kMaxDegree;
+  bool is_hub(SideVertex at) const {
+    const Flow& flow = pairing_.flow(at.side);
+    return flow.inputs(at.vertex).size() + flow.readers(at.vertex).size() > kMaxDegree;
   }
 
   /// The nearest vertices on both sides, nearest first.
-  std::vector<Spot> region_around(Spot centre, std::size_t size) {
+  std::vector<SideVertex> region_around(SideVertex centre, std::size_t size) {
     in_region_.clear();
-    std::vector<Spot> region;
-    const auto add = [&](Spot spot) {
-      if (region.size() >= size || (!region.empty() && is_hub(spot))) return;
-      if (!in_region_.insert(spot.side, spot.vertex)) return;
-      region.push_back(spot);
-      const Spot partner{opposite(spot.side), board_.partner(spot.side, spot.vertex)};
+    std::vector<SideVertex> region;
+    const auto add = [&](SideVertex at) {
+      if (region.size() >= size || (!region.empty() && is_hub(at))) return;
+      if (!in_region_.insert(at.side, at.vertex)) return;
+      region.push_back(at);
+      const SideVertex partner{opposite(at.side), pairing_.partner(at.side, at.vertex)};
       if (partner.vertex != kNone && in_region_.insert(partner.side, partner.vertex))
         region.push_back(partner);
     };
@@ -210,43 +210,46 @@ class Repairer {
   }
 
   /// Frees a node's pair, and all that is nested in it. Ports stay as they are.
-  void release(Spot spot) {
-    if (board_.is_free(spot.side, spot.vertex)) return;
-    const VertexId node = board_.pair_of(spot.side, spot.vertex).base;
-    const Vertex& vertex = board_.base()[node];
+  void release(SideVertex at) {
+    if (pairing_.is_unpaired(at.side, at.vertex)) return;
+    const VertexId node = pairing_.pair_of(at.side, at.vertex).base;
+    const Vertex& vertex = pairing_.base()[node];
     if (vertex.kind != Kind::Node || node - vertex.nest_bound > kMaxNested) return;
     for (VertexId inner = vertex.nest_bound; inner <= node; ++inner) {
-      if (!board_.is_free(Side::Base, inner)) board_.part(board_.pair_of(Side::Base, inner));
+      if (!pairing_.is_unpaired(Side::Base, inner))
+        pairing_.unpair(pairing_.pair_of(Side::Base, inner));
     }
   }
 
-  std::vector<Pair> rim_of(const std::vector<Spot>& region, Lead part) {
-    std::vector<Pair> rim;
+  std::vector<Pair> border_of(const std::vector<SideVertex>& region, StartFrom part) {
+    std::vector<Pair> border;
     in_region_.clear();
-    for (const Spot spot : region) {
-      if (!board_.is_free(spot.side, spot.vertex)) continue;
-      for_each_neighbour(spot, [&](Spot neighbour) {
-        const Lead lies = neighbour.vertex < spot.vertex ? Lead::Upstream : Lead::Downstream;
-        if (board_.is_free(neighbour.side, neighbour.vertex) ||
-            (part != Lead::Neither && part != lies))
+    for (const SideVertex at : region) {
+      if (!pairing_.is_unpaired(at.side, at.vertex)) continue;
+      for_each_neighbour(at, [&](SideVertex neighbour) {
+        const StartFrom lies =
+            neighbour.vertex < at.vertex ? StartFrom::Upstream : StartFrom::Downstream;
+        if (pairing_.is_unpaired(neighbour.side, neighbour.vertex) ||
+            (part != StartFrom::Neither && part != lies))
           return;
-        const Pair pair = board_.pair_of(neighbour.side, neighbour.vertex);
-        if (in_region_.insert(Side::Base, pair.base)) rim.push_back(pair);
+        const Pair pair = pairing_.pair_of(neighbour.side, neighbour.vertex);
+        if (in_region_.insert(Side::Base, pair.base)) border.push_back(pair);
       });
     }
-    return rim;
+    return border;
   }
 
-  void force_rival(Spot centre, VertexId old_partner, const std::vector<Spot>& region,
+  void force_rival(SideVertex centre, VertexId old_partner, const std::vector<SideVertex>& region,
                    std::size_t place) {
     std::vector<std::pair<int, Pair>> rivals;
-    for (const Spot spot : region) {
-      if (spot.side == centre.side || spot.vertex == old_partner) continue;
+    for (const SideVertex at : region) {
+      if (at.side == centre.side || at.vertex == old_partner) continue;
       Pair pair;
       pair[centre.side] = centre.vertex;
-      pair[spot.side] = spot.vertex;
-      if (board_.can_join(pair) && board_.base()[pair.base].op == board_.head()[pair.head].op) {
-        rivals.emplace_back(-score(board_, pair, Trust::Wiring), pair);
+      pair[at.side] = at.vertex;
+      if (pairing_.can_join(pair) &&
+          pairing_.base()[pair.base].op == pairing_.head()[pair.head].op) {
+        rivals.emplace_back(-score(pairing_, pair, Trust::Wiring), pair);
       }
     }
     if (rivals.size() < place) return;
@@ -254,18 +257,18 @@ class Repairer {
     growth_.commit(rivals[place - 1].second);
   }
 
-  Board& board_;
+  Pairing& pairing_;
   Growth& growth_;
   Cost cost_;
   const Vertices& vertices_;
-  Marks in_region_;
-  Marks tried_;
+  VertexSet in_region_;
+  VertexSet tried_;
 };
 
 }  // namespace
 
-bool repair(Board& board, Growth& growth, const Vertices& vertices) {
-  return Repairer(board, growth, vertices).run();
+bool repair(Pairing& pairing, Growth& growth, const Vertices& vertices) {
+  return Repairer(pairing, growth, vertices).run();
 }
 
 }  // namespace archdiff::match

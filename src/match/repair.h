@@ -6,6 +6,6 @@ namespace archdiff::match {
 
 /// Looks for a shorter report among `vertices`. False if the budget ran out before each record
 /// had one try.
-bool repair(Board& board, Growth& growth, const Vertices& vertices);
+bool repair(Pairing& pairing, Growth& growth, const Vertices& vertices);
 
 }  // namespace archdiff::match

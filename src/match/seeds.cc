@@ -9,26 +9,26 @@ constexpr int kMaxRounds = 6;
 
 class Seeder {
  public:
-  Seeder(Board& board, Growth& growth, Vertices vertices)
-      : board_(board), growth_(growth), free_(std::move(vertices)) {}
+  Seeder(Pairing& pairing, Growth& growth, Vertices vertices)
+      : pairing_(pairing), growth_(growth), free_(std::move(vertices)) {}
 
   void run() {
     growth_.grow(kFairScore);
     for (int round = 0; round < kMaxRounds && forget_paired(); ++round) {
-      for (const std::size_t steps : {Outlook::kSteps, Outlook::kSteps / 2}) {
+      for (const std::size_t steps : {Neighbourhood::kSteps, Neighbourhood::kSteps / 2}) {
         seed_unique([&](Side side, VertexId vertex) {
-          const Signature& signature = board_.signature(side, vertex);
+          const Signature& signature = pairing_.signature(side, vertex);
           return mix(signature.upstream.labels[steps - 1], signature.downstream.labels[steps - 1]);
         });
       }
       // True twins are interchangeable, so any order will do, if each choice is followed through
       // before the next is made.
       seed_in_order(
-          [&](Side side, VertexId vertex) { return board_.signature(side, vertex).role; });
+          [&](Side side, VertexId vertex) { return pairing_.signature(side, vertex).role; });
       growth_.grow();
       seed_in_order([&](Side side, VertexId vertex) {
         return mix(paired_inputs(side, vertex),
-                   board_.signature(side, vertex).downstream.labels[1]);
+                   pairing_.signature(side, vertex).downstream.labels[1]);
       });
       seed_in_order([&](Side side, VertexId vertex) { return paired_inputs(side, vertex); });
       growth_.grow();
@@ -41,8 +41,8 @@ class Seeder {
   bool forget_paired() {
     std::size_t forgotten = 0;
     for (const Side side : kSides) {
-      forgotten += std::erase_if(free_[side],
-                                 [&](VertexId vertex) { return !board_.is_free(side, vertex); });
+      forgotten += std::erase_if(
+          free_[side], [&](VertexId vertex) { return !pairing_.is_unpaired(side, vertex); });
     }
     return forgotten > 0 && !free_.base.empty() && !free_.head.empty();
   }
@@ -50,10 +50,10 @@ class Seeder {
   /// Equal for two vertices that read the same pairs. A vertex that reads a free one has its own.
   Hash paired_inputs(Side side, VertexId vertex) const {
     Hash hash = 0;
-    for (const Operand& input : board_.flow(side).inputs(vertex)) {
+    for (const Operand& input : pairing_.flow(side).inputs(vertex)) {
       if (!input.is_live()) continue;
-      if (board_.is_free(side, input.from)) return mix(std::to_underlying(side), vertex);
-      hash = mix(hash, board_.pair_of(side, input.from).base, input.from_slot);
+      if (pairing_.is_unpaired(side, input.from)) return mix(std::to_underlying(side), vertex);
+      hash = mix(hash, pairing_.pair_of(side, input.from).base, input.from_slot);
     }
     return hash;
   }
@@ -61,13 +61,13 @@ class Seeder {
   template <typename Key, typename Visit>
   void for_each_alike(Key key, Visit visit) {
     const auto full_key = [&](Side side, VertexId vertex) -> Hash {
-      const Vertex& placed = board_.flow(side)[vertex];
-      const Hash place = place_key(board_, side, vertex);
+      const Vertex& placed = pairing_.flow(side)[vertex];
+      const Hash place = place_key(pairing_, side, vertex);
       if (place == 0 || placed.is_named) return 0;
       return mix(place, placed.label, placed.weights_survive ? placed.weights : 0,
                  key(side, vertex));
     };
-    for_each_bucket(board_, free_, full_key, visit);
+    for_each_bucket(pairing_, free_, full_key, visit);
   }
 
   template <typename Key>
@@ -81,22 +81,22 @@ class Seeder {
   template <typename Key>
   void seed_in_order(Key key) {
     for_each_alike(key, [&](const Vertices& bucket) {
-      zip_free(board_, bucket, [&](Pair pair) {
+      zip_free(pairing_, bucket, [&](Pair pair) {
         growth_.propose(pair);
         growth_.grow(kFairScore);
       });
     });
   }
 
-  Board& board_;
+  Pairing& pairing_;
   Growth& growth_;
   Vertices free_;
 };
 
 }  // namespace
 
-void grow_with_seeds(Board& board, Growth& growth, Vertices vertices) {
-  Seeder(board, growth, std::move(vertices)).run();
+void grow_with_seeds(Pairing& pairing, Growth& growth, Vertices vertices) {
+  Seeder(pairing, growth, std::move(vertices)).run();
 }
 
 }  // namespace archdiff::match

@@ -6,6 +6,6 @@ namespace archdiff::match {
 
 /// Grows until nothing more can be paired among `vertices`. Wherever growth stalls, it starts
 /// again from vertices whose surroundings are alike, the least ambiguous first.
-void grow_with_seeds(Board& board, Growth& growth, Vertices vertices);
+void grow_with_seeds(Pairing& pairing, Growth& growth, Vertices vertices);
 
 }  // namespace archdiff::match

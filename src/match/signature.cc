@@ -10,21 +10,22 @@ std::uint32_t fold(Hash seed, std::uint32_t value) {
 }
 
 /// Adds a neighbour, and all that it sees further on. A sum, since readers have no order.
-void see(Outlook& outlook, Hash edge, const Vertex& neighbour, const Outlook& beyond) {
+void add_neighbour(Neighbourhood& neighbourhood, Hash edge, const Vertex& neighbour,
+                   const Neighbourhood& beyond) {
   const Hash label = mix(edge, neighbour.label);
   const Hash op = mix(edge, neighbour.op);
-  for (std::size_t step = 0; step < Outlook::kSteps; ++step) {
-    outlook.labels[step] += fold(label, step == 0 ? 0 : beyond.labels[step - 1]);
+  for (std::size_t step = 0; step < Neighbourhood::kSteps; ++step) {
+    neighbourhood.labels[step] += fold(label, step == 0 ? 0 : beyond.labels[step - 1]);
   }
-  for (std::size_t step = 0; step < Outlook::kOpSteps; ++step) {
-    outlook.ops[step] += fold(op, step == 0 ? 0 : beyond.ops[step - 1]);
+  for (std::size_t step = 0; step < Neighbourhood::kOpSteps; ++step) {
+    neighbourhood.ops[step] += fold(op, step == 0 ? 0 : beyond.ops[step - 1]);
   }
-  outlook.cone += mix(label, beyond.cone);
+  neighbourhood.cone += mix(label, beyond.cone);
 }
 
 }  // namespace
 
-std::vector<Signature> sign(const Flow& flow) {
+std::vector<Signature> signatures_of(const Flow& flow) {
   std::vector<Signature> signatures(flow.size());
   for (VertexId vertex = 0; vertex < flow.size(); ++vertex) {
     Signature& signature = signatures[vertex];
@@ -32,7 +33,8 @@ std::vector<Signature> sign(const Flow& flow) {
     for (std::uint32_t slot = 0; const Operand& operand : flow.all_operands(vertex)) {
       const Hash edge = mix(slot++, operand.from_slot);
       if (!operand.is_live()) continue;
-      see(signature.upstream, edge, flow[operand.from], signatures[operand.from].upstream);
+      add_neighbour(signature.upstream, edge, flow[operand.from],
+                    signatures[operand.from].upstream);
       signature.role = mix(signature.role, edge + signatures[operand.from].role);
     }
   }
@@ -41,7 +43,7 @@ std::vector<Signature> sign(const Flow& flow) {
     Hash fed = 0;
     for (const Reader& reader : flow.all_readers(vertex)) {
       const Hash edge = mix(reader.slot, reader.from_slot);
-      see(signature.downstream, edge, flow[reader.to], signatures[reader.to].downstream);
+      add_neighbour(signature.downstream, edge, flow[reader.to], signatures[reader.to].downstream);
       fed += mix(edge, signatures[reader.to].role);
     }
     signature.role = mix(signature.role, fed);

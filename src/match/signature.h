@@ -10,7 +10,7 @@
 namespace archdiff::match {
 
 /// What lies in one direction from a vertex, the vertex itself left out.
-struct Outlook {
+struct Neighbourhood {
   static constexpr std::size_t kSteps = 6;
   static constexpr std::size_t kOpSteps = 3;
 
@@ -18,9 +18,9 @@ struct Outlook {
   std::array<std::uint32_t, kOpSteps> ops{};   // the same, blind to attributes and constants
   Hash cone = 0;                               // all the way to the ports
 
-  /// For how many steps two outlooks are the same.
-  int steps_shared(const Outlook& other) const { return shared(labels, other.labels); }
-  int op_steps_shared(const Outlook& other) const { return shared(ops, other.ops); }
+  /// For how many steps two neighbourhoods are the same.
+  int steps_shared(const Neighbourhood& other) const { return shared(labels, other.labels); }
+  int op_steps_shared(const Neighbourhood& other) const { return shared(ops, other.ops); }
 
  private:
   template <std::size_t Size>
@@ -33,13 +33,13 @@ struct Outlook {
 };
 
 struct Signature {
-  Outlook upstream;
-  Outlook downstream;
+  Neighbourhood upstream;
+  Neighbourhood downstream;
   /// What the vertex computes, and what each thing that it feeds computes. A path back from an
   /// output leads to one vertex only, so in equal models this tells all live vertices apart.
   Hash role = 0;
 };
 
-std::vector<Signature> sign(const Flow& flow);
+std::vector<Signature> signatures_of(const Flow& flow);
 
 }  // namespace archdiff::match

@@ -90,7 +90,7 @@ class Activations {
   }
 
   void need(ValueId value, std::vector<Task>& stack) const {
-    const NodeId producer = value == kNone ? kNone : model_.values[value].producer;
+    const NodeId producer = model_.producer_of(value);
     if (producer != kNone && !scheduled_[producer]) stack.push_back({producer});
   }
 

@@ -6,7 +6,7 @@
 
 #include "graph/model.h"
 #include "match/matching.h"
-#include "metrics/comparison.h"
+#include "metrics/metric.h"
 #include "support/sides.h"
 
 // Why a figure moved. Whatever has an equal partner on the other side cancels out, under any name.

@@ -43,7 +43,7 @@ class MacCounter {
     std::vector<std::pair<graph::NodeId, std::uint64_t>> own;  // without nested graphs
   };
 
-  RunId dearest(const infer::Nested& nested) const {
+  RunId costliest(const infer::Nested& nested) const {
     return std::ranges::max(nested.runs, {}, [&](RunId run) { return costs_[run].total; });
   }
 
@@ -57,7 +57,7 @@ class MacCounter {
       if (!step.understood) tally_.note(id, node, false);
       if (step.nested != graph::kNone) {
         const infer::Nested& nested = run.nested[step.nested];
-        const std::uint64_t once = costs_[dearest(nested)].total;
+        const std::uint64_t once = costs_[costliest(nested)].total;
         if (!nested.repeats && once > 0) tally_.note(id, node, false);
         macs = saturating_multiply(once, nested.repeats.value_or(1));
       } else if (const Formula formula = formulas_[model_.nodes[node].op]) {
@@ -81,7 +81,7 @@ class MacCounter {
       };
       for (const auto& [node, macs] : costs_[run].own) add(shares[node], macs);
       for (const infer::Nested& nested : shapes_.runs[run].nested) {
-        add(happens[dearest(nested)], nested.repeats.value_or(1));
+        add(happens[costliest(nested)], nested.repeats.value_or(1));
       }
     }
     return shares;

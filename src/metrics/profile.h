@@ -6,7 +6,7 @@
 
 #include "graph/model.h"
 #include "infer/shapes.h"
-#include "metrics/comparison.h"
+#include "metrics/metric.h"
 
 namespace archdiff::metrics {
 

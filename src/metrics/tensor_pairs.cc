@@ -10,12 +10,6 @@ namespace {
 using graph::kNone;
 using graph::TensorId;
 
-Hash layout_hash(const graph::Tensor& tensor) {
-  auto hash = static_cast<Hash>(tensor.type);
-  for (const std::int64_t size : tensor.dims) hash = mix(hash, size);
-  return hash;
-}
-
 /// Pairs by ever weaker evidence. A wrong pair costs no more than a less apt name in a cause.
 class TensorPairing {
  public:
@@ -36,10 +30,10 @@ class TensorPairing {
     });
     pair_places([](Sides<TensorId> /*ids*/) { return true; });
     pair_by([&](Side side, TensorId id) {
-      return mix(layout_hash(tensor(side, id)), tensor(side, id).fingerprint);
+      return mix(shape_key(tensor(side, id)), tensor(side, id).fingerprint);
     });
     pair_by([&](Side side, TensorId id) { return hash_bytes(name(side, id)); });
-    pair_by([&](Side side, TensorId id) { return layout_hash(tensor(side, id)); });
+    pair_by([&](Side side, TensorId id) { return shape_key(tensor(side, id)); });
   }
 
   std::vector<TensorPair> pairs() const {

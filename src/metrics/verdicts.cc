@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "metrics/account.h"
 #include "metrics/causes.h"
+#include "metrics/figures.h"
 #include "support/checked.h"
 
 namespace archdiff::metrics {
@@ -19,7 +19,7 @@ void add(std::optional<std::uint64_t>& sum, std::optional<std::uint64_t> amount)
   if (amount) sum = saturating_add(sum.value_or(0), *amount);
 }
 
-void add(Comparison& sum, const Comparison& part, const std::string& sub_model) {
+void add(MetricChange& sum, const MetricChange& part, const std::string& sub_model) {
   add(sum.base, part.base);
   add(sum.head, part.head);
   for (const Side side : kSides) {
@@ -41,16 +41,16 @@ void add(Comparison& sum, const Comparison& part, const std::string& sub_model) 
 
 /// An unreadable sub-model is left out on both sides, or its other side would pass for growth. If
 /// nothing else can be compared, the readable side's own figures are given.
-Comparison sum_up(std::span<const Account> accounts, Metric metric) {
-  const bool none_readable = std::ranges::all_of(accounts, &Account::unreadable);
-  Comparison sum{.metric = metric};
-  for (const Account& account : accounts) {
-    const auto figure = std::ranges::find(account.figures, metric, &Comparison::metric);
-    const bool has_side = figure != account.figures.end() && (figure->base || figure->head);
-    if (has_side && (!account.unreadable || none_readable)) {
-      add(sum, *figure, account.sub_model);
+MetricChange sum_up(std::span<const SubModelFigures> parts, Metric metric) {
+  const bool none_readable = std::ranges::all_of(parts, &SubModelFigures::unreadable);
+  MetricChange sum{.metric = metric};
+  for (const SubModelFigures& part : parts) {
+    const auto figure = std::ranges::find(part.figures, metric, &MetricChange::metric);
+    const bool has_side = figure != part.figures.end() && (figure->base || figure->head);
+    if (has_side && (!part.unreadable || none_readable)) {
+      add(sum, *figure, part.sub_model);
     } else {
-      sum.left_out.push_back(account.sub_model);
+      sum.left_out.push_back(part.sub_model);
     }
   }
   if (!sum.base || !sum.head || sum.base == sum.head || none_readable) sum.causes.clear();
@@ -59,11 +59,10 @@ Comparison sum_up(std::span<const Account> accounts, Metric metric) {
   return sum;
 }
 
-bool grew_only_in_constants(const Comparison& nodes, std::span<const Account> accounts) {
+bool grew_only_in_constants(const MetricChange& nodes, std::span<const SubModelFigures> parts) {
   Sides<std::uint64_t> others{*nodes.base, *nodes.head};
-  for (const Account& account : accounts) {
-    for (const Side side : kSides)
-      others[side] -= account.unreadable ? 0 : account.constant_nodes[side];
+  for (const SubModelFigures& part : parts) {
+    for (const Side side : kSides) others[side] -= part.unreadable ? 0 : part.constant_nodes[side];
   }
   return nodes.head > nodes.base && others.head <= others.base;
 }
@@ -85,16 +84,17 @@ Verdict judge(double base, double head, const Threshold& threshold) {
   return exceeds(base - head, kImprovement * base) ? Verdict::Improved : Verdict::Ok;
 }
 
-std::vector<Comparison> compare(std::span<const Account> accounts, const Thresholds& thresholds) {
-  std::vector<Comparison> comparisons;
+std::vector<MetricChange> sum_and_judge(std::span<const SubModelFigures> parts,
+                                        const Thresholds& thresholds) {
+  std::vector<MetricChange> comparisons;
   for (const Metric metric : {Metric::ModelSizeBytes, Metric::NumNodes, Metric::Parameters,
                               Metric::FileSizeBytes, Metric::Macs, Metric::PeakActivationBytes}) {
-    Comparison sum = sum_up(accounts, metric);
+    MetricChange sum = sum_up(parts, metric);
     if (sum.base && sum.head) {
       const auto threshold = thresholds.find(metric);
       sum.verdict = judge(static_cast<double>(*sum.base), static_cast<double>(*sum.head),
                           threshold == thresholds.end() ? Threshold() : threshold->second);
-      sum.only_constants = metric == Metric::NumNodes && grew_only_in_constants(sum, accounts);
+      sum.only_constants = metric == Metric::NumNodes && grew_only_in_constants(sum, parts);
       if (sum.only_constants || sum.partial())
         sum.verdict = std::min(sum.verdict, Verdict::Warning);
       // A partial figure also falls when less of it is known.

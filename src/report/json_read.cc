@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "report/json.h"
 #include "report/json_form.h"
-#include "report/render.h"
 #include "support/error.h"
 #include "support/file.h"
 
@@ -111,7 +111,7 @@ class Reader {
     }
   }
 
-  void parse(const Json& json, std::string_view key, std::vector<metrics::Comparison>& figures) {
+  void parse(const Json& json, std::string_view key, std::vector<metrics::MetricChange>& figures) {
     expect(json.is_object(), key, "an object");
     for (const std::string_view name : enum_names(metrics::Metric{})) {
       if (const auto found = json.find(name); found != json.end()) {

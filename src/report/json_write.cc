@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "report/json.h"
 #include "report/json_form.h"
-#include "report/render.h"
 #include "support/text.h"
 
 // Writes straight to text: a document tree of a large report takes ten times its size.
@@ -65,7 +65,7 @@ class Writer {
       text_ += finite ? fmt::to_string(value) : "null";
     } else if constexpr (Optional<T>) {
       value ? write(*value) : void(text_ += "null");
-    } else if constexpr (List<T> && !std::same_as<T, std::vector<metrics::Comparison>>) {
+    } else if constexpr (List<T> && !std::same_as<T, std::vector<metrics::MetricChange>>) {
       open('[');
       for (const auto& element : value) {
         next();
@@ -87,7 +87,7 @@ class Writer {
     Object<T> object{*this};
     describe(object, value);
   }
-  void write_entries(const std::vector<metrics::Comparison>& comparisons) {
+  void write_entries(const std::vector<metrics::MetricChange>& comparisons) {
     for (const auto& comparison : comparisons) entry(name_of(comparison.metric), comparison);
   }
   void write_entries(const infer::DimValues& dims) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "metrics/comparison.h"
+#include "metrics/metric.h"
 #include "report/json_fields.h"
 #include "runtime/measurement.h"
 
@@ -23,7 +23,7 @@ void describe(JsonObject<metrics::Cause> auto& json, auto& cause) {
   json.if_set("shared_with", cause.shared_with);
 }
 
-void describe(JsonObject<metrics::Comparison> auto& json, auto& comparison) {
+void describe(JsonObject<metrics::MetricChange> auto& json, auto& comparison) {
   json.always("base", comparison.base);
   json.always("head", comparison.head);
   json.always("verdict", comparison.verdict);

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "diff/change.h"
-#include "metrics/comparison.h"
+#include "metrics/metric.h"
 #include "report/phrase.h"
 #include "runtime/measurement.h"
 #include "support/enum_names.h"
@@ -92,7 +92,7 @@ struct Model {
   Severity severity = Severity::None;
   std::string skip_reason;
   std::vector<Failure> failures;  // of its exports
-  std::vector<metrics::Comparison> metrics;
+  std::vector<metrics::MetricChange> metrics;
   std::vector<SubModel> sub_models;
 };
 

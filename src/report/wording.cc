@@ -1,6 +1,7 @@
 #include "report/wording.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -17,6 +18,17 @@ constexpr std::size_t kAll = 1'000;
 constexpr std::size_t kEndpointsShown = 8;
 /// Of a longer path, this many steps are kept at each end.
 constexpr std::size_t kPathEnds = 4;
+
+std::string scaled(std::uint64_t amount, double step, std::span<const std::string_view> units,
+                   int digits) {
+  auto value = static_cast<double>(amount);
+  std::size_t unit = 0;
+  for (; value >= step - 0.5 && unit + 1 < units.size(); ++unit) value /= step;
+  const int decimals = digits - (value >= 99.95 ? 3 : value >= 9.995 ? 2 : 1);
+  std::string text = fmt::format("{:.{}f}", value, decimals);
+  while (text.contains('.') && (text.ends_with('0') || text.ends_with('.'))) text.pop_back();
+  return fmt::format("{} {}", text, units[unit]);
+}
 
 std::string qualified(std::string_view domain, std::string_view name, std::string_view overload) {
   return fmt::format("{}{}{}{}{}", domain, domain.empty() ? "" : "::", name,
@@ -128,6 +140,14 @@ std::string with_commas(std::uint64_t number) {
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+std::string format_metric(metrics::Metric metric, std::uint64_t amount) {
+  constexpr std::array<std::string_view, 7> kBytes{"B", "KB", "MB", "GB", "TB", "PB", "EB"};
+  constexpr std::array<std::string_view, 7> kCounts{"", "K", "M", "G", "T", "P", "E"};
+  if (name_of(metric).ends_with("_bytes")) return scaled(amount, 1024, kBytes, 3);
+  if (metric == metrics::Metric::NumNodes || amount < 10'000) return std::to_string(amount);
+  return scaled(amount, 1000, kCounts, 4);
 }
 
 Phrase value_phrase(std::string_view value) {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "diff/change.h"
+#include "metrics/metric.h"
 #include "report/phrase.h"
 
 // Change records in words, and the small pieces of language that findings share with them.
@@ -18,6 +19,9 @@ std::string counted(std::uint64_t count, std::string_view noun);
 
 /// "12,000".
 std::string with_commas(std::uint64_t number);
+
+/// "425 KB", "11.69 M", "61".
+std::string format_metric(metrics::Metric metric, std::uint64_t amount);
 
 /// A number as it is, and anything else as code.
 Phrase value_phrase(std::string_view value);

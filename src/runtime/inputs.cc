@@ -11,6 +11,7 @@
 #include "infer/rule.h"
 #include "infer/shapes.h"
 #include "infer/symbols.h"
+#include "support/text.h"
 
 namespace archdiff::runtime {
 namespace {
@@ -76,12 +77,6 @@ std::int64_t table_rows(const graph::Model& model, ValueId input) {
     }
   }
   return rows;
-}
-
-std::string lower_case(std::string text) {
-  for (char& letter : text)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
 }
 
 /// Adds the sizes that the user's tensors settle, and then `batch` for first and batch axes.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "metrics/account.h"
+#include "metrics/figures.h"
 
 // A round times one side right after the other, so whatever slows the machine slows both. The
 // result is the median of the rounds' ratios. Its interval comes from the sign test, which assumes

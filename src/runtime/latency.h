@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "metrics/comparison.h"
+#include "metrics/metric.h"
 #include "runtime/measurement.h"
 #include "runtime/session.h"
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "infer/dims.h"
-#include "metrics/comparison.h"
+#include "metrics/metric.h"
 #include "support/enum_names.h"
 #include "support/sides.h"
 

@@ -1,35 +1,15 @@
 #include "support/text.h"
 
-#include <array>
+#include <charconv>
 
 #include <fmt/format.h>
+#include <utf8.h>
 
 namespace archdiff {
 namespace {
 
 bool is_continuation(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80;
-}
-
-struct Character {
-  char32_t code = 0;
-  std::size_t length = 0;  // 0: not UTF-8
-};
-
-Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return {lead, 1};
-  const std::size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return {};
-  char32_t code = lead & (0x7FU >> length);
-  for (const char byte : text.substr(1, length - 1)) {
-    if (!is_continuation(byte)) return {};
-    code = (code << 6U) | (static_cast<unsigned char>(byte) & 0x3FU);
-  }
-  constexpr std::array<char32_t, 5> shortest{0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  if (code < shortest.at(length) || surrogate || code > 0x10FFFF) return {};
-  return {code, length};
 }
 
 bool steers_display(char32_t code) {
@@ -45,19 +25,13 @@ std::string spell(char32_t code) {
   return code < 0x80 ? fmt::format("\\x{:02x}", number) : fmt::format("\\u{:04x}", number);
 }
 
-std::string escape(std::string_view text, bool controls_too) {
+std::string spell_controls(std::string_view valid) {
   std::string result;
-  result.reserve(text.size());
-  while (!text.empty()) {
-    const auto [code, length] = first_character(text);
-    if (length == 0) {
-      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
-    } else if (controls_too && steers_display(code)) {
-      result += spell(code);
-    } else {
-      result += text.substr(0, length);
-    }
-    text.remove_prefix(length == 0 ? 1 : length);
+  result.reserve(valid.size());
+  for (const auto* at = valid.begin(); at != valid.end();) {
+    const auto* const start = at;
+    const char32_t code = utf8::unchecked::next(at);
+    steers_display(code) ? result.append(spell(code)) : result.append(start, at);
   }
   return result;
 }
@@ -65,11 +39,18 @@ std::string escape(std::string_view text, bool controls_too) {
 }  // namespace
 
 std::string valid_utf8(std::string_view text) {
-  return escape(text, false);
+  std::string result;
+  while (true) {
+    const auto* const invalid = utf8::find_invalid(text.begin(), text.end());
+    result.append(text.begin(), invalid);
+    if (invalid == text.end()) return result;
+    result += fmt::format("\\x{:02x}", static_cast<unsigned char>(*invalid));
+    text = {invalid + 1, text.end()};
+  }
 }
 
 std::string printable(std::string_view text) {
-  std::string line = escape(text, true);
+  std::string line = spell_controls(valid_utf8(text));
   // Runners obey "##[" and "##vso[" anywhere in a line, and "::" at its start.
   for (const std::string_view command : {"##[", "##vso["}) {
     for (auto at = line.find(command); at != std::string::npos; at = line.find(command, at)) {
@@ -104,6 +85,19 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   }
   parts.push_back(text);
   return parts;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return result;
+}
+
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  std::int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end()) return std::nullopt;
+  return value;
 }
 
 }  // namespace archdiff

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,5 +22,11 @@ std::string shorten(std::string_view text, std::size_t max_bytes);
 std::string_view trim(std::string_view text);
 
 std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// Of ASCII letters only, as hosts, extensions and units are compared.
+std::string lower_case(std::string_view text);
+
+/// Nothing unless all of `text` is one.
+std::optional<std::int64_t> parse_integer(std::string_view text);
 
 }  // namespace archdiff

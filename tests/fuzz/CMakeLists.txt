@@ -17,4 +17,4 @@ endfunction()
 
 archdiff_fuzzer(config archdiff_config)
 archdiff_fuzzer(model archdiff_findings archdiff_load)
-archdiff_fuzzer(report archdiff_report)
+archdiff_fuzzer(report archdiff_render)

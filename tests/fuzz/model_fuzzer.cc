@@ -10,7 +10,7 @@
 #include "infer/shapes.h"
 #include "load/load.h"
 #include "match/match.h"
-#include "metrics/account.h"
+#include "metrics/figures.h"
 #include "metrics/profile.h"
 #include "support/error.h"
 
@@ -36,7 +36,7 @@ std::size_t count_records(const graph::Model& base, const graph::Model& head) {
   findings::deployment_notes(base, head);
   const metrics::Profile base_profile = metrics::profile(base, infer::infer_shapes(base, {}));
   const metrics::Profile head_profile = metrics::profile(head, infer::infer_shapes(head, {}));
-  metrics::account_for("model", {&base_profile, &head_profile}, &matching);
+  metrics::figures_of("model", {&base_profile, &head_profile}, &matching);
   return changes.size();
 }
 

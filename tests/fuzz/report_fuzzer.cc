@@ -6,14 +6,15 @@
 #include <string>
 #include <string_view>
 
-#include "report/render.h"
+#include "render/render.h"
+#include "report/json.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace {
 
 using namespace archdiff;
-using namespace archdiff::report;
+using namespace archdiff::render;
 
 void require(bool holds) {
   if (!holds) std::abort();
@@ -25,8 +26,8 @@ void require_harmless(const std::string& text) {
 
 void render_everything(const Report& report) {
   for (const std::size_t max_bytes : {65'536, 700}) {
-    for (const auto render : {architecture_markdown, performance_markdown}) {
-      const std::string comment = render(report, {.max_bytes = max_bytes});
+    for (const auto write : {architecture_markdown, performance_markdown}) {
+      const std::string comment = write(report, {.max_bytes = max_bytes});
       require(comment.size() <= max_bytes && !comment.contains("\n/"));
       require_harmless(comment);
     }

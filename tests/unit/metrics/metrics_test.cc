@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "infer/text_model.h"
-#include "metrics/account.h"
+#include "metrics/figures.h"
 #include "runtime/latency.h"
 
 namespace archdiff::metrics {

@@ -1,0 +1,163 @@
+#include "compare/compare.h"
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <utility>
+
+#include "compare/compare_files.h"
+#include "compare/renames.h"
+#include "support/error.h"
+#include "support/parallel.h"
+
+namespace archdiff::compare {
+namespace {
+
+using report::Status;
+
+// A zoo's models resemble each other far more than the parts of one model do.
+constexpr double kRenamedModelLikeness = 0.9;
+constexpr double kRenamedSubModelLikeness = 0.6;
+
+/// A model as each side has it. The two differ for a renamed one.
+using JobPair = Sides<const ModelJob*>;
+
+bool is_absent(const ModelFiles& side) {
+  return side.files.empty() && !side.failure;
+}
+
+void add_to_sketch(Sketch& sketch, const ModelJob& job, Side side, const SubModelFile& file) {
+  try {
+    sketch.add(load_side({{&file, &file}, {&job.sides.base, &job.sides.head}, &job.options}, side));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is reported when it is compared
+  }
+}
+
+/// Moves the base of each renamed item to its head. `only_on` tells whether just one side has an
+/// item, and `sketch` what that side looks like.
+template <typename Item, typename OnlyOn, typename MakeSketch>
+void join_renamed(std::vector<Sides<const Item*>>& items, double least_likeness, OnlyOn only_on,
+                  MakeSketch sketch) {
+  Sides<std::vector<std::size_t>> strays;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    for (const Side side : kSides) {
+      if (only_on(items[i], side)) strays[side].push_back(i);
+    }
+  }
+  if (strays.base.empty() || strays.head.empty()) return;
+  Sides<std::vector<Sketch>> sketches;
+  for (const Side side : kSides) {
+    for (const std::size_t i : strays[side])
+      sketches[side].push_back(sketch(*items[i][side], side));
+  }
+  for (const auto [base, head] : pair_alike(sketches, least_likeness)) {
+    items[strays.head[head]].base = std::exchange(items[strays.base[base]], {}).base;
+  }
+  std::erase(items, Sides<const Item*>{});
+}
+
+std::vector<JobPair> pair_models(const std::vector<ModelJob>& jobs) {
+  std::vector<JobPair> models;
+  models.reserve(jobs.size());
+  for (const ModelJob& job : jobs) models.push_back({&job, &job});
+  join_renamed(
+      models, kRenamedModelLikeness,
+      [](const JobPair& model, Side side) {
+        return !model.head->sides[side].failure && is_absent(model.head->sides[opposite(side)]);
+      },
+      [](const ModelJob& job, Side side) {
+        Sketch sketch;
+        for (const SubModelFile& file : job.sides[side].files)
+          add_to_sketch(sketch, job, side, file);
+        return sketch;
+      });
+  return models;
+}
+
+std::vector<FilePair> pair_files(const JobPair& model) {
+  const Sides<const ModelFiles*> sides{&model.base->sides.base, &model.head->sides.head};
+  if (sides.head->failure) return {};
+  std::map<std::string_view, Sides<const SubModelFile*>> by_name;
+  for (const Side side : kSides) {
+    if (sides[side]->failure) continue;
+    for (const SubModelFile& file : sides[side]->files) by_name[file.name][side] = &file;
+  }
+  std::vector<Sides<const SubModelFile*>> files;
+  files.reserve(by_name.size());
+  for (const auto& [name, pair] : by_name) files.push_back(pair);
+  join_renamed(
+      files, kRenamedSubModelLikeness,
+      [](const auto& pair, Side side) { return pair[opposite(side)] == nullptr; },
+      [&](const SubModelFile& file, Side side) {
+        Sketch sketch;
+        add_to_sketch(sketch, *model[side], side, file);
+        return sketch;
+      });
+  std::vector<FilePair> pairs;
+  pairs.reserve(files.size());
+  for (const auto& pair : files) pairs.push_back({pair, sides, &model.head->options});
+  return pairs;
+}
+
+report::Model sum_up(const JobPair& model, std::span<FileOutcome> outcomes) {
+  report::Model result{.name = model.head->name};
+  for (const Side side : kSides) {
+    if (const auto& failure = model[side]->sides[side].failure) result.failures.push_back(*failure);
+  }
+  bool failed = !result.failures.empty();
+  std::vector<metrics::SubModelFigures> parts;
+  for (FileOutcome& outcome : outcomes) {
+    failed = failed || outcome.sub_model.status == Status::Failed;
+    result.severity = std::max(result.severity, outcome.sub_model.severity);
+    result.sub_models.push_back(std::move(outcome.sub_model));
+    parts.push_back(std::move(outcome.figures));
+  }
+  if (!parts.empty())
+    result.metrics = metrics::sum_and_judge(parts, model.head->options.thresholds);
+
+  if (failed) {
+    result.status = Status::Failed;
+  } else if (is_absent(model.base->sides.base)) {
+    result.status = Status::Added;
+  } else if (is_absent(model.head->sides.head)) {
+    result.status = Status::Removed;
+  } else if (model.base != model.head) {
+    result.status = Status::Renamed;
+    result.renamed_from = model.base->name;
+    result.severity = report::Severity::Major;
+  }
+  return result;
+}
+
+}  // namespace
+
+std::vector<report::Model> compare_models(const std::vector<ModelJob>& jobs, unsigned threads) {
+  const std::vector<JobPair> models = pair_models(jobs);
+  std::vector<FilePair> files;
+  std::vector<std::size_t> file_counts;
+  for (const JobPair& model : models) {
+    const std::vector<FilePair> pairs = pair_files(model);
+    files.insert(files.end(), pairs.begin(), pairs.end());
+    file_counts.push_back(pairs.size());
+  }
+
+  // With many files, each gets a thread; with few, each gets them all. Timing needs a quiet
+  // machine.
+  const bool measures = std::ranges::any_of(
+      jobs, [](const ModelJob& job) { return job.options.measure.has_value(); });
+  const bool across_files = !measures && files.size() >= std::size_t{2} * threads;
+  std::vector<FileOutcome> outcomes(files.size());
+  parallel_for(files.size(), across_files ? threads : 1, [&](std::size_t number) {
+    outcomes[number] = compare_files(files[number], across_files ? 1 : threads);
+  });
+
+  std::vector<report::Model> results;
+  std::span<FileOutcome> rest = outcomes;
+  for (std::size_t i = 0; i < models.size(); ++i) {
+    results.push_back(sum_up(models[i], rest.first(file_counts[i])));
+    rest = rest.subspan(file_counts[i]);
+  }
+  return results;
+}
+
+}  // namespace archdiff::compare

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "export/model_files.h"
+#include "infer/shapes.h"
+#include "metrics/metric.h"
+#include "report/report.h"
+#include "runtime/settings.h"
+#include "support/sides.h"
+
+namespace archdiff::compare {
+
+using exports::ModelFiles;
+using exports::SubModelFile;
+
+struct CompareOptions {
+  bool ignore_weights = false;
+  bool ignore_port_names = false;
+  infer::DimValues dims;
+  metrics::Thresholds thresholds = metrics::default_thresholds();
+  std::optional<runtime::Settings> measure;
+};
+
+struct ModelJob {
+  std::string name;
+  Sides<ModelFiles> sides;
+  CompareOptions options;
+};
+
+/// Loads and compares every sub-model of every model, and finds the renamed ones. A file that
+/// cannot be read becomes a Failure in the result. The result is the same at any thread count.
+std::vector<report::Model> compare_models(const std::vector<ModelJob>& jobs, unsigned threads);
+
+}  // namespace archdiff::compare

@@ -1,0 +1,181 @@
+#include "compare/compare_files.h"
+
+#include <algorithm>
+#include <optional>
+
+#include <fmt/format.h>
+
+#include "diff/diff.h"
+#include "findings/findings.h"
+#include "load/load.h"
+#include "match/match.h"
+#include "metrics/profile.h"
+#include "runtime/measure.h"
+#include "support/error.h"
+#include "support/parallel.h"
+
+namespace archdiff::compare {
+namespace {
+
+using report::Severity;
+using report::Status;
+
+std::vector<report::Port> describe_ports(const graph::Model& model,
+                                         const std::vector<graph::Port>& ports) {
+  std::vector<report::Port> described;
+  described.reserve(ports.size());
+  for (const graph::Port& port : ports) {
+    described.push_back(
+        {model.values[port.value].name,
+         to_string(port.type == graph::kNone ? graph::Type{} : model.types[port.type])});
+  }
+  return described;
+}
+
+class FileComparison {
+ public:
+  FileComparison(const FilePair& pair, unsigned threads)
+      : pair_(pair), options_(*pair.options), threads_(threads) {
+    result_.name = (pair.files.head != nullptr ? pair.files.head : pair.files.base)->name;
+  }
+
+  FileOutcome run() && {
+    load();
+    metrics::SubModelFigures figures{result_.name, true};
+    try {
+      analyse();
+      if (models_.base && models_.head) compare();
+      figures = make_figures();
+    } catch (const Error& error) {  // weights are read only now
+      result_.failures.push_back({Side::Head, error.what()});
+    }
+    conclude();
+    for_each_side([&](Side side) { models_[side].reset(); });  // a large one takes a while to free
+    return {std::move(result_), std::move(figures)};
+  }
+
+ private:
+  template <typename Task>
+  void for_each_side(Task task) const {
+    parallel_for(kSides.size(), threads_, [&](std::size_t number) { task(kSides.at(number)); });
+  }
+
+  void load() {
+    Sides<std::string> errors;
+    for_each_side([&](Side side) {
+      try {
+        if (pair_.files[side] != nullptr) models_[side] = load_side(pair_, side);
+      } catch (const Error& error) {
+        errors[side] = error.what();
+      }
+    });
+    for (const Side side : kSides) {
+      if (!errors[side].empty()) result_.failures.push_back({side, errors[side]});
+    }
+  }
+
+  void analyse() {
+    const bool both = models_.base && models_.head;
+    const infer::DimValues dims =
+        both ? infer::align_dims(*models_.base, *models_.head, options_.dims) : options_.dims;
+    Sides<std::vector<std::string>> warnings;
+    for_each_side([&](Side side) {
+      if (!models_[side]) return;
+      infer::Shapes shapes = infer::infer_shapes(*models_[side], dims);
+      profiles_[side] = metrics::profile(*models_[side], shapes);
+      inferred_outputs_[side] = std::move(shapes.output_elements);
+      warnings[side] = std::move(shapes.warnings);
+      if (both) std::ranges::copy(models_[side]->warnings, std::back_inserter(warnings[side]));
+    });
+    for (const Side side : kSides) {
+      for (const std::string& warning : warnings[side]) {
+        const bool on_both = std::ranges::contains(warnings[opposite(side)], warning);
+        if (on_both && side == Side::Base) continue;
+        result_.warnings.push_back(
+            fmt::format("{}: {}", on_both ? "base and head" : name_of(side), warning));
+      }
+    }
+  }
+
+  void compare() {
+    const graph::Model& base = *models_.base;
+    const graph::Model& head = *models_.head;
+    matching_ = match::match_models(
+        base, head, {.ignore_port_names = options_.ignore_port_names, .threads = threads_});
+    if (matching_->coarse) {
+      result_.warnings.emplace_back(
+          "the graphs differ so much that matching ran out of its work budget: the report is "
+          "complete, but coarser than it could be");
+    }
+    result_.changes = diff::diff_models(
+        base, head, *matching_,
+        {options_.ignore_weights, options_.ignore_port_names, threads_, inferred_outputs_});
+    if (!result_.changes.empty())
+      result_.findings = findings::fold(base, head, *matching_, result_.changes);
+    result_.deployment_notes = findings::deployment_notes(base, head);
+    if (options_.measure) {
+      result_.measurement = runtime::measure(base, head, *matching_, result_.changes,
+                                             *options_.measure, options_.dims, options_.thresholds);
+    }
+  }
+
+  bool has_failed() const {
+    return !result_.failures.empty() || pair_.sides.base->failure || pair_.sides.head->failure;
+  }
+
+  metrics::SubModelFigures make_figures() {
+    const auto profile = [&](Side side) { return models_[side] ? &profiles_[side] : nullptr; };
+    metrics::SubModelFigures figures =
+        metrics::figures_of(result_.name, {profile(Side::Base), profile(Side::Head)},
+                            matching_ ? &*matching_ : nullptr);
+    figures.unreadable = has_failed();
+    for (const metrics::MetricChange& figure : figures.figures) {
+      if (figure.metric == metrics::Metric::NumNodes) result_.nodes = {figure.base, figure.head};
+    }
+    return figures;
+  }
+
+  void conclude() {
+    result_.severity = diff::worst_of(result_.changes);
+    if (models_.head && !models_.base) {
+      result_.inputs = describe_ports(*models_.head, models_.head->main().inputs);
+      result_.outputs = describe_ports(*models_.head, models_.head->main().outputs);
+    }
+    if (has_failed()) {
+      result_.status = Status::Failed;
+    } else if (!models_.base) {
+      result_.status = Status::Added;
+      result_.severity = Severity::Moderate;
+    } else if (!models_.head) {
+      result_.status = Status::Removed;
+      result_.severity = Severity::Major;
+    } else if (pair_.files.base->name != result_.name) {
+      result_.status = Status::Renamed;
+      result_.renamed_from = pair_.files.base->name;
+      result_.severity = Severity::Major;
+    }
+  }
+
+  const FilePair& pair_;
+  const CompareOptions& options_;
+  unsigned threads_;
+  Sides<std::optional<graph::Model>> models_;
+  Sides<metrics::Profile> profiles_;
+  Sides<std::vector<graph::DataType>> inferred_outputs_;
+  std::optional<match::Matching> matching_;
+  report::SubModel result_;
+};
+
+}  // namespace
+
+graph::Model load_side(const FilePair& pair, Side side) {
+  return load::load_model(pair.files[side]->path, {.read_weights = !pair.options->ignore_weights,
+                                                   .allowed_roots = pair.sides[side]->allowed_roots,
+                                                   .display_name = pair.files[side]->display_name});
+}
+
+FileOutcome compare_files(const FilePair& pair, unsigned threads) {
+  return FileComparison(pair, threads).run();
+}
+
+}  // namespace archdiff::compare

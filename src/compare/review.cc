@@ -1,0 +1,42 @@
+#include "compare/review.h"
+
+#include "export/discover.h"
+
+namespace archdiff::compare {
+namespace {
+
+namespace fs = std::filesystem;
+
+CompareOptions options_for(const std::string& model, const config::Config& config) {
+  const config::ModelSettings& settings = config.settings_for(model);
+  return {.ignore_weights = config.ignore.weights,
+          .ignore_port_names = config.ignore.port_names,
+          .dims = settings.dims,
+          .thresholds = settings.thresholds,
+          .measure = settings.measure ? std::optional(settings.measure_settings) : std::nullopt};
+}
+
+}  // namespace
+
+report::Report review(exports::ModelsByName models, const config::Config& config,
+                      unsigned threads) {
+  std::vector<ModelJob> jobs;
+  jobs.reserve(models.size());
+  for (auto& [name, sides] : models) {
+    jobs.push_back({name, std::move(sides), options_for(name, config)});
+  }
+  report::Report report{.models = compare_models(jobs, threads)};
+  if (config.ignore.weights) report.ignored.emplace_back("weights");
+  if (config.ignore.port_names) report.ignored.emplace_back("port-names");
+  return report;
+}
+
+report::Report review_paths(const Sides<fs::path>& paths, const config::Config& config,
+                            unsigned threads) {
+  report::Report report = review(exports::models_at(paths), config, threads);
+  report.base.path = paths.base;
+  report.head.path = paths.head;
+  return report;
+}
+
+}  // namespace archdiff::compare

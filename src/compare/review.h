@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+
+#include "compare/compare.h"
+#include "config/config.h"
+#include "report/report.h"
+#include "support/sides.h"
+
+namespace archdiff::compare {
+
+/// Compares each model under its own settings. The report has no sources and no gates yet.
+report::Report review(exports::ModelsByName models, const config::Config& config, unsigned threads);
+
+/// The same for two model files, or two folders of them. Throws Error if they are neither.
+report::Report review_paths(const Sides<std::filesystem::path>& paths, const config::Config& config,
+                            unsigned threads);
+
+}  // namespace archdiff::compare

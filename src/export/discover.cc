@@ -1,0 +1,119 @@
+#include "export/discover.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "load/load.h"
+#include "support/error.h"
+
+namespace archdiff::exports {
+namespace {
+
+namespace fs = std::filesystem;
+using workspace::Glob;
+using workspace::Links;
+
+fs::path common_folder(const fs::path& a, const fs::path& b) {
+  fs::path common;
+  const auto end = std::ranges::mismatch(a, b).in1;
+  for (auto part = a.begin(); part != end; ++part) common /= *part;
+  return common;
+}
+
+bool is_folder(const fs::path& path) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (error) {
+    throw Error(path.string(), "cannot be read: " + error.message(),
+                "Check the path and its permissions.");
+  }
+  return fs::is_directory(status);
+}
+
+/// `decoder.onnx` and `decoder/model.onnx` are both "decoder".
+std::string sub_model_name(fs::path file) {
+  file.replace_extension();
+  return (file.filename() == "model" && file.has_parent_path() ? file.parent_path() : file);
+}
+
+std::pair<std::string, std::string> names_of(const fs::path& file, const std::string& model) {
+  if (!model.empty()) return {model, sub_model_name(file)};
+  if (!file.has_parent_path()) return {file.stem(), "model"};
+  return {*file.begin(), sub_model_name(file.lexically_relative(*file.begin()))};
+}
+
+}  // namespace
+
+std::vector<FoundFile> find_in_folder(const fs::path& folder, const fs::path& shown_as) {
+  std::vector<FoundFile> found;
+  for (const fs::path& file : find_files(folder, Glob("**"), Links::Follow)) {
+    if (load::is_model_file(file)) found.push_back({folder / file, file, shown_as / file});
+  }
+  return found;
+}
+
+std::vector<FoundFile> find_matching(const fs::path& root, const std::vector<Glob>& patterns) {
+  std::set<fs::path> files;
+  std::optional<fs::path> shared;
+  for (const Glob& pattern : patterns) {
+    fs::path fixed = pattern.fixed_part();
+    for (const fs::path& file : find_files(root, pattern, Links::Follow)) {
+      if (file == fixed || load::is_model_file(file)) files.insert(file);
+    }
+    // By its extension too, so that a side which lacks the file names the others alike.
+    if (load::is_model_file(fixed) || files.contains(fixed)) fixed = fixed.parent_path();
+    shared = shared ? common_folder(*shared, fixed) : fixed;
+  }
+  std::vector<FoundFile> found;
+  found.reserve(files.size());
+  for (const fs::path& file : files) {
+    found.push_back({root / file, shared->empty() ? file : file.lexically_relative(*shared), file});
+  }
+  return found;
+}
+
+FilesByModel name_files(std::vector<FoundFile> files, const std::string& model) {
+  // Where two files would share a name, the binary one keeps it and the other goes by its path.
+  std::ranges::stable_partition(
+      files, [](const FoundFile& file) { return file.relative.extension() == ".onnx"; });
+  std::set<std::pair<std::string, std::string>> taken;
+  FilesByModel models;
+  for (FoundFile& file : files) {
+    auto names = names_of(file.relative, model);
+    if (taken.contains(names)) names.second = file.relative;
+    while (!taken.insert(names).second) names.second += '\'';
+    models[names.first].push_back(
+        {std::move(names.second), std::move(file.path), std::move(file.display_name)});
+  }
+  for (auto& [name, sub_models] : models) std::ranges::sort(sub_models, {}, &SubModelFile::name);
+  return models;
+}
+
+ModelsByName models_at(const Sides<fs::path>& paths) {
+  const bool folders = is_folder(paths.base);
+  const std::string both = fmt::format("{} and {}", paths.base.string(), paths.head.string());
+  if (folders != is_folder(paths.head)) {
+    throw Error(both, "one is a file and the other a folder", "Give two files or two folders.");
+  }
+  ModelsByName models;
+  for (const Side side : kSides) {
+    const fs::path& path = paths[side];
+    if (!folders) {
+      models[paths.head.stem()][side].files = {{"model", path, path}};
+      continue;
+    }
+    for (auto& [name, files] : name_files(find_in_folder(path, path))) {
+      models[name][side].files = std::move(files);
+    }
+  }
+  if (models.empty()) {
+    throw Error(both, "hold no model",
+                "Give folders with .onnx, .onnxtxt, .textproto or .onnxjson files.");
+  }
+  return models;
+}
+
+}  // namespace archdiff::exports

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "export/model_files.h"
+#include "workspace/glob.h"
+
+// From files to the names of models and sub-models.
+namespace archdiff::exports {
+
+struct FoundFile {
+  std::filesystem::path path;
+  std::filesystem::path relative;  // the part that gives the names
+  std::string display_name;
+};
+
+/// Every model file under `folder`, which messages call `shown_as`.
+std::vector<FoundFile> find_in_folder(const std::filesystem::path& folder,
+                                      const std::filesystem::path& shown_as);
+
+/// The model files under `root` that match. Names begin after the folder that all patterns share.
+std::vector<FoundFile> find_matching(const std::filesystem::path& root,
+                                     const std::vector<workspace::Glob>& patterns);
+
+using FilesByModel = std::map<std::string, std::vector<SubModelFile>>;
+
+/// Makes all files sub-models of `model`. Where that is empty, each file's first folder names its
+/// model, and a file in no folder is a model by itself.
+FilesByModel name_files(std::vector<FoundFile> files, const std::string& model = {});
+
+/// The models in two files, or in two folders. Throws Error if they are neither.
+ModelsByName models_at(const Sides<std::filesystem::path>& paths);
+
+}  // namespace archdiff::exports

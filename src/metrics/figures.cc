@@ -1,0 +1,166 @@
+#include "metrics/figures.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "metrics/causes.h"
+#include "support/checked.h"
+
+namespace archdiff::metrics {
+namespace {
+
+using Profiles = Sides<const Profile*>;
+
+std::uint64_t tensor_bytes(const graph::Tensor& tensor) {
+  return tensor.bytes;
+}
+
+std::uint64_t parameters(const graph::Tensor& tensor) {
+  return tensor.is_weight ? tensor.elements : 0;
+}
+
+std::uint64_t stored_bytes(const graph::Tensor& tensor) {
+  if (const graph::SparseData* sparse = tensor.sparse()) return sparse->values.bytes;
+  return tensor.has_data() ? tensor.bytes : 0;
+}
+
+std::uint64_t total(const graph::Model& model, TensorMeasure measure) {
+  std::uint64_t sum = 0;
+  std::vector<bool> is_default(model.tensors.size());  // spelled out, which is no change
+  for (const graph::Node& node : model.nodes) {
+    for (const graph::Attribute& attribute : node.attributes) {
+      for (const graph::TensorId id : attribute.tensors()) is_default[id] = attribute.is_default;
+    }
+  }
+  for (graph::TensorId id = 0; id < model.tensors.size(); ++id) {
+    if (!is_default[id]) sum = saturating_add(sum, measure(model.tensors[id]));
+  }
+  return sum;
+}
+
+std::uint64_t constant_nodes(const graph::Model& model) {
+  std::uint64_t count = 0;
+  for (const graph::Graph& graph : model.graphs) count += graph.constant_nodes;
+  return count;
+}
+
+/// Works out the comparisons of one sub-model, with causes only for what moved.
+class FigureBuilder {
+ public:
+  FigureBuilder(Profiles profiles, const match::Matching* matching)
+      : profiles_(profiles), matching_(matching) {
+    for (const Side side : kSides)
+      models_[side] = profiles[side] == nullptr ? nullptr : profiles[side]->model;
+  }
+
+  Sides<std::uint64_t> on_each_side(auto figure_of) const {
+    Sides<std::uint64_t> amount;
+    for (const Side side : kSides) {
+      if (profiles_[side] != nullptr) amount[side] = figure_of(*profiles_[side]);
+    }
+    return amount;
+  }
+
+  Sides<std::uint64_t> constants() const {
+    return on_each_side([](const Profile& side) { return constant_nodes(*side.model); });
+  }
+
+  MetricChange of_tensors(Metric metric, TensorMeasure measure) {
+    MetricChange row =
+        start(metric, [&](const Profile& side) { return total(*side.model, measure); });
+    if (moved(row)) row.causes = tensor_causes(models_, tensor_pairs(), measure);
+    return row;
+  }
+
+  MetricChange file_size() {
+    const auto size = [](const Profile& side) {
+      return side.model->file_bytes + side.model->external_bytes;
+    };
+    MetricChange row = start(Metric::FileSizeBytes, size);
+    if (!moved(row)) return row;
+    const auto stored =
+        on_each_side([](const Profile& side) { return total(*side.model, stored_bytes); });
+    if (stored.base != stored.head)
+      row.causes = tensor_causes(models_, tensor_pairs(), stored_bytes);
+    row.causes.push_back({.kind = Cause::Kind::Overhead, .amount = remainder(row, stored)});
+    return row;
+  }
+
+  MetricChange nodes() const {
+    MetricChange row = start(Metric::NumNodes, [](const Profile& side) {
+      return side.model->nodes.size() + constant_nodes(*side.model);
+    });
+    if (!moved(row)) return row;
+    const std::vector<std::uint64_t> ones(
+        std::max(models_.base->nodes.size(), models_.head->nodes.size()), 1);
+    row.causes = node_causes(models_, *matching_,
+                             {std::span(ones).first(models_.base->nodes.size()),
+                              std::span(ones).first(models_.head->nodes.size())});
+    row.causes.push_back({.kind = Cause::Kind::Op, .name = "Constant", .amount = constants()});
+    return row;
+  }
+
+  MetricChange of_shapes(Metric metric, Figure Profile::* figure) const {
+    MetricChange row = start(metric, [&](const Profile& side) { return (side.*figure).amount; });
+    for (const Side side : kSides) {
+      if (profiles_[side] == nullptr) continue;
+      row.coverage[side] = (profiles_[side]->*figure).coverage;
+      std::ranges::copy((profiles_[side]->*figure).unknown_ops,
+                        std::back_inserter(row.unknown_ops));
+      row.dims.insert(profiles_[side]->dims.begin(), profiles_[side]->dims.end());
+    }
+    std::ranges::sort(row.unknown_ops);
+    row.unknown_ops.erase(std::ranges::unique(row.unknown_ops).begin(), row.unknown_ops.end());
+    if (!moved(row)) return row;
+    row.causes = node_causes(models_, *matching_,
+                             {(profiles_.base->*figure).shares, (profiles_.head->*figure).shares});
+    const auto of_nodes = on_each_side([&](const Profile& side) {
+      return std::ranges::fold_left((side.*figure).shares, 0U, saturating_add);
+    });
+    row.causes.push_back({.kind = Cause::Kind::Inputs, .amount = remainder(row, of_nodes)});
+    return row;
+  }
+
+ private:
+  MetricChange start(Metric metric, auto figure_of) const {
+    const Sides<std::uint64_t> amount = on_each_side(figure_of);
+    MetricChange row{.metric = metric};
+    if (profiles_.base != nullptr) row.base = amount.base;
+    if (profiles_.head != nullptr) row.head = amount.head;
+    return row;
+  }
+
+  bool moved(const MetricChange& row) const {
+    return matching_ != nullptr && row.base && row.head && row.base != row.head;
+  }
+
+  static Sides<std::uint64_t> remainder(const MetricChange& row, Sides<std::uint64_t> part) {
+    return {*row.base - std::min(*row.base, part.base), *row.head - std::min(*row.head, part.head)};
+  }
+
+  const std::vector<TensorPair>& tensor_pairs() {
+    if (!pairs_) pairs_ = pair_tensors(models_, *matching_);
+    return *pairs_;
+  }
+
+  Profiles profiles_;
+  Models models_;
+  const match::Matching* matching_;
+  std::optional<std::vector<TensorPair>> pairs_;
+};
+
+}  // namespace
+
+SubModelFigures figures_of(std::string sub_model, Profiles profiles,
+                           const match::Matching* matching) {
+  FigureBuilder builder(profiles, matching);
+  return {
+      .sub_model = std::move(sub_model),
+      .figures = {builder.of_tensors(Metric::ModelSizeBytes, tensor_bytes), builder.nodes(),
+                  builder.of_tensors(Metric::Parameters, parameters), builder.file_size(),
+                  builder.of_shapes(Metric::Macs, &Profile::macs),
+                  builder.of_shapes(Metric::PeakActivationBytes, &Profile::peak_activation_bytes)},
+      .constant_nodes = builder.constants()};
+}
+
+}  // namespace archdiff::metrics

@@ -1,3 +1,0 @@
-archdiff_stage(pipeline
-  PUBLIC archdiff_config archdiff_forge archdiff_report archdiff_workspace
-  PRIVATE archdiff_findings archdiff_load archdiff_runtime)

@@ -1,0 +1,1 @@
+archdiff_stage(publish PUBLIC archdiff_config archdiff_forge archdiff_render)

@@ -1,0 +1,91 @@
+#include "publish/gates.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace archdiff::publish {
+namespace {
+
+using report::Gate;
+using report::Report;
+using report::Severity;
+
+std::vector<report::Failure> failures_of(const report::Model& model) {
+  std::vector<report::Failure> failures = model.failures;
+  for (const report::SubModel& sub_model : model.sub_models) {
+    failures.insert(failures.end(), sub_model.failures.begin(), sub_model.failures.end());
+  }
+  return failures;
+}
+
+bool failed(const report::Model& model, Side side) {
+  return std::ranges::contains(failures_of(model), side, &report::Failure::side);
+}
+
+bool measured(const report::Model& model, bool runtime::Measurement::* flag) {
+  return std::ranges::any_of(model.sub_models, [&](const report::SubModel& sub_model) {
+    return sub_model.measurement && *sub_model.measurement.*flag;
+  });
+}
+
+}  // namespace
+
+bool hits(const report::Model& model, Gate gate) {
+  switch (gate) {
+    case Gate::Minor: return model.severity >= Severity::Minor;
+    case Gate::Moderate: return model.severity >= Severity::Moderate;
+    case Gate::Major: return model.severity >= Severity::Major;
+    case Gate::Regression:
+      return measured(model, &runtime::Measurement::regression) ||
+             std::ranges::contains(model.metrics, metrics::Verdict::Regression,
+                                   &metrics::MetricChange::verdict);
+    case Gate::Drift: return measured(model, &runtime::Measurement::drifted);
+    case Gate::BaseFailed: return failed(model, Side::Base);
+  }
+  std::unreachable();
+}
+
+void apply_gates(Report& report, const std::vector<Gate>& fail_on) {
+  report.severity = Severity::None;
+  for (const report::Model& model : report.models) {
+    report.severity = std::max(report.severity, model.severity);
+  }
+  report.accepted_by.clear();
+  report.gates_hit.clear();
+  for (const Gate gate : std::set(fail_on.begin(), fail_on.end())) {
+    const auto hits_it = [&](const report::Model& model) { return hits(model, gate); };
+    if (std::ranges::any_of(report.models, hits_it)) report.gates_hit.push_back(gate);
+  }
+}
+
+bool side_failed(const Report& report, Side side) {
+  return std::ranges::any_of(report.models, [&](const auto& model) { return failed(model, side); });
+}
+
+void log_outcome(const Report& report, const Log& log, Side required) {
+  std::set<std::string> said;  // one failed command may stand behind many models
+  for (const report::Model& model : report.models) {
+    for (const report::Failure& failure : failures_of(model)) {
+      const std::string line = fmt::format("{}: {}", name_of(failure.side), failure.message);
+      if (!said.insert(line).second) continue;
+      if (failure.side == Side::Head || failure.side == required) {
+        log.error(line);
+      } else {
+        log.warning(line);
+      }
+    }
+  }
+  if (report.gates_hit.empty()) return;
+  std::vector<std::string_view> gates(report.gates_hit.size());
+  std::ranges::transform(report.gates_hit, gates.begin(), name_of<Gate>);
+  const std::string hit = fmt::format("gates hit: {}", fmt::join(gates, ", "));
+  log.progress(report.accepted_by.empty()
+                   ? hit
+                   : fmt::format("{}; accepted by the label {}", hit, report.accepted_by));
+}
+
+}  // namespace archdiff::publish

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "render/render.h"
+#include "report/phrase.h"
+#include "report/report.h"
+
+// Untrusted text as GitHub's and GitLab's Markdown that shows it and does nothing else.
+namespace archdiff::render::markdown {
+
+/// One line of bounded length. It may follow a list marker, but must not begin a line.
+std::string text(const Phrase& phrase);
+
+/// The same for a cell of a table.
+std::string cell(const Phrase& phrase);
+
+/// A fenced block with the last `max_lines` of `log`.
+std::string log_block(std::string_view log, std::size_t max_lines);
+
+/// A fenced Mermaid diagram.
+std::string mermaid_block(const Picture& picture);
+
+}  // namespace archdiff::render::markdown

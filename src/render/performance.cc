@@ -1,0 +1,174 @@
+#include "render/performance.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <iterator>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "render/performance_notes.h"
+#include "report/wording.h"
+
+namespace archdiff::render {
+namespace {
+
+using metrics::Metric;
+using metrics::MetricChange;
+using metrics::Verdict;
+using runtime::Measurement;
+
+/// With more models than this, those in which nothing moved are folded away.
+constexpr std::size_t kLongList = 5;
+/// Names and stack traces move a file by a few bytes in most exports.
+constexpr double kFileSizeNoise = 0.01;
+constexpr std::string_view kAbsent = "—";
+
+std::string percent(double ratio) {
+  return fmt::format("{:+.1f}%", (ratio - 1) * 100);
+}
+
+bool moved(const MetricChange& figure) {
+  if (figure.verdict != Verdict::Ok) return true;
+  if (figure.metric != Metric::FileSizeBytes || !figure.base || !figure.head) {
+    return figure.base.value_or(0) != figure.head.value_or(0);
+  }
+  const auto base = static_cast<double>(*figure.base);
+  return std::abs(static_cast<double>(*figure.head) - base) > kFileSizeNoise * base;
+}
+
+MetricRow metric_row(const MetricChange& figure) {
+  const auto cell = [&](const std::optional<std::uint64_t>& amount) {
+    return amount ? format_metric(figure.metric, *amount) : std::string(kAbsent);
+  };
+  MetricRow row{std::string(name_of(figure.metric)), cell(figure.base), cell(figure.head),
+                std::string(kAbsent), figure.verdict};
+  if (figure.partial()) row.metric += " (partial)";
+  if (!figure.base || !figure.head) return row;
+  if (*figure.base > 0) {
+    row.delta = percent(static_cast<double>(*figure.head) / static_cast<double>(*figure.base));
+  } else {
+    row.delta = *figure.head > 0 ? format_change(figure.metric, {0, *figure.head}) : percent(1);
+  }
+  return row;
+}
+
+std::string format_time(double milliseconds) {
+  if (milliseconds < 0.9995) return fmt::format("{:.3g} µs", milliseconds * 1000);
+  if (milliseconds < 999.5) return fmt::format("{:.3g} ms", milliseconds);
+  return fmt::format("{:.2f} s", milliseconds / 1000);
+}
+
+void add_measured_rows(std::vector<MetricRow>& rows, const Measurement& measurement,
+                       const std::string& suffix) {
+  if (measurement.status == Measurement::Status::LoadFailed) {
+    rows.push_back({"loads" + suffix, "yes", "no", std::string(kAbsent), Verdict::Regression});
+  } else if (measurement.status == Measurement::Status::RunFailed) {
+    rows.push_back({"runs" + suffix, "yes", "no", std::string(kAbsent), Verdict::Regression});
+  }
+  if (measurement.drifted) {
+    rows.push_back({"outputs" + suffix, std::string(kAbsent), std::string(kAbsent), "drift",
+                    Verdict::Warning});
+  }
+  if (const auto& latency = measurement.latency) {
+    rows.push_back({"latency" + suffix, format_time(latency->milliseconds.base),
+                    format_time(latency->milliseconds.head),
+                    fmt::format("{} ({} to {}{})", percent(latency->ratio), percent(latency->low),
+                                percent(latency->high), latency->changed ? "" : ", within noise"),
+                    latency->verdict});
+  }
+}
+
+ModelPerformance performance_of(const Model& model) {
+  ModelPerformance result{.name = model.name};
+  std::vector<const MetricChange*> listed;
+  for (const MetricChange& figure : model.metrics) {
+    const bool always =
+        figure.metric == Metric::ModelSizeBytes || figure.metric == Metric::NumNodes;
+    if (!always && (!figure.head || !moved(figure))) continue;
+    listed.push_back(&figure);
+    result.rows.push_back(metric_row(figure));
+  }
+  result.notes = metric_notes(model, listed);
+  for (const SubModel& sub_model : model.sub_models) {
+    if (!sub_model.measurement) continue;
+    add_measured_rows(result.rows, *sub_model.measurement,
+                      model.sub_models.size() > 1 ? fmt::format(" ({})", sub_model.name) : "");
+    std::ranges::move(measurement_notes(model, sub_model), std::back_inserter(result.notes));
+  }
+  return result;
+}
+
+bool is_quiet(const Model& model) {
+  const auto has_news = [](const MetricChange& figure) {
+    return moved(figure) || !figure.left_out.empty();
+  };
+  const auto ran_alike = [](const SubModel& sub_model) {
+    const auto& run = sub_model.measurement;
+    return !run || (run->status == Measurement::Status::Measured && !run->drifted &&
+                    run->warnings.empty() && !(run->latency && run->latency->changed));
+  };
+  return std::ranges::none_of(model.metrics, has_news) &&
+         std::ranges::all_of(model.sub_models, ran_alike);
+}
+
+Verdict worst_verdict(const ModelPerformance& model) {
+  Verdict worst = Verdict::Ok;
+  for (const MetricRow& row : model.rows) worst = std::max(worst, row.verdict);
+  return worst;
+}
+
+Phrase closing_line(const Report& report, const PerformanceView& view) {
+  const auto models_with = [&](Verdict verdict) {
+    return std::ranges::count(view.shown, verdict, worst_verdict);
+  };
+  const auto failed = std::ranges::count(report.models, Status::Failed, &Model::status);
+  const auto skipped = std::ranges::count(report.models, Status::Skipped, &Model::status);
+  const auto count = [](std::ptrdiff_t models) {
+    return fmt::format("{} model{}", models, models == 1 ? "" : "s");
+  };
+
+  std::vector<std::string> sentences;
+  if (const auto models = models_with(Verdict::Regression)) {
+    sentences.push_back(fmt::format("🔴 Performance regression in {}.", count(models)));
+  }
+  if (const auto models = models_with(Verdict::Warning)) {
+    sentences.push_back(fmt::format("⚠️ Worth a look in {}.", count(models)));
+  }
+  if (sentences.empty()) {
+    const bool nothing_ran = view.shown.empty() && view.folded.empty();
+    sentences.emplace_back(nothing_ran                       ? "No model was compared."
+                           : failed > 0 || report.incomplete ? "Nothing is flagged so far."
+                                                             : "No performance regressions.");
+  }
+  if (failed > 0) sentences.push_back(fmt::format("{} could not be compared.", count(failed)));
+  if (skipped > 0) sentences.insert(sentences.begin(), fmt::format("{} skipped.", count(skipped)));
+  if (report.incomplete) sentences.emplace_back("Some models are missing from this report.");
+  return Phrase().words(fmt::format("{}", fmt::join(sentences, " ")));
+}
+
+}  // namespace
+
+PerformanceView performance_view(const Report& report) {
+  PerformanceView view;
+  for (const Model& model : report.models) {
+    ModelPerformance performance = performance_of(model);
+    if (performance.rows.empty()) continue;
+    if (report.models.size() > kLongList && is_quiet(model)) {
+      view.folded.push_back({.name = model.name, .rows = std::move(performance.rows)});
+    } else {
+      view.shown.push_back(std::move(performance));
+    }
+  }
+  std::ranges::stable_sort(view.shown, std::greater(), worst_verdict);
+  view.closing = closing_line(report, view);
+  return view;
+}
+
+std::string_view mark_of(Verdict verdict) {
+  constexpr std::array<std::string_view, 4> kMarks{"⚪", "🟢", "⚠️", "🔴"};
+  return kMarks.at(static_cast<std::size_t>(verdict));
+}
+
+}  // namespace archdiff::render

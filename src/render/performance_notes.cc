@@ -1,0 +1,168 @@
+#include "render/performance_notes.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "render/performance.h"
+#include "report/wording.h"
+
+namespace archdiff::render {
+namespace {
+
+using metrics::Cause;
+using metrics::Metric;
+using metrics::MetricChange;
+using Rows = std::span<const MetricChange* const>;
+
+constexpr std::size_t kMostNames = 8;
+constexpr std::size_t kMostCauses = 3;
+
+void name_cause(Phrase& phrase, const Cause& cause, bool name_sub_model) {
+  switch (cause.kind) {
+    case Cause::Kind::SubModel:
+      phrase.words(cause.amount.head > 0 ? "new sub-model " : "removed sub-model ");
+      phrase.code(cause.sub_model);
+      return;
+    case Cause::Kind::Overhead: phrase.words("nodes, names and metadata"); break;
+    case Cause::Kind::Inputs: phrase.words("the inputs"); break;
+    case Cause::Kind::Type: phrase.words("tensors that went ").code(cause.name); break;
+    default:
+      if (!cause.op.empty()) phrase.code(cause.op).words(" in ");
+      phrase.code(cause.name);
+  }
+  if (name_sub_model) phrase.words(" in ").code(cause.sub_model);
+}
+
+void explain_tensor(Phrase& phrase, const Cause& cause) {
+  const bool came = cause.amount.base == 0;
+  if (!cause.copy_of.empty()) {
+    phrase.words(came ? " is now a copy of " : " is no longer a copy of ").code(cause.copy_of);
+  } else if (!cause.shared_with.empty()) {
+    phrase.words(came ? " is no longer tied to " : " is now tied to ").code(cause.shared_with);
+  } else if (came || cause.amount.head == 0) {
+    phrase.words(came ? " is new" : " is gone");
+  }
+}
+
+void list_causes(Phrase& phrase, const MetricChange& row, bool name_sub_models) {
+  std::string_view separator = ": ";
+  for (const Cause& cause : row.causes | std::views::take(kMostCauses)) {
+    phrase.words(std::exchange(separator, ", "));
+    const bool of_tensors = row.metric == Metric::ModelSizeBytes ||
+                            row.metric == Metric::Parameters || row.metric == Metric::FileSizeBytes;
+    if (of_tensors && cause.kind == Cause::Kind::Op) phrase.words("tensors of ");
+    name_cause(phrase, cause, name_sub_models);
+    if (cause.kind == Cause::Kind::Tensor) explain_tensor(phrase, cause);
+    const std::string change = format_change(row.metric, cause.amount);
+    if (row.causes.size() > 1 || change != format_change(row.metric, {*row.base, *row.head})) {
+      phrase.words(fmt::format(" ({})", change));
+    }
+  }
+}
+
+bool needs_cause(const MetricChange* row) {
+  if (!row->base || !row->head || row->base == row->head) return false;
+  return row->verdict != metrics::Verdict::Ok || row->only_constants;
+}
+
+bool same_first_cause(const MetricChange& first, const MetricChange& second) {
+  if (first.causes.empty() || second.causes.empty()) return false;
+  const Cause& one = first.causes.front();
+  const Cause& other = second.causes.front();
+  return one.kind == other.kind && one.name == other.name && one.sub_model == other.sub_model;
+}
+
+/// One sentence for all the rows that have the same cause, since a weight moves three of them.
+Phrase cause_note(const Model& model, Rows rows) {
+  const MetricChange& lead = *rows.front();
+  const auto [less, more] = std::minmax(*lead.base, *lead.head);
+  Phrase note;
+  note.code(model.name)
+      .words(fmt::format(" {} {} by {}", name_of(lead.metric),
+                         *lead.head > *lead.base ? "grew" : "fell",
+                         format_metric(lead.metric, more - less)));
+  if (lead.only_constants) {
+    return note.words(", only in ").code("Constant").words(" nodes, which does not gate.");
+  }
+  list_causes(note, lead, model.sub_models.size() > 1);
+  std::string_view separator = ". The same goes for ";
+  for (const MetricChange* row : rows.subspan(1)) {
+    note.words(std::exchange(separator, " and ")).words(name_of(row->metric));
+  }
+  return note.words(".");
+}
+
+Phrase coverage_note(const Model& model, const MetricChange& row) {
+  Phrase note;
+  note.code(model.name).words(fmt::format(" {} is partial and does not gate", name_of(row.metric)));
+  std::string_view separator = ": it covers ";
+  for (const Side side : kSides) {
+    if (row.coverage[side].nodes == 0) continue;
+    note.words(std::exchange(separator, " and "))
+        .words(fmt::format("{} of {} nodes at {}", row.coverage[side].counted,
+                           row.coverage[side].nodes, name_of(side)));
+  }
+  if (!row.unknown_ops.empty()) list_names(note.words(". Unknown at "), row.unknown_ops);
+  return note.words(".");
+}
+
+}  // namespace
+
+std::string format_change(Metric metric, const Sides<std::uint64_t>& amount) {
+  return amount.head >= amount.base ? "+" + format_metric(metric, amount.head - amount.base)
+                                    : "-" + format_metric(metric, amount.base - amount.head);
+}
+
+void list_names(Phrase& phrase, std::span<const std::string> names) {
+  std::string_view separator;
+  for (const std::string& name : names | std::views::take(kMostNames)) {
+    if (!separator.empty()) phrase.words(separator);
+    phrase.code(name);
+    separator = ", ";
+  }
+  if (names.size() > kMostNames)
+    phrase.words(fmt::format(" and {} more", names.size() - kMostNames));
+}
+
+void list_dims(Phrase& phrase, const infer::DimValues& dims) {
+  std::vector<std::string> assignments;
+  for (const auto& [name, size] : dims) assignments.push_back(fmt::format("{}={}", name, size));
+  list_names(phrase, assignments);
+}
+
+std::vector<Phrase> metric_notes(const Model& model, Rows rows) {
+  std::vector<std::vector<const MetricChange*>> groups;
+  for (const MetricChange* row : rows | std::views::filter(needs_cause)) {
+    const auto group = std::ranges::find_if(groups, [&](const auto& members) {
+      return !row->only_constants && !members.front()->only_constants &&
+             same_first_cause(*members.front(), *row);
+    });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(row);
+  }
+  std::vector<Phrase> notes(groups.size());
+  std::ranges::transform(groups, notes.begin(),
+                         [&](Rows group) { return cause_note(model, group); });
+
+  infer::DimValues dims;
+  for (const MetricChange* row : rows) {
+    dims.insert(row->dims.begin(), row->dims.end());
+    if (!row->coverage.base.complete() || !row->coverage.head.complete()) {
+      notes.push_back(coverage_note(model, *row));
+    }
+  }
+  if (!rows.empty() && !rows.front()->left_out.empty()) {
+    Phrase& note = notes.emplace_back().code(model.name);
+    list_names(note.words(" figures are partial and do not gate: they leave out "),
+               rows.front()->left_out);
+    note.words(", which could not be read.");
+  }
+  if (!dims.empty()) {
+    list_dims(notes.emplace_back().code(model.name).words(" figures assume "), dims);
+    notes.back().words(".");
+  }
+  return notes;
+}
+
+}  // namespace archdiff::render

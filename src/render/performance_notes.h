@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "render/render.h"
+#include "report/phrase.h"
+#include "report/report.h"
+
+// The sentences under the table of the performance comparison.
+namespace archdiff::render {
+
+/// "+64 KB", "-3".
+std::string format_change(metrics::Metric metric, const Sides<std::uint64_t>& amount);
+
+/// Appends the first few of `names` as code, and a count of the rest.
+void list_names(Phrase& phrase, std::span<const std::string> names);
+
+/// Appends "`batch=1`, `seq=128`".
+void list_dims(Phrase& phrase, const infer::DimValues& dims);
+
+/// Where the changes in `rows` came from, what they cover, and what they assume.
+std::vector<Phrase> metric_notes(const Model& model,
+                                 std::span<const metrics::MetricChange* const> rows);
+
+/// What running a sub-model showed.
+std::vector<Phrase> measurement_notes(const Model& model, const SubModel& sub_model);
+
+}  // namespace archdiff::render
