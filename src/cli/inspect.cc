@@ -37,11 +37,11 @@ std::string ports(const graph::Model& model, std::string_view heading,
   return out;
 }
 
-std::string figures(const graph::Model& model, const infer::DimValues& dims) {
+std::string figures(const graph::Model& model, const graph::DimValues& dims) {
   const infer::Shapes shapes = infer::infer_shapes(model, dims);
   const metrics::Profile profile = metrics::profile(model, shapes);
   std::string out = "\nmetrics\n";
-  for (const auto& figure : metrics::figures_of("", {nullptr, &profile}, nullptr).figures) {
+  for (const auto& figure : metrics::figures_of("", {nullptr, &profile}, nullptr).rows) {
     // The size of the file moves with every name in it.
     if (!figure.head || figure.metric == metrics::Metric::FileSizeBytes) continue;
     out += row(name_of(figure.metric),

@@ -73,7 +73,7 @@ void add_config(const Flags& flags, std::filesystem::path& file) {
              file);
 }
 
-void add_dims(const Flags& flags, infer::DimValues& dims) {
+void add_dims(const Flags& flags, graph::DimValues& dims) {
   flags.list("--dim", "NAME=N", "The size of a symbolic dimension; may be repeated",
              [&dims](const Texts& texts) {
                for (const Text& text : texts) {

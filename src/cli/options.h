@@ -34,7 +34,7 @@ struct OutputOptions {
 struct ComparisonOptions {
   std::optional<config::Ignored> ignore;
   std::optional<std::vector<report::Gate>> fail_on;
-  infer::DimValues dims;
+  graph::DimValues dims;
   bool measure = false;
   unsigned threads = 1;
 };
@@ -80,7 +80,7 @@ struct CommentOptions {
 
 struct InspectOptions {
   std::filesystem::path model;
-  infer::DimValues dims;
+  graph::DimValues dims;
   bool ignore_weights = false;
 };
 

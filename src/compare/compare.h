@@ -19,7 +19,7 @@ using exports::SubModelFile;
 struct CompareOptions {
   bool ignore_weights = false;
   bool ignore_port_names = false;
-  infer::DimValues dims;
+  graph::DimValues dims;
   metrics::Thresholds thresholds = metrics::default_thresholds();
   std::optional<runtime::Settings> measure;
 };

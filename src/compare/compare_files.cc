@@ -8,6 +8,7 @@
 #include "diff/diff.h"
 #include "findings/findings.h"
 #include "load/load.h"
+#include "match/dims.h"
 #include "match/match.h"
 #include "metrics/profile.h"
 #include "runtime/measure.h"
@@ -25,9 +26,7 @@ std::vector<report::Port> describe_ports(const graph::Model& model,
   std::vector<report::Port> described;
   described.reserve(ports.size());
   for (const graph::Port& port : ports) {
-    described.push_back(
-        {model.values[port.value].name,
-         to_string(port.type == graph::kNone ? graph::Type{} : model.types[port.type])});
+    described.push_back({model.values[port.value].name, to_string(model.type_of(port))});
   }
   return described;
 }
@@ -43,6 +42,7 @@ class FileComparison {
     load();
     metrics::SubModelFigures figures{result_.name, true};
     try {
+      if (models_.base && models_.head) match();
       analyse();
       if (models_.base && models_.head) compare();
       figures = make_figures();
@@ -74,10 +74,17 @@ class FileComparison {
     }
   }
 
+  void match() {
+    matching_ =
+        match::match_models(*models_.base, *models_.head,
+                            {.ignore_port_names = options_.ignore_port_names, .threads = threads_});
+  }
+
   void analyse() {
     const bool both = models_.base && models_.head;
-    const infer::DimValues dims =
-        both ? infer::align_dims(*models_.base, *models_.head, options_.dims) : options_.dims;
+    const graph::DimValues dims =
+        both ? match::align_dims({&*models_.base, &*models_.head}, *matching_, options_.dims)
+             : options_.dims;
     Sides<std::vector<std::string>> warnings;
     for_each_side([&](Side side) {
       if (!models_[side]) return;
@@ -100,19 +107,19 @@ class FileComparison {
   void compare() {
     const graph::Model& base = *models_.base;
     const graph::Model& head = *models_.head;
-    matching_ = match::match_models(
-        base, head, {.ignore_port_names = options_.ignore_port_names, .threads = threads_});
+
     if (matching_->coarse) {
       result_.warnings.emplace_back(
           "the graphs differ so much that matching ran out of its work budget: the report is "
           "complete, but coarser than it could be");
     }
-    result_.changes = diff::diff_models(
+    diff::Diff diff = diff::diff_models(
         base, head, *matching_,
         {options_.ignore_weights, options_.ignore_port_names, threads_, inferred_outputs_});
-    if (!result_.changes.empty())
-      result_.findings = findings::fold(base, head, *matching_, result_.changes);
-    result_.deployment_notes = findings::deployment_notes(base, head);
+    if (!diff.changes.empty()) result_.findings = findings::fold(base, head, *matching_, diff);
+    result_.changes = std::move(diff.changes);
+    tensors_ = std::move(diff.tensors);
+    result_.deployment_notes = findings::deployment_notes(base, head, *matching_);
     if (options_.measure) {
       result_.measurement = runtime::measure(base, head, *matching_, result_.changes,
                                              *options_.measure, options_.dims, options_.thresholds);
@@ -127,9 +134,9 @@ class FileComparison {
     const auto profile = [&](Side side) { return models_[side] ? &profiles_[side] : nullptr; };
     metrics::SubModelFigures figures =
         metrics::figures_of(result_.name, {profile(Side::Base), profile(Side::Head)},
-                            matching_ ? &*matching_ : nullptr);
+                            matching_ ? &*matching_ : nullptr, tensors_);
     figures.unreadable = has_failed();
-    for (const metrics::MetricChange& figure : figures.figures) {
+    for (const metrics::MetricChange& figure : figures.rows) {
       if (figure.metric == metrics::Metric::NumNodes) result_.nodes = {figure.base, figure.head};
     }
     return figures;
@@ -163,6 +170,7 @@ class FileComparison {
   Sides<metrics::Profile> profiles_;
   Sides<std::vector<graph::DataType>> inferred_outputs_;
   std::optional<match::Matching> matching_;
+  std::vector<diff::TensorPair> tensors_;
   report::SubModel result_;
 };
 

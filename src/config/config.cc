@@ -205,7 +205,7 @@ class Reader {
     }
   }
 
-  void read_dims(const Yaml& map, infer::DimValues& dims) const {
+  void read_dims(const Yaml& map, graph::DimValues& dims) const {
     for (const Yaml& entry : named_entries(map, "{batch: 1, sequence: 128}")) {
       dims[entry.key] = to_dimension(text(entry));
     }

@@ -29,7 +29,7 @@ struct Ignored {
 /// What may be set for all models or for one.
 struct ModelSettings {
   metrics::Thresholds thresholds = metrics::default_thresholds();
-  infer::DimValues dims;
+  graph::DimValues dims;
   bool measure = false;
   runtime::Settings measure_settings;
 };

@@ -70,18 +70,20 @@ std::string first_difference(const graph::Model& model, const Attribute& own,
 }
 
 Detail describe(const MatchedModels& models, const std::string& name, AttributePair pair) {
-  Detail detail{name};
+  Sides<std::string> text;
   for (const Side side : kSides) {
-    if (pair[side] != nullptr) on_side(detail, side) = format_value(models[side], *pair[side]);
+    if (pair[side] != nullptr) text[side] = format_value(models[side], *pair[side]);
   }
-  if (detail.base && detail.base == detail.head) {
-    if (pair.base->value.index() != pair.head->value.index()) {  // as 1 and 1.0
-      for (const Side side : kSides)
-        *on_side(detail, side) += pair[side]->floats().empty() ? "" : " (float)";
-    } else {
-      *detail.base += first_difference(models.base, *pair.base, *pair.head);
-      *detail.head += first_difference(models.head, *pair.head, *pair.base);
+  const bool look_alike = pair.base != nullptr && text.base == text.head;
+  Detail detail{.name = name};
+  for (const Side side : kSides) {
+    if (pair[side] == nullptr) continue;
+    if (look_alike && pair.base->value.index() != pair.head->value.index()) {  // as 1 and 1.0
+      text[side] += pair[side]->floats().empty() ? "" : " (float)";
+    } else if (look_alike) {
+      text[side] += first_difference(models[side], *pair[side], *pair[opposite(side)]);
     }
+    detail.value[side] = std::move(text[side]);
   }
   return detail;
 }
@@ -149,7 +151,8 @@ std::vector<Detail> Parameters::compare(Ids functions) const {
     details.push_back(describe(models_, name, pair));
     for (const Side side : kSides) {
       if (pair[opposite(side)] == nullptr)
-        *on_side(details.back(), side) += given_by_calls(side, functions[side], name);
+        std::get<std::string>(*details.back().value[side]) +=
+            given_by_calls(side, functions[side], name);
     }
   };
   for_each_name({models_.base.functions[functions.base].parameters,

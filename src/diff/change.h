@@ -5,8 +5,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
+#include "graph/type.h"
 #include "support/enum_names.h"
 #include "support/sides.h"
 
@@ -76,24 +78,53 @@ constexpr auto enum_names(Endpoint::Kind /*unused*/) {
       {"node", "input", "output", "weight", "constant", "omitted"});
 }
 
-/// One thing that differs, with its old and new value as text. A side that lacks it has none.
-///
-///   changed_attrs         the attribute's or parameter's name
-///   added_, removed_node  each attribute's name
-///   replaced_node         each attribute that differs, and each "input 1" that does
-///   changed_connectivity  "input 1"; for an output, "source"
-///   changed_outputs       "outputs"
-///   interface_change      "name", "type", "position", "overridable"; a port that came or went has
-///                         "type" (and "overridable", if it is an initializer too), on one side
-///   initializer_change    "type", "value", "shared with"; an unread tensor that came or went has
-///                         only "type", on one side
-///   opset_change          "ir_version", or the domain ("ai.onnx" for the default one)
-///   added_, removed_subgraph and _function  "nodes"
-///   function_change       "name", if it was renamed
+/// The outputs that a node gives.
+struct Outputs {
+  std::uint32_t slots = 0;
+  std::vector<std::uint32_t> omitted;
+
+  bool operator==(const Outputs&) const = default;
+};
+
+/// What a detail is about, and the type of its values.
+enum class Field : std::uint8_t {
+  Attribute,      // or a function's parameter: a summary, since the value may be of any size
+  Input,          // Endpoint
+  Source,         // of a graph's output: Endpoint
+  Outputs,        // Outputs
+  Name,           // of a port or a function
+  Type,           // graph::Type. On one side only for a port or an unread tensor that came or went
+  Position,       // of a port: a number
+  Overridable,    // bool
+  Value,          // of a small constant: a summary
+  SharedWith,     // a weight's name
+  IrVersion,      // a number
+  Opset,          // a number
+  Nodes,          // of a subgraph or function that came or went: a number
+  UnknownFields,  // a summary
+  Saved,  // read from a saved report, which has only words: `name`, and a text for each side
+};
+
+/// One thing that differs, with its old and new value. A side that lacks it has none.
 struct Detail {
-  std::string field;
-  std::optional<std::string> base;
-  std::optional<std::string> head;
+  using Value = std::variant<std::string, bool, std::int64_t, graph::Type, Endpoint, Outputs>;
+
+  Field field = Field::Attribute;
+  Sides<std::optional<Value>> value;
+  std::string name;        // of the attribute, or of the opset's domain
+  std::uint32_t slot = 0;  // of the input
+
+  /// Null on a side that lacks it.
+  template <typename T>
+  const T* get(Side side) const {
+    return value[side] ? std::get_if<T>(&*value[side]) : nullptr;
+  }
+
+  /// The side that alone has it, if one does.
+  std::optional<Side> only_side() const {
+    if (value.base.has_value() == value.head.has_value()) return std::nullopt;
+    return value.head ? Side::Head : Side::Base;
+  }
 
   bool operator==(const Detail&) const = default;
 };
@@ -101,6 +132,7 @@ struct Detail {
 struct PortRef {
   std::string name;  // head's, or base's for a removed port
   bool is_input = true;
+  Sides<std::uint32_t> position;  // as match::PortPair; meaningless once the report is saved
 
   bool operator==(const PortRef&) const = default;
 };
@@ -122,6 +154,7 @@ struct TensorRef {
   bool is_weight = false;
   std::uint32_t readers = 0;  // input slots that this record covers
   std::optional<Movement> movement;
+  std::vector<std::uint32_t> pairs;  // in Diff::tensors; meaningless once the report is saved
 
   bool operator==(const TensorRef&) const = default;
 };

@@ -1,7 +1,5 @@
 #include "diff/describe.h"
 
-#include <fmt/format.h>
-
 #include "graph/attribute_values.h"
 #include "graph/tensor_data.h"
 #include "support/text.h"
@@ -57,12 +55,12 @@ Endpoint source_of(const graph::Model& model, graph::ValueId value) {
   return node_endpoint(model, source.producer, source.slot);
 }
 
-std::optional<std::string> source_text(const graph::Model& model, graph::ValueId value) {
-  if (value == kNone) return std::nullopt;
-  Endpoint source = source_of(model, value);
-  if (source.kind != Endpoint::Kind::Node) return std::move(source.name);
-  const std::string node = fmt::format("{}[{}]", source.op, source.index);
-  return source.slot == 0 ? node : fmt::format("{} output {}", node, source.slot);
+Detail source_detail(const MatchedModels& models, Field field, Ids values, std::size_t slot) {
+  Detail detail{.field = field, .slot = static_cast<std::uint32_t>(slot)};
+  for (const Side side : kSides) {
+    if (values[side] != kNone) detail.value[side] = source_of(models[side], values[side]);
+  }
+  return detail;
 }
 
 void compare_unknown_fields(const std::string& base, const std::string& head,
@@ -71,7 +69,7 @@ void compare_unknown_fields(const std::string& base, const std::string& head,
   const auto text = [](const std::string& bytes) {
     return bytes.empty() ? std::nullopt : std::optional(graph::format_unknown_fields(bytes));
   };
-  details.push_back({"unknown fields", text(base), text(head)});
+  details.push_back({Field::UnknownFields, {text(base), text(head)}});
 }
 
 }  // namespace archdiff::diff

@@ -19,8 +19,8 @@ Endpoint node_endpoint(const graph::Model& model, graph::NodeId node, std::uint3
 /// Where a value comes from. `value` may be kNone.
 Endpoint source_of(const graph::Model& model, graph::ValueId value);
 
-/// The same in a few words: "x", "Relu[3]", "Split[7] output 1", "0.5". Nothing for kNone.
-std::optional<std::string> source_text(const graph::Model& model, graph::ValueId value);
+/// The sources of two values, as a detail of `field`.
+Detail source_detail(const MatchedModels& models, Field field, Ids values, std::size_t slot = 0);
 
 /// Adds a detail if two sets of fields from a newer ONNX differ.
 void compare_unknown_fields(const std::string& base, const std::string& head,

@@ -36,8 +36,8 @@ std::string graph_name(const Attribute& attribute, std::size_t position) {
 }
 
 Change one_sided(Kind kind, Side side, const graph::Graph& graph) {
-  Change change{.kind = kind, .severity = Severity::Moderate, .details = {{"nodes"}}};
-  on_side(change.details.front(), side) = std::to_string(graph.nodes.size());
+  Change change{.kind = kind, .severity = Severity::Moderate, .details = {{Field::Nodes}}};
+  change.details.front().value[side] = std::ssize(graph.nodes);
   return change;
 }
 
@@ -56,7 +56,7 @@ class Differ {
         opsets_(models),
         notes_(models.head.graphs.size()) {}
 
-  Changes run() && {
+  Diff run() && {
     compare_graphs({graph::kMainGraph, graph::kMainGraph});
     for (graph::FunctionId id = 0; id < models_.head.functions.size(); ++id) {
       const graph::FunctionId partner = models_.matching.functions.head[id];
@@ -74,7 +74,7 @@ class Differ {
     }
     append(changes, collect(graph::kMainGraph));
     append(changes, function_records());
-    return changes;
+    return {std::move(changes), std::move(tensors_).pairs()};
   }
 
  private:
@@ -226,7 +226,7 @@ class Differ {
     append(change.changes, collect_in({base.parameters, head.parameters}));
     change.severity = worst_of(change.changes);
     if (base.id != head.id) {  // a runtime may choose its own kernel by the name
-      change.details.push_back({"name", to_string(base.id), to_string(head.id)});
+      change.details.push_back({Field::Name, {to_string(base.id), to_string(head.id)}});
       change.severity = Severity::Moderate;
     }
     return change;
@@ -244,8 +244,8 @@ class Differ {
 
 }  // namespace
 
-Changes diff_models(const graph::Model& base, const graph::Model& head,
-                    const match::Matching& matching, const Options& options) {
+Diff diff_models(const graph::Model& base, const graph::Model& head,
+                 const match::Matching& matching, const Options& options) {
   const MatchedModels models{base, head, matching, options};
   return Differ(models).run();
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "diff/change.h"
+#include "diff/tensor_pair.h"
 #include "graph/model.h"
 #include "match/matching.h"
 #include "support/sides.h"
@@ -18,10 +19,15 @@ struct Options {
   Sides<std::vector<graph::DataType>> inferred_outputs;
 };
 
+struct Diff {
+  std::vector<Change> changes;
+  std::vector<TensorPair> tensors;
+};
+
 /// Compares every pair that `matching` proposes, in full, and reports all that it leaves unpaired.
 /// So no records means the same computation, however poor the matching is.
-std::vector<Change> diff_models(const graph::Model& base, const graph::Model& head,
-                                const match::Matching& matching, const Options& options = {});
+Diff diff_models(const graph::Model& base, const graph::Model& head,
+                 const match::Matching& matching, const Options& options = {});
 
 Severity worst_of(std::span<const Change> changes);
 

@@ -24,11 +24,6 @@ struct MatchedModels {
   const graph::Model& operator[](Side side) const { return side == Side::Base ? base : head; }
 };
 
-/// The field of a Detail that belongs to `side`.
-inline std::optional<std::string>& on_side(Detail& detail, Side side) {
-  return side == Side::Base ? detail.base : detail.head;
-}
-
 inline std::optional<NodeRef>& on_side(Change& change, Side side) {
   return side == Side::Base ? change.base : change.head;
 }

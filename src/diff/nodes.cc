@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
 #include "diff/attributes.h"
 #include "diff/describe.h"
 
@@ -12,16 +10,12 @@ namespace {
 
 using graph::ValueId;
 
-/// "2", or "2 (without 1)" where inner ones are omitted.
-std::string outputs_text(const graph::Node& node) {
-  std::string omitted;
-  for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
-    if (node.outputs[slot] == kNone)
-      omitted += fmt::format("{}{}", omitted.empty() ? "" : ", ", slot);
+Outputs outputs_of(const graph::Node& node) {
+  Outputs outputs{static_cast<std::uint32_t>(node.outputs.size())};
+  for (std::uint32_t slot = 0; slot < outputs.slots; ++slot) {
+    if (node.outputs[slot] == kNone) outputs.omitted.push_back(slot);
   }
-  const auto count = std::ssize(node.outputs) - std::ranges::count(node.outputs, kNone);
-  return omitted.empty() ? std::to_string(count)
-                         : fmt::format("{} (without output {})", count, omitted);
+  return outputs;
 }
 
 }  // namespace
@@ -66,7 +60,7 @@ Change replacement(const MatchedModels& models, Ids nodes) {
     const Ids values{slot < base.size() ? base[slot] : kNone,
                      slot < head.size() ? head[slot] : kNone};
     if (are_plainly_same(models, values)) continue;
-    change.details.push_back(input_detail(models, slot, values));
+    change.details.push_back(source_detail(models, Field::Input, values, slot));
   }
   return change;
 }
@@ -81,10 +75,9 @@ std::vector<Change> compare_nodes(const MatchedModels& models, Ids nodes, Wiring
   const graph::Node& base = models.base.nodes[nodes.base];
   const graph::Node& head = models.head.nodes[nodes.head];
   add(Kind::ChangedConnectivity, Severity::Moderate, wiring.compare_inputs(nodes));
-  const auto is_given = [](ValueId output) { return output != kNone; };
-  if (!std::ranges::equal(base.outputs, head.outputs, {}, is_given, is_given)) {
+  if (outputs_of(base) != outputs_of(head)) {
     add(Kind::ChangedOutputs, Severity::Moderate,
-        {{"outputs", outputs_text(base), outputs_text(head)}});
+        {{Field::Outputs, {outputs_of(base), outputs_of(head)}}});
   }
   add(Kind::ChangedAttrs, Severity::Minor, compare_attributes(models, nodes));
   return changes;

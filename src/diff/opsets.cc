@@ -14,18 +14,15 @@ Version version_of(const graph::Opsets& opsets, const std::string& domain) {
   return found == opsets.end() ? Version() : found->second;
 }
 
-Change version_record(std::string field, Sides<Version> versions) {
-  Detail detail{std::move(field)};
-  for (const Side side : kSides) {
-    if (versions[side]) on_side(detail, side) = std::to_string(*versions[side]);
-  }
-  return {
-      .kind = Kind::OpsetChange, .severity = Severity::Moderate, .details = {std::move(detail)}};
+Change version_record(Field field, Sides<Version> versions, std::string domain = {}) {
+  return {.kind = Kind::OpsetChange,
+          .severity = Severity::Moderate,
+          .details = {{field, {versions.base, versions.head}, std::move(domain)}}};
 }
 
 Change domain_record(const std::string& domain, Sides<Version> versions, const OpVersions& base,
                      const OpVersions& head) {
-  Change change = version_record(domain.empty() ? "ai.onnx" : domain, versions);
+  Change change = version_record(Field::Opset, versions, domain);
   for (const auto& [op, since_version] : head) {
     const auto before = base.find(op);
     if (before != base.end() && before->second != since_version) change.moved_ops.push_back(op);
@@ -62,7 +59,7 @@ std::vector<Change> OpsetComparison::of_model() const {
   std::vector<Change> changes;
   if (models_.base.ir_version != models_.head.ir_version) {
     changes.push_back(
-        version_record("ir_version", {models_.base.ir_version, models_.head.ir_version}));
+        version_record(Field::IrVersion, {models_.base.ir_version, models_.head.ir_version}));
   }
   for (const auto& [domain, ops] : of_model_.head) {
     const Sides<Version> versions{version_of(models_.base.opsets, domain),

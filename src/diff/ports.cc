@@ -8,18 +8,17 @@
 namespace archdiff::diff {
 namespace {
 
-/// A port's positions; kNone on a side that lacks it.
-struct PortPair {
+struct ComparedPort {
   bool is_input = true;
-  Ids positions;
+  match::PortPair positions;
   bool moved = false;
 
-  bool on_both_sides() const { return positions.base != kNone && positions.head != kNone; }
+  bool on_both_sides() const { return match::on_both_sides(positions); }
 };
 
 /// Marks the fewest ports whose moving explains the new order: all but a longest run of ascending
 /// base positions. `pairs` are in head's order.
-void mark_moved(std::span<PortPair> pairs) {
+void mark_moved(std::span<ComparedPort> pairs) {
   std::vector<std::size_t> ends;  // [n]: the lowest end of an ascending run of n + 1
   std::vector<std::size_t> previous(pairs.size(), kNone);
   for (std::size_t i = 0; i < pairs.size(); ++i) {
@@ -45,7 +44,7 @@ class PortComparison {
       : models_(models), graphs_(graphs), is_main_(graphs.head == graph::kMainGraph) {
     add_pairs(true);
     add_pairs(false);
-    for (const PortPair& pair : pairs_)
+    for (const ComparedPort& pair : pairs_)
       types_.push_back({type_of(pair, Side::Base), type_of(pair, Side::Head)});
   }
 
@@ -55,7 +54,7 @@ class PortComparison {
                           TensorPairs& tensors) const {
     std::vector<Change> changes;
     for (std::size_t i = 0; i < pairs_.size(); ++i) {
-      const PortPair& pair = pairs_[i];
+      const ComparedPort& pair = pairs_[i];
       if (std::vector<Detail> details = details_of(pair, types_[i], renaming); !details.empty()) {
         changes.push_back(record(Kind::InterfaceChange, pair, std::move(details)));
       }
@@ -66,8 +65,7 @@ class PortComparison {
           tensors.add(values, {kNone, kNone});
       } else if (!wiring.reads_same(values, {kNone, kNone})) {
         changes.push_back(record(Kind::ChangedConnectivity, pair,
-                                 {{"source", source_text(models_.base, values.base),
-                                   source_text(models_.head, values.head)}}));
+                                 {source_detail(models_, Field::Source, values)}));
       }
     }
     return changes;
@@ -78,38 +76,27 @@ class PortComparison {
     const graph::Graph& graph = models_[side].graphs[graphs_[side]];
     return is_input ? graph.inputs : graph.outputs;
   }
-  const graph::Port& port(const PortPair& pair, Side side) const {
+  const graph::Port& port(const ComparedPort& pair, Side side) const {
     return ports(pair.is_input, side)[pair.positions[side]];
   }
-  const graph::Value& value(const PortPair& pair, Side side) const {
+  const graph::Value& value(const ComparedPort& pair, Side side) const {
     return models_[side].values[port(pair, side).value];
   }
-  bool is_overridable(const PortPair& pair, Side side) const {
+  bool is_overridable(const ComparedPort& pair, Side side) const {
     return pair.is_input && value(pair, side).tensor != kNone;
-  }
-
-  std::uint32_t partner(bool is_input, Side side, std::uint32_t position) const {
-    if (!is_input) return models_.matching.outputs[side][graphs_[side]][position];
-    const graph::ValueId other = models_.matching.values[side][ports(true, side)[position].value];
-    return other == kNone ? kNone : models_[opposite(side)].values[other].slot;
   }
 
   void add_pairs(bool is_input) {
     const std::size_t first = pairs_.size();
-    for (std::uint32_t position = 0; position < ports(is_input, Side::Base).size(); ++position) {
-      if (partner(is_input, Side::Base, position) == kNone)
-        pairs_.push_back({is_input, {position, kNone}});
-    }
-    for (std::uint32_t position = 0; position < ports(is_input, Side::Head).size(); ++position) {
-      pairs_.push_back({is_input, {partner(is_input, Side::Head, position), position}});
-    }
+    const match::PortPairs& paired = models_.matching.ports[graphs_.head];
+    for (const match::PortPair positions : is_input ? paired.inputs : paired.outputs)
+      pairs_.push_back({is_input, positions});
     mark_moved(std::span(pairs_).subspan(first));
   }
 
-  graph::Type type_of(const PortPair& pair, Side side) const {
+  graph::Type type_of(const ComparedPort& pair, Side side) const {
     if (pair.positions[side] == kNone) return {};
-    const graph::TypeId declared = port(pair, side).type;
-    graph::Type type = declared == kNone ? graph::Type{} : models_[side].types[declared];
+    graph::Type type = models_[side].type_of(port(pair, side));
     const auto& inferred = models_.options.inferred_outputs[side];
     const bool holds_tensors =
         type.containers.empty() || type.containers == std::vector<std::string>{"sequence"};
@@ -120,44 +107,44 @@ class PortComparison {
     return type;
   }
 
-  std::vector<Detail> details_of(const PortPair& pair, const TypePair& types,
+  std::vector<Detail> details_of(const ComparedPort& pair, const TypePair& types,
                                  const SymbolRenaming& renaming) const {
     std::vector<Detail> details;
     if (!pair.on_both_sides()) {
       const Side side = pair.positions.base == kNone ? Side::Head : Side::Base;
-      on_side(details.emplace_back("type"), side) = to_string(types[side]);
-      if (is_overridable(pair, side)) on_side(details.emplace_back("overridable"), side) = "yes";
+      details.emplace_back(Field::Type).value[side] = types[side];
+      if (is_overridable(pair, side)) details.emplace_back(Field::Overridable).value[side] = true;
       return details;
     }
     const std::string& base_name = value(pair, Side::Base).name;
     const std::string& head_name = value(pair, Side::Head).name;
     if (is_main_ && !models_.options.ignore_port_names && base_name != head_name)
-      details.push_back({"name", base_name, head_name});
+      details.push_back({Field::Name, {base_name, head_name}});
     if (!renaming.same_type(types, !is_main_))
-      details.push_back({"type", to_string(types.base), to_string(types.head)});
+      details.push_back({Field::Type, {types.base, types.head}});
     if (pair.moved)
-      details.push_back(
-          {"position", std::to_string(pair.positions.base), std::to_string(pair.positions.head)});
+      details.push_back({Field::Position,
+                         {std::int64_t{pair.positions.base}, std::int64_t{pair.positions.head}}});
     if (const bool was = is_overridable(pair, Side::Base);
         was != is_overridable(pair, Side::Head)) {
-      details.push_back({"overridable", was ? "yes" : "no", was ? "no" : "yes"});
+      details.push_back({Field::Overridable, {was, !was}});
     }
     return details;
   }
 
-  Change record(Kind kind, const PortPair& pair, std::vector<Detail> details) const {
+  Change record(Kind kind, const ComparedPort& pair, std::vector<Detail> details) const {
     const Side side = pair.positions.head == kNone ? Side::Base : Side::Head;
     return {.kind = kind,
             .severity =
                 is_main_ && kind == Kind::InterfaceChange ? Severity::Major : Severity::Moderate,
-            .port = PortRef{value(pair, side).name, pair.is_input},
+            .port = PortRef{value(pair, side).name, pair.is_input, pair.positions},
             .details = std::move(details)};
   }
 
   const MatchedModels& models_;
   Ids graphs_;
   bool is_main_;
-  std::vector<PortPair> pairs_;
+  std::vector<ComparedPort> pairs_;
   std::vector<TypePair> types_;
 };
 

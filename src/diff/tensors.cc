@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "diff/describe.h"
+#include "diff/pair_by_key.h"
 #include "diff/unread.h"
 #include "graph/tensor_data.h"
 #include "support/parallel.h"
@@ -31,109 +32,108 @@ const Tensor& TensorPairs::tensor(Side side, graph::ValueId value) const {
   return models_[side].tensors[models_[side].values[value].tensor];
 }
 
-bool TensorPairs::are_weights(const Entry& entry) const {
-  return tensor(Side::Base, entry.values.base).is_weight &&
-         tensor(Side::Head, entry.values.head).is_weight;
+bool TensorPairs::are_weights(const TensorPair& pair) const {
+  return tensor(Side::Base, pair.values.base).is_weight &&
+         tensor(Side::Head, pair.values.head).is_weight;
 }
 
 void TensorPairs::add(Ids values, Ids readers) {
-  std::uint32_t number = first_entry_of_[values.head];
+  std::uint32_t number = first_pair_of_[values.head];
   if (number == kNone) {
-    number = static_cast<std::uint32_t>(entries_.size());
-    first_entry_of_[values.head] = number;
-  } else if (entries_[number].values.base != values.base) {
-    number =
-        further_entries_.try_emplace({values.base, values.head}, entries_.size()).first->second;
+    number = static_cast<std::uint32_t>(pairs_.size());
+    first_pair_of_[values.head] = number;
+  } else if (pairs_[number].values.base != values.base) {
+    number = further_pairs_.try_emplace({values.base, values.head}, pairs_.size()).first->second;
   }
-  if (number == entries_.size()) entries_.push_back({values, readers});
-  ++entries_[number].readers;
+  if (number == pairs_.size()) pairs_.push_back({values});
+  pairs_[number].readers.push_back(readers);
 }
 
 void TensorPairs::compare_values() {
-  parallel_for(entries_.size(), models_.options.threads, [&](std::size_t number) {
-    Entry& entry = entries_[number];
-    const Tensor& base = tensor(Side::Base, entry.values.base);
-    const Tensor& head = tensor(Side::Head, entry.values.head);
-    const bool ignored = are_weights(entry) && models_.options.ignore_weights;
+  parallel_for(pairs_.size(), models_.options.threads, [&](std::size_t number) {
+    TensorPair& pair = pairs_[number];
+    const Tensor& base = tensor(Side::Base, pair.values.base);
+    const Tensor& head = tensor(Side::Head, pair.values.head);
+    const bool ignored = are_weights(pair) && models_.options.ignore_weights;
     if (ignored || !same_type(base, head) || !base.has_data() || !head.has_data()) return;
-    entry.same_values = same_values(base, head);
+    pair.same_values = same_values(base, head);
   });
 }
 
 // A weight with several partners continues in the one most like it. The others gained or lost it.
 void TensorPairs::find_sharing() {
-  const auto likeness = [&](const Entry* entry) {
-    const auto [base, head] = entry->values;
+  const auto likeness = [&](const TensorPair* pair) {
+    const auto [base, head] = pair->values;
     return std::tuple(same_type(tensor(Side::Base, base), tensor(Side::Head, head)),
-                      entry->same_values,
+                      pair->same_values,
                       models_.base.values[base].name == models_.head.values[head].name);
   };
   for (const Side side : kSides) {
-    std::vector<const Entry*> continuation(models_[side].values.size());
-    for (const Entry& entry : entries_) {
-      const Entry*& best = continuation[entry.values[side]];
-      if (are_weights(entry) && (best == nullptr || likeness(&entry) > likeness(best)))
-        best = &entry;
+    std::vector<const TensorPair*> continuation(models_[side].values.size());
+    for (const TensorPair& pair : pairs_) {
+      const TensorPair*& best = continuation[pair.values[side]];
+      if (are_weights(pair) && (best == nullptr || likeness(&pair) > likeness(best))) best = &pair;
     }
-    for (Entry& entry : entries_) {
-      const Entry* best = continuation[entry.values[side]];
-      if (are_weights(entry) && best != &entry) entry.shared[side] = true;
+    for (TensorPair& pair : pairs_) {
+      const TensorPair* best = continuation[pair.values[side]];
+      if (are_weights(pair) && best != &pair) pair.shared[side] = true;
     }
   }
 }
 
 void TensorPairs::measure_movement() {
-  parallel_for(entries_.size(), models_.options.threads, [&](std::size_t number) {
-    Entry& entry = entries_[number];
-    if (entry.same_values || !are_weights(entry) || entry.shared.base || entry.shared.head) return;
-    entry.movement = movement_between(tensor(Side::Base, entry.values.base),
-                                      tensor(Side::Head, entry.values.head));
+  parallel_for(pairs_.size(), models_.options.threads, [&](std::size_t number) {
+    TensorPair& pair = pairs_[number];
+    if (pair.same_values || !are_weights(pair) || pair.shared.base || pair.shared.head) return;
+    pair.movement = movement_between(tensor(Side::Base, pair.values.base),
+                                     tensor(Side::Head, pair.values.head));
   });
 }
 
-std::vector<Detail> TensorPairs::details_of(const Entry& entry) const {
-  const Tensor& base = tensor(Side::Base, entry.values.base);
-  const Tensor& head = tensor(Side::Head, entry.values.head);
+std::vector<Detail> TensorPairs::details_of(const TensorPair& pair) const {
+  const Tensor& base = tensor(Side::Base, pair.values.base);
+  const Tensor& head = tensor(Side::Head, pair.values.head);
   std::vector<Detail> details;
-  if (!same_type(base, head))
-    details.push_back({"type", to_string(type_of(base)), to_string(type_of(head))});
-  if (!are_weights(entry) && (!same_type(base, head) || !entry.same_values)) {
+  if (!same_type(base, head)) details.push_back({Field::Type, {type_of(base), type_of(head)}});
+  if (!are_weights(pair) && (!same_type(base, head) || !pair.same_values)) {
     const auto text = [](const Tensor& one) {
       return one.is_weight && one.fingerprint == 0 ? "weight" : format_values(one);
     };
-    Detail values{"value", text(base), text(head)};
-    if (values.base != values.head || details.empty()) details.push_back(std::move(values));
+    Detail values{Field::Value, {text(base), text(head)}};
+    if (values.value.base != values.value.head || details.empty())
+      details.push_back(std::move(values));
   }
-  Detail sharing{"shared with"};
+  Detail sharing{Field::SharedWith};
   for (const Side side : kSides) {
-    if (entry.shared[side]) on_side(sharing, side) = models_[side].values[entry.values[side]].name;
+    if (pair.shared[side]) sharing.value[side] = models_[side].values[pair.values[side]].name;
   }
-  if (sharing.base || sharing.head) details.push_back(std::move(sharing));
+  if (pair.shared.base || pair.shared.head) details.push_back(std::move(sharing));
   compare_unknown_fields(base.unknown_fields, head.unknown_fields, details);
   return details;
 }
 
-Change TensorPairs::record_of(const Entry& entry, std::vector<Detail> details) const {
+Change TensorPairs::record_of(const TensorPair& pair, std::vector<Detail> details) const {
   const Kind kind = details.empty() ? Kind::WeightsChange : Kind::InitializerChange;
-  Change change = node_record(models_, kind, Severity::Minor, entry.first_readers);
+  Change change = node_record(models_, kind, Severity::Minor,
+                              pair.readers.empty() ? Ids{kNone, kNone} : pair.readers.front());
   change.details = std::move(details);
-  change.tensor = TensorRef{.name = {models_.base.values[entry.values.base].name,
-                                     models_.head.values[entry.values.head].name},
-                            .type = to_string(type_of(tensor(Side::Head, entry.values.head))),
-                            .is_weight = are_weights(entry),
-                            .readers = entry.readers,
-                            .movement = entry.movement};
+  change.tensor = TensorRef{.name = {models_.base.values[pair.values.base].name,
+                                     models_.head.values[pair.values.head].name},
+                            .type = to_string(type_of(tensor(Side::Head, pair.values.head))),
+                            .is_weight = are_weights(pair),
+
+                            .movement = pair.movement};
   return change;
 }
 
 std::vector<PlacedChange> TensorPairs::compare(const std::vector<Ids>& graphs) {
   Sides<std::vector<bool>> paired{std::vector<bool>(models_.base.values.size()),
                                   std::vector<bool>(models_.head.values.size())};
-  for (const Entry& entry : entries_) {
-    for (const Side side : kSides) paired[side][entry.values[side]] = true;
+  for (const TensorPair& pair : pairs_) {
+    for (const Side side : kSides) paired[side][pair.values[side]] = true;
   }
   Unread unread = pair_unread(models_, graphs, std::move(paired));
-  for (const Ids values : unread.pairs) entries_.push_back({values, {kNone, kNone}});
+  for (const Ids values : unread.pairs) pairs_.push_back({values});
   compare_values();
   find_sharing();
   measure_movement();
@@ -141,25 +141,65 @@ std::vector<PlacedChange> TensorPairs::compare(const std::vector<Ids>& graphs) {
   std::vector<PlacedChange> records = std::move(unread.records);
   // One edit of a small constant is one record, whether or not its readers share it on each side.
   Sides<std::map<std::pair<graph::ValueId, Hash>, std::size_t>> record_of_edit;
-  for (const Entry& entry : entries_) {
-    std::vector<Detail> details = details_of(entry);
-    if (details.empty() && entry.same_values) continue;
+  for (const TensorPair& pair : pairs_) {
+    std::vector<Detail> details = details_of(pair);
+    if (details.empty() && pair.same_values) continue;
     std::size_t number = records.size();
     for (const Side side : kSides) {
-      if (are_weights(entry)) break;
-      const Hash became = content_key(tensor(opposite(side), entry.values[opposite(side)]));
+      if (are_weights(pair)) break;
+      const Hash became = content_key(tensor(opposite(side), pair.values[opposite(side)]));
       number = std::min(
           number,
-          record_of_edit[side].try_emplace({entry.values[side], became}, number).first->second);
+          record_of_edit[side].try_emplace({pair.values[side], became}, number).first->second);
     }
-    if (number < records.size() && records[number].change.details == details) {
-      records[number].change.tensor->readers += entry.readers;
-    } else {
+    if (number == records.size() || records[number].change.details != details) {
+      number = records.size();
       records.push_back(
-          {models_.head.values[entry.values.head].graph, record_of(entry, std::move(details))});
+          {models_.head.values[pair.values.head].graph, record_of(pair, std::move(details))});
     }
+    TensorRef& covered = *records[number].change.tensor;
+    covered.readers += static_cast<std::uint32_t>(pair.readers.size());
+    covered.pairs.push_back(static_cast<std::uint32_t>(&pair - pairs_.data()));
   }
   return records;
+}
+
+std::vector<TensorPair> TensorPairs::pairs() && {
+  const auto name = [&](Side side, graph::ValueId value) -> auto& {
+    return models_[side].values[value].name;
+  };
+  Sides<std::vector<bool>> taken{std::vector<bool>(models_.base.values.size()),
+                                 std::vector<bool>(models_.head.values.size())};
+  const auto make_primary = [&](auto wanted) {
+    for (TensorPair& pair : pairs_) {
+      const auto [base, head] = pair.values;
+      if (taken.base[base] || taken.head[head] || !wanted(pair)) continue;
+      pair.is_primary = taken.base[base] = taken.head[head] = true;
+    }
+  };
+  make_primary([&](const TensorPair& pair) {
+    return name(Side::Base, pair.values.base) == name(Side::Head, pair.values.head);
+  });
+  make_primary([](const TensorPair& pair) { return pair.same_values; });
+  make_primary([](const TensorPair& /*pair*/) { return true; });
+
+  ValueLists left;
+  for (const Side side : kSides) {
+    for (graph::ValueId value = 0; value < taken[side].size(); ++value) {
+      if (!taken[side][value] && models_[side].values[value].tensor != kNone)
+        left[side].push_back(value);
+    }
+  }
+  const auto pair_by = [&](TensorPair::Basis basis, auto key) {
+    for (const Ids values : pair_by_key(left, key))
+      pairs_.push_back({.values = values, .basis = basis, .is_primary = true});
+  };
+  using enum TensorPair::Basis;
+  pair_by(Values,
+          [&](Side side, graph::ValueId value) { return content_key(tensor(side, value)); });
+  pair_by(Name, [&](Side side, graph::ValueId value) { return hash_bytes(name(side, value)); });
+  pair_by(Shape, [&](Side side, graph::ValueId value) { return shape_key(tensor(side, value)); });
+  return std::move(pairs_);
 }
 
 }  // namespace archdiff::diff

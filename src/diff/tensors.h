@@ -20,7 +20,7 @@ struct PlacedChange {
 class TensorPairs {
  public:
   explicit TensorPairs(const MatchedModels& models)
-      : models_(models), first_entry_of_(models.head.values.size(), kNone) {}
+      : models_(models), first_pair_of_(models.head.values.size(), kNone) {}
 
   /// `readers` are nodes, or kNone.
   void add(Ids values, Ids readers);
@@ -28,29 +28,22 @@ class TensorPairs {
   /// `graphs` are all the compared ones: what nothing reads in them is compared too.
   std::vector<PlacedChange> compare(const std::vector<Ids>& graphs);
 
- private:
-  struct Entry {
-    Ids values;
-    Ids first_readers;
-    std::uint32_t readers = 0;
-    bool same_values = true;
-    std::optional<Movement> movement;
-    /// On that side, the weight also serves readers that have another one on the other side.
-    Sides<bool> shared;
-  };
+  /// After compare(): all pairs, with likely partners for the constants that no reader paired.
+  std::vector<TensorPair> pairs() &&;
 
+ private:
   const graph::Tensor& tensor(Side side, graph::ValueId value) const;
-  bool are_weights(const Entry& entry) const;
+  bool are_weights(const TensorPair& pair) const;
   void compare_values();
   void find_sharing();
   void measure_movement();
-  std::vector<Detail> details_of(const Entry& entry) const;
-  Change record_of(const Entry& entry, std::vector<Detail> details) const;
+  std::vector<Detail> details_of(const TensorPair& pair) const;
+  Change record_of(const TensorPair& pair, std::vector<Detail> details) const;
 
   const MatchedModels& models_;
-  std::vector<Entry> entries_;
-  std::vector<std::uint32_t> first_entry_of_;  // by head's value, which seldom has a second
-  std::map<std::pair<graph::ValueId, graph::ValueId>, std::uint32_t> further_entries_;
+  std::vector<TensorPair> pairs_;
+  std::vector<std::uint32_t> first_pair_of_;  // by head's value, which seldom has a second
+  std::map<std::pair<graph::ValueId, graph::ValueId>, std::uint32_t> further_pairs_;
 };
 
 }  // namespace archdiff::diff

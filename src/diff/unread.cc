@@ -1,8 +1,11 @@
 #include "diff/unread.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
+
+#include "diff/pair_by_key.h"
 
 namespace archdiff::diff {
 namespace {
@@ -57,19 +60,7 @@ class UnreadPairing {
 
   template <typename Key>
   void pair_by(Key key) {
-    std::multimap<Hash, ValueId> in_head;
-    for (const ValueId value : unread_.head) in_head.emplace(key(Side::Head, value), value);
-    for (const ValueId value : unread_.base) {
-      const Hash wanted = key(Side::Base, value);
-      const auto found = in_head.lower_bound(wanted);
-      if (found == in_head.end() || found->first != wanted) continue;
-      result_.pairs.push_back({value, found->second});
-      taken_.base[value] = taken_.head[found->second] = true;
-      in_head.erase(found);
-    }
-    for (const Side side : kSides) {
-      std::erase_if(unread_[side], [&](ValueId value) { return taken_[side][value]; });
-    }
+    std::ranges::copy(pair_by_key(unread_, key), std::back_inserter(result_.pairs));
   }
 
   /// A tensor that the other side has as often, read or not, neither came nor went.
@@ -92,17 +83,17 @@ class UnreadPairing {
     const graph::Value& value = models_[side].values[id];
     const graph::Tensor& tensor = *models_[side].constant(id);
     Change change{
-        .kind = Kind::InitializerChange, .severity = Severity::Minor, .details = {{"type"}}};
+        .kind = Kind::InitializerChange, .severity = Severity::Minor, .details = {{Field::Type}}};
     change.tensor = TensorRef{.type = to_string(type_of(tensor)), .is_weight = tensor.is_weight};
     change.tensor->name[side] = value.name;
-    on_side(change.details.front(), side) = change.tensor->type;
+    change.details.front().value[side] = type_of(tensor);
     return {side == Side::Head ? value.graph : models_.matching.graphs.base[value.graph],
             std::move(change)};
   }
 
   const MatchedModels& models_;
   Sides<std::vector<bool>> taken_;
-  Sides<std::vector<ValueId>> unread_;
+  ValueLists unread_;
   Unread result_;
 };
 

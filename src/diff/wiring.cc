@@ -1,12 +1,9 @@
 #include "diff/wiring.h"
 
 #include <algorithm>
-#include <array>
 #include <span>
 #include <string_view>
 #include <unordered_map>
-
-#include <fmt/format.h>
 
 #include "diff/describe.h"
 
@@ -18,13 +15,8 @@ using graph::ValueId;
 /// What one trace may take once the shared steps are spent.
 constexpr std::size_t kOwnSteps = 32;
 
-/// The ops whose inputs are a list, in which one more moves all the others along.
 bool takes_a_list(const graph::Model& model, graph::NodeId node) {
-  constexpr auto ops = std::to_array<std::string_view>(
-      {"Concat", "Einsum", "Loop", "Max", "Mean", "Min", "Scan", "SequenceConstruct", "Sum"});
-  const graph::Op& op = model.op_of(node);
-  return model.nodes[node].callee != kNone ||
-         (op.domain.empty() && std::ranges::contains(ops, op.type));
+  return model.nodes[node].callee != kNone || model.traits_of(node).has(graph::Trait::TakesList);
 }
 
 Hash weight_shape_key(const graph::Tensor& tensor) {
@@ -70,11 +62,6 @@ bool are_plainly_same(const MatchedModels& models, Ids values) {
                          : content_key(*base) == content_key(*head);
 }
 
-Detail input_detail(const MatchedModels& models, std::size_t slot, Ids values) {
-  return {fmt::format("input {}", slot), source_text(models.base, values.base),
-          source_text(models.head, values.head)};
-}
-
 Wiring::Wiring(const MatchedModels& models, TensorPairs& tensors)
     : models_(models), tensors_(tensors) {
   for (const Side side : kSides) reached_in_[side].resize(models[side].values.size());
@@ -91,7 +78,7 @@ std::vector<Detail> Wiring::compare_inputs(Ids nodes) {
     const Ids values{slot < end.base ? inputs.base[slot] : kNone,
                      slot < end.head ? inputs.head[slot] : kNone};
     if (reads_same(values, nodes)) continue;
-    details.push_back(input_detail(models_, slot, values));
+    details.push_back(source_detail(models_, Field::Input, values, slot));
     for (const Side side : kSides) {
       if (models_[side].constant(values[side]) != nullptr) strays[side].push_back(values[side]);
     }

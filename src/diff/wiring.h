@@ -18,8 +18,6 @@ const std::string* parameter_behind(const graph::Model& model, graph::NodeId nod
 /// Paired values, equal small constants, or weights of one type and shape. Either may be kNone.
 bool are_plainly_same(const MatchedModels& models, Ids values);
 
-Detail input_detail(const MatchedModels& models, std::size_t slot, Ids values);
-
 /// Decides whether the two sides read the same value. Pairs of constants go to `tensors`.
 class Wiring {
  public:

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -7,7 +8,7 @@
 #include <fmt/format.h>
 
 #include "findings/findings.h"
-#include "findings/names.h"
+#include "findings/patterns.h"
 #include "findings/weights.h"
 #include "graph/tensor_data.h"
 #include "report/wording.h"
@@ -76,8 +77,9 @@ struct Needs {
 void note_control_flow(Notes& notes, const Needs& base, const Needs& head) {
   const auto control_flow = [](const Needs& needs) {
     std::vector<std::string> found;
-    for (const char* op : {"If", "Loop", "Scan"}) {
-      if (needs.ops.contains("") && needs.ops.at("").contains(op)) found.emplace_back(op);
+    if (!needs.ops.contains("")) return found;
+    for (const std::string& op : needs.ops.at("")) {
+      if (graph::find_traits({.type = op}).has(graph::Trait::ControlFlow)) found.push_back(op);
     }
     return found;
   };
@@ -119,31 +121,23 @@ void note_ir_version(Notes& notes, const Model& base, const Model& head) {
   }
 }
 
-using Shapes = std::map<std::string_view, const std::vector<graph::Dim>*>;
-
-Shapes port_shapes(const Model& model) {
-  Shapes shapes;
-  for (const auto* ports : {&model.main().inputs, &model.main().outputs}) {
-    for (const auto [value, type] : *ports) {
-      if (value == kNone || type == kNone || !model.types[type].shape) continue;
-      shapes.emplace(model.values[value].name, &*model.types[type].shape);
-    }
-  }
-  return shapes;
-}
-
-void note_dimensions(Notes& notes, const Model& base, const Model& head, bool now_fixed) {
-  const Shapes before = port_shapes(base);
+void note_dimensions(Notes& notes, const Model& base, const Model& head,
+                     const match::PortPairs& paired, bool now_fixed) {
   std::vector<std::string> ports;
   std::vector<std::uint64_t> axes;
-  for (const auto& [name, shape] : port_shapes(head)) {
-    const auto old = before.find(name);
-    if (old == before.end() || old->second->size() != shape->size()) continue;
-    for (std::size_t axis = 0; axis < shape->size(); ++axis) {
-      const bool fixed = (*shape)[axis].size.has_value();
-      if (fixed != now_fixed || (*old->second)[axis].size.has_value() == fixed) continue;
-      ports.emplace_back(name);
-      axes.push_back(axis);
+  for (const auto& [pairs, list] : {std::pair(&paired.inputs, &graph::Graph::inputs),
+                                    {&paired.outputs, &graph::Graph::outputs}}) {
+    for (const match::PortPair pair : *pairs | std::views::filter(match::on_both_sides)) {
+      const graph::Port& port = (head.main().*list)[pair.head];
+      const auto before = base.type_of((base.main().*list)[pair.base]).shape;
+      const auto after = head.type_of(port).shape;
+      if (!before || !after || before->size() != after->size()) continue;
+      for (std::size_t axis = 0; axis < after->size(); ++axis) {
+        const bool fixed = (*after)[axis].size.has_value();
+        if (fixed != now_fixed || (*before)[axis].size.has_value() == fixed) continue;
+        ports.push_back(head.values[port.value].name);
+        axes.push_back(axis);
+      }
     }
   }
   if (ports.empty()) return;
@@ -253,14 +247,15 @@ void note_copies(Notes& notes, const Model& base, const Model& head) {
 
 }  // namespace
 
-std::vector<Phrase> deployment_notes(const Model& base, const Model& head) {
+std::vector<Phrase> deployment_notes(const Model& base, const Model& head,
+                                     const match::Matching& matching) {
   Notes notes;
   const Sides<const Needs> needs{Needs(base), Needs(head)};
   note_control_flow(notes, needs.base, needs.head);
   note_ops(notes, needs.base, needs.head);
   note_ir_version(notes, base, head);
-  note_dimensions(notes, base, head, /*now_fixed=*/false);
-  note_dimensions(notes, base, head, /*now_fixed=*/true);
+  note_dimensions(notes, base, head, matching.model_ports(), /*now_fixed=*/false);
+  note_dimensions(notes, base, head, matching.model_ports(), /*now_fixed=*/true);
   note_float64(notes, base, head);
   note_file_size(notes, base, head);
   note_copies(notes, base, head);

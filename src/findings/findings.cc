@@ -8,11 +8,10 @@
 namespace archdiff::findings {
 
 std::vector<Finding> fold(const graph::Model& base, const graph::Model& head,
-                          const match::Matching& matching,
-                          const std::vector<diff::Change>& changes) {
-  Context context{{&base, &head}, matching, {Modules(base), Modules(head)}};
+                          const match::Matching& matching, const diff::Diff& diff) {
+  Context context{{&base, &head}, matching, diff.tensors, {Modules(base), Modules(head)}};
   std::deque<Scope> scopes;
-  Records records = flatten(changes, scopes);
+  Records records = flatten(diff.changes, scopes);
   std::vector<Finding> findings;
   const auto add = [&](std::vector<Finding> more) {
     std::ranges::move(more, std::back_inserter(findings));

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "diff/change.h"
+#include "diff/diff.h"
 #include "graph/model.h"
 #include "match/matching.h"
 #include "report/report.h"
@@ -11,10 +11,10 @@ namespace archdiff::findings {
 
 /// Folds the records of one sub-model for people, worst first. Every record is in some finding.
 std::vector<report::Finding> fold(const graph::Model& base, const graph::Model& head,
-                                  const match::Matching& matching,
-                                  const std::vector<diff::Change>& changes);
+                                  const match::Matching& matching, const diff::Diff& diff);
 
 /// What head asks of a deployment that base did not.
-std::vector<report::Phrase> deployment_notes(const graph::Model& base, const graph::Model& head);
+std::vector<report::Phrase> deployment_notes(const graph::Model& base, const graph::Model& head,
+                                             const match::Matching& matching);
 
 }  // namespace archdiff::findings

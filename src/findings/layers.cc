@@ -5,8 +5,6 @@
 #include <map>
 #include <numeric>
 
-#include "findings/names.h"
-
 // Among layers that look alike, the new nodes may be the end of one and the start of the next. So
 // layers are recognised by their size, and not by their exact members.
 namespace archdiff::findings {
@@ -24,9 +22,9 @@ std::optional<Layers> named_layers(Nodes nodes, std::size_t level, Modules& modu
   std::map<std::string_view, std::size_t> members;
   std::size_t placed = 0;
   for (const diff::NodeRef* node : nodes) {
-    const std::vector<std::size_t> ends = layer_ends(node->module);
-    if (level >= ends.size()) continue;
-    ++members[std::string_view(node->module).substr(0, ends[level])];
+    const std::vector<std::string_view> layers = DottedName(node->module).layers();
+    if (level >= layers.size()) continue;
+    ++members[layers[level]];
     ++placed;
   }
   if (2 * placed <= nodes.size()) return std::nullopt;
@@ -87,16 +85,15 @@ std::string own_module(Nodes nodes, Side side, Context& context) {
   for (const diff::NodeRef* node : nodes) modules.emplace_back(node->module);
   const auto middle = modules.begin() + (std::ssize(modules) / 2);
   std::ranges::nth_element(modules, middle);
-  std::size_t end = 0;
-  for (std::size_t depth = 0; depth < kDeepestModule && end < middle->size(); ++depth) {
-    end = middle->find('.', end + 1);
-    const std::string module(middle->substr(0, end));
+  const std::size_t deepest = std::min(kDeepestModule, DottedName(*middle).parts().size());
+  for (std::size_t depth = 0; depth < deepest && !middle->empty(); ++depth) {
+    const std::string module(DottedName(*middle).leading(depth + 1));
     const auto members = static_cast<std::size_t>(std::ranges::count_if(
-        modules, [&](std::string_view each) { return common_module(each, module) == module; }));
+        modules, [&](std::string_view each) { return DottedName(each).lies_in(module); }));
     if (2 * members <= nodes.size()) break;
     if (depth > 0 && members == context.modules[side].size_of(module) &&
         context.modules[opposite(side)].size_of(module) == 0 &&
-        !std::ranges::contains(layer_ends(module), module.size())) {
+        !std::ranges::contains(DottedName(module).layers(), module)) {
       return module.substr(module.rfind('.') + 1);
     }
   }

@@ -5,9 +5,6 @@
 #include <set>
 #include <utility>
 
-#include "findings/names.h"
-#include "support/text.h"
-
 namespace archdiff::findings {
 namespace {
 
@@ -15,7 +12,7 @@ using graph::kNone;
 using graph::NodeId;
 
 constexpr int kStepsToNeighbour = 4;
-constexpr int kMaxDepth = 24;
+constexpr std::size_t kMaxDepth = 24;
 constexpr std::size_t kMostLeftOut = 8;
 /// A kind of module that is this much more common than the change cannot be "mostly changed".
 constexpr std::size_t kMostPerChanged = 64;
@@ -43,22 +40,15 @@ std::string nearest_module(const graph::Model& model, NodeId node, auto step) {
   return {};
 }
 
-/// The first `parts` dotted parts.
-std::string_view leading(std::string_view name, std::size_t parts) {
-  std::size_t end = 0;
-  for (std::size_t i = 0; i < parts && end < name.size(); ++i) end = name.find('.', end + 1);
-  return name.substr(0, end);
-}
-
 }  // namespace
 
 std::string Modules::around(NodeId node) const {
   const std::string before = nearest_module(model_, node, first_producer);
   if (before.empty()) return {};
   const std::string after = nearest_module(model_, node, first_reader);
-  const std::string_view shared = common_module(before, after);
+  const std::string_view shared = DottedName(before).common(after);
   // What follows the last weights of a layer, such as its activation, is part of it.
-  const std::string_view layer = layer_of(before);
+  const std::string_view layer = DottedName(before).layer();
   return std::string(layer.size() > shared.size() ? layer : shared);
 }
 
@@ -69,14 +59,14 @@ void Modules::build() {
     ++own_nodes[graph::module_path(model_, node)];
   }
   for (const auto& [module, nodes] : own_nodes) {
-    std::size_t end = 0;
-    for (int depth = 0; depth < kMaxDepth && end < module.size(); ++depth) {
-      end = module.find('.', end + 1);
-      sizes_[module.substr(0, end)] += nodes;
+    for (std::size_t depth = 1; depth <= kMaxDepth && !module.empty(); ++depth) {
+      const std::string_view prefix = DottedName(module).leading(depth);
+      sizes_[std::string(prefix)] += nodes;
+      if (prefix.size() == module.size()) break;
     }
   }
   for (const auto& [module, nodes] : sizes_)
-    by_masked_name_[mask_numbers(module)].push_back(module);
+    by_masked_name_[DottedName(module).without_numbers()].push_back(module);
 }
 
 std::size_t Modules::size_of(const std::string& module) {
@@ -88,7 +78,7 @@ std::size_t Modules::size_of(const std::string& module) {
 std::vector<std::string> Modules::left_out_of(std::span<const std::string> changed) {
   std::map<std::string, std::vector<std::string>> kinds;
   for (const std::string& module : std::set(changed.begin(), changed.end())) {
-    kinds[mask_numbers(module)].push_back(module);
+    kinds[DottedName(module).without_numbers()].push_back(module);
   }
   std::vector<std::string> left_out;
   for (const auto& [kind, modules] : kinds) {
@@ -100,25 +90,27 @@ std::vector<std::string> Modules::left_out_of(std::span<const std::string> chang
 
 /// `changed` differ only in their numbers. Others are like them if they differ in the same ones.
 std::vector<std::string> Modules::left_out_of_kind(std::span<const std::string> changed) {
-  const std::vector<std::string_view> sample = split(changed.front(), '.');
+  const std::vector<std::string_view> sample = DottedName(changed.front()).parts();
   std::vector<bool> varies(sample.size());
   for (const std::string& module : changed) {
-    const std::vector<std::string_view> parts = split(module, '.');
+    const std::vector<std::string_view> parts = DottedName(module).parts();
     for (std::size_t i = 0; i < parts.size(); ++i) varies[i] = varies[i] || parts[i] != sample[i];
   }
   // A module that is new has no likes here, but the one that holds it has.
-  std::size_t depth = std::min<std::size_t>(sample.size(), kMaxDepth);
-  while (depth > 0 && size_of(std::string(leading(changed.front(), depth))) == 0) --depth;
-  const auto likes = by_masked_name_.find(mask_numbers(leading(changed.front(), depth)));
+  std::size_t depth = std::min(sample.size(), kMaxDepth);
+  while (depth > 0 && size_of(std::string(DottedName(changed.front()).leading(depth))) == 0)
+    --depth;
+  const auto likes = by_masked_name_.find(
+      DottedName(DottedName(changed.front()).leading(depth)).without_numbers());
   if (likes == by_masked_name_.end() || likes->second.size() > kMostPerChanged * changed.size()) {
     return {};
   }
 
   std::set<std::string_view> covered;
-  for (const std::string& module : changed) covered.insert(leading(module, depth));
+  for (const std::string& module : changed) covered.insert(DottedName(module).leading(depth));
   std::vector<std::string> left_out;
   for (const std::string_view like : likes->second) {
-    const std::vector<std::string_view> parts = split(like, '.');
+    const std::vector<std::string_view> parts = DottedName(like).parts();
     bool fits = !covered.contains(like);
     for (std::size_t i = 0; fits && i < depth; ++i) fits = varies[i] || parts[i] == sample[i];
     if (fits) left_out.emplace_back(like);

@@ -7,9 +7,12 @@
 #include <unordered_map>
 #include <vector>
 
+#include "graph/dotted_name.h"
 #include "graph/model.h"
 
 namespace archdiff::findings {
+
+using graph::DottedName;
 
 /// The module tree of one model. It is built on first use, since most findings do without it.
 class Modules {

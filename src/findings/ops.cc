@@ -1,7 +1,6 @@
 #include "findings/ops.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <tuple>
 
@@ -13,16 +12,11 @@ namespace {
 
 constexpr std::size_t kLongestChain = 4;
 
-constexpr auto kPlumbing = std::to_array<std::string_view>(
-    {"Cast", "CastLike", "Concat", "ConstantOfShape", "Expand", "Flatten", "Gather", "Identity",
-     "Reshape", "Shape", "Slice", "Split", "Squeeze", "Transpose", "Unsqueeze"});
-constexpr auto kArithmetic = std::to_array<std::string_view>({"Add", "Div", "Mul", "Neg", "Sub"});
-
 /// An op that says much about what a group of nodes is for comes first.
 int mention_order(const diff::NodeRef& node) {
   if (!node.domain.empty()) return 0;
-  if (std::ranges::contains(kPlumbing, node.op)) return 3;
-  return std::ranges::contains(kArithmetic, node.op) ? 2 : 1;
+  const graph::OpTraits& op = graph::find_traits({.type = node.op});
+  return op.has(graph::Trait::Plumbing) ? 3 : op.has(graph::Trait::Arithmetic) ? 2 : 1;
 }
 
 Phrase& append_op(Phrase& phrase, std::size_t count, std::string_view op) {

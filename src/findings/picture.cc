@@ -152,14 +152,12 @@ class Drawer {
   std::optional<std::uint32_t> block_;
 };
 
-std::vector<Box> port_drawing(const Model& model, std::string_view name, bool is_input) {
-  const auto& ports = is_input ? model.main().inputs : model.main().outputs;
-  const auto port = std::ranges::find(ports, name, [&](const graph::Port& each) {
-    return each.value == kNone ? std::string_view() : model.values[each.value].name;
-  });
-  if (port == ports.end() || port->value == kNone) return {};
+std::vector<Box> port_drawing(const Model& model, std::uint32_t position, bool is_input) {
+  if (position == kNone) return {};
+  const graph::Port* port = &(is_input ? model.main().inputs : model.main().outputs)[position];
   std::vector<Box> boxes;
-  Box box = box_of(name, port->type == kNone ? "" : to_string(model.types[port->type]), true);
+  Box box = box_of(model.values[port->value].name,
+                   port->type == kNone ? "" : to_string(model.types[port->type]), true);
   if (const NodeId producer = model.producer_of(port->value); producer != kNone) {
     boxes.push_back(box_of(model.op_of(producer).type, "", false));
     box.reads = {0};
@@ -181,9 +179,8 @@ Focus focus_on(const Record& record) {
     if (record.node(side)) focus.nodes[side] = {record.node(side)->id};
     if (record->tensor) focus.note[side] = record->tensor->name[side];
     if (record->details.empty()) continue;
-    const diff::Detail& detail = record->details.front();
-    const auto& value = side == Side::Base ? detail.base : detail.head;
-    focus.note[side] = value ? fmt::format("{} = {}", detail.field, *value) : "";
+    const report::DetailText detail = report::text_of(record->details.front());
+    focus.note[side] = detail[side] ? fmt::format("{} = {}", detail.field, *detail[side]) : "";
   }
   return focus;
 }
@@ -225,10 +222,9 @@ report::Picture picture_of(const Focus& focus, const Context& context) {
 }
 
 report::Picture picture_of_port(const Record& record, const Context& context) {
-  const auto& [name, is_input] = *record->port;
-  const diff::Detail* renamed = record.detail("name");
-  return {port_drawing(context[Side::Base], renamed ? renamed->base.value_or("") : name, is_input),
-          port_drawing(context[Side::Head], name, is_input)};
+  const auto& [name, is_input, position] = *record->port;
+  return {port_drawing(context[Side::Base], position.base, is_input),
+          port_drawing(context[Side::Head], position.head, is_input)};
 }
 
 std::vector<NodeId> in_dataflow_order(const Model& model, std::vector<NodeId> nodes) {

@@ -7,8 +7,8 @@
 
 #include <fmt/format.h>
 
-#include "findings/names.h"
 #include "findings/passes.h"
+#include "findings/patterns.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -18,16 +18,14 @@ constexpr std::size_t kPatternsShown = 4;
 
 /// The side that alone has the port, if one does.
 std::optional<Side> only_side(const Record& port) {
-  const diff::Detail* type = port.detail("type");
-  if (type == nullptr || type->base.has_value() == type->head.has_value()) return std::nullopt;
-  return type->head ? Side::Head : Side::Base;
+  const diff::Detail* type = port.detail(Field::Type);
+  return type == nullptr ? std::nullopt : type->only_side();
 }
 
 /// "past" for "past_key_values.3.key", and a name without a number for itself.
 std::string family_of(const std::string& name) {
-  const std::size_t number = name.find_first_of("0123456789");
-  if (number == std::string::npos) return name;
-  return name.substr(0, std::min(number, name.find_first_of("._/"))) + "*";
+  const std::string masked = DottedName(name).without_numbers();
+  return masked == name ? name : masked.substr(0, masked.find_first_of("*._/")) + "*";
 }
 
 Phrase retyping_phrase(const Record& port) {
@@ -36,7 +34,10 @@ Phrase retyping_phrase(const Record& port) {
     return Phrase().append(retyping->dims_phrase()).words(" in the shape");
   }
   if (retyping && retyping->of_element_only()) {
-    return Phrase().code(retyping->element.base).words(" → ").code(retyping->element.head);
+    return Phrase()
+        .code(name_of(retyping->element.base))
+        .words(" → ")
+        .code(name_of(retyping->element.head));
   }
   return Phrase().words("new type or shape");
 }
@@ -49,10 +50,10 @@ std::string key_of(const Record& port) {
     return fmt::format("{} {} {}", name_of(*side), direction, family);
   std::string key;
   for (const diff::Detail& detail : port->details) {
-    key += detail.field;
-    if (detail.field == "name") key += fmt::format("{} {}", direction, family);
-    if (detail.field == "overridable") key += detail.head.value_or("");
-    if (detail.field != "type") continue;
+    key += report::text_of(detail).field;
+    if (detail.field == Field::Name) key += fmt::format("{} {}", direction, family);
+    if (detail.field == Field::Overridable) key += report::text_of(detail).head.value_or("");
+    if (detail.field != Field::Type) continue;
     const auto retyping = retyping_of(port);
     const bool simple = retyping && (retyping->of_dims_only() || retyping->of_element_only());
     key += simple ? retyping_phrase(port).plain() : family;
@@ -61,7 +62,7 @@ std::string key_of(const Record& port) {
 }
 
 /// Null unless every port has this very detail.
-const diff::Detail* shared_detail(const Records& ports, std::string_view field) {
+const diff::Detail* shared_detail(const Records& ports, Field field) {
   const diff::Detail* first = ports.front().detail(field);
   const bool shared = first != nullptr && std::ranges::all_of(ports, [&](const Record& port) {
                         return port.detail(field) != nullptr && *port.detail(field) == *first;
@@ -74,10 +75,10 @@ Phrase came_or_went(const Records& ports, Side side) {
   const std::string_view it = ports.size() == 1 ? "it" : "them";
   Phrase phrase =
       Phrase().words(side == Side::Head ? "New " : "Removed ").append(ports_phrase(ports));
-  if (const diff::Detail* type = shared_detail(ports, "type")) {
-    phrase.words(" ").code(side == Side::Head ? *type->head : *type->base);
+  if (const diff::Detail* type = shared_detail(ports, Field::Type)) {
+    phrase.words(" ").code(to_string(*type->get<graph::Type>(side)));
   }
-  if (shared_detail(ports, "overridable") != nullptr) return phrase.words(", with a default");
+  if (shared_detail(ports, Field::Overridable) != nullptr) return phrase.words(", with a default");
   if (side == Side::Head)
     return phrase.words(is_input ? fmt::format(": callers must feed {}", it) : "");
   return phrase.words(
@@ -86,16 +87,18 @@ Phrase came_or_went(const Records& ports, Side side) {
 
 Phrase change_phrase(const Records& ports, const diff::Detail& detail) {
   const diff::Detail* shared = shared_detail(ports, detail.field);
-  if (detail.field == "name") {
+  const report::DetailText text = report::text_of(detail);
+  if (detail.field == Field::Name) {
     std::vector<std::string> before;
-    for (const Record& port : ports) before.push_back(port.detail("name")->base.value_or(""));
+    for (const Record& port : ports)
+      before.push_back(*port.detail(Field::Name)->get<std::string>(Side::Base));
     return Phrase().words("renamed from ").code(fold_names(std::move(before)));
   }
-  if (detail.field == "type") {
+  if (detail.field == Field::Type) {
     if (shared == nullptr) return retyping_phrase(ports.front());
-    return Phrase().code(detail.base.value_or("")).words(" → ").code(detail.head.value_or(""));
+    return Phrase().code(*text.base).words(" → ").code(*text.head);
   }
-  if (shared == nullptr) return Phrase().words("new ").code(detail.field);
+  if (shared == nullptr) return Phrase().words("new ").code(text.field);
   return report::details_phrase({&detail, 1}, 1);
 }
 

@@ -1,14 +1,13 @@
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <functional>
 #include <map>
 
-#include "findings/names.h"
 #include "findings/passes.h"
+#include "findings/patterns.h"
 #include "findings/ports.h"
+#include "graph/tensor_data.h"
 #include "report/wording.h"
-#include "support/text.h"
 
 namespace archdiff::findings {
 namespace {
@@ -16,53 +15,51 @@ namespace {
 using diff::Kind;
 using graph::DataType;
 using report::counted;
-using Types = Sides<std::string>;
+using Types = Sides<DataType>;
 
-bool is_float(std::string_view type) {
-  return type.starts_with("float") || type.starts_with("bfloat");
-}
-
-/// The element type that a Cast or a ConstantOfShape makes. Empty for any other node.
-std::string type_made_by(const Record& record, Side side, const Context& context) {
+/// The element type that a Cast or a ConstantOfShape makes. Undefined for any other node.
+DataType type_made_by(const Record& record, Side side, const Context& context) {
   const auto& ref = record.node(side);
   if (!ref || !ref->domain.empty()) return {};
   const graph::Node& node = context[side].nodes[ref->id];
-  if (ref->op == "Cast") return name_of(static_cast<DataType>(node.int_attribute("to", 0)));
+  if (ref->op == "Cast") return static_cast<DataType>(node.int_attribute("to", 0));
   const graph::Attribute* value = node.attribute("value");
   if (ref->op != "ConstantOfShape" || value == nullptr || value->tensors().empty()) return {};
-  return name_of(context[side].tensors[value->tensors().front()].type);
+  return context[side].tensors[value->tensors().front()].type;
 }
 
 /// A constant whose value moved by more than rounding has changed in more than precision.
-bool only_rounded(const Record& record) {
-  const diff::Detail* value = record.detail("value");
-  if (value == nullptr || !value->base || !value->head) return record->details.size() == 1;
-  // Converters clamp what is too large or too small for float16.
-  const auto number = [](std::string_view text) {
-    const std::string digits(text.substr(text.starts_with('[') ? 1 : 0));
-    return std::clamp(std::strtod(digits.c_str(), nullptr), -1e4, 1e4);
+bool only_rounded(const Record& record, const Context& context) {
+  if (record.detail(Field::Value) == nullptr) return record->details.size() == 1;
+  const Sides<graph::ValueId> values = context.tensors[record->tensor->pairs.front()].values;
+  const auto numbers = [&](Side side) {
+    const graph::Tensor& tensor = context[side].tensors[context[side].values[values[side]].tensor];
+    return read_numbers(tensor, tensor.elements).value_or(std::vector<double>());
   };
+  // Converters clamp what is too large or too small for float16.
+  const auto number = [](double value) { return std::clamp(value, -1e4, 1e4); };
   const auto close = [](double base, double head) {
     return std::abs(base - head) <= (0.01 * std::abs(base)) + 2e-7;
   };
-  return std::ranges::equal(split(*value->base, ','), split(*value->head, ','), close, number,
-                            number);
+  return std::ranges::equal(numbers(Side::Base), numbers(Side::Head), close, number, number);
 }
 
-std::optional<Types> conversion_of(const Record& record) {
+std::optional<Types> conversion_of(const Record& record, const Context& context) {
   const auto retyping = retyping_of(record);
-  if (!retyping || !retyping->of_element_only() || !only_rounded(record)) return std::nullopt;
-  if (!is_float(retyping->element.base) || !is_float(retyping->element.head)) return std::nullopt;
+  if (!retyping || !retyping->of_element_only() || !only_rounded(record, context))
+    return std::nullopt;
+  if (!is_floating(retyping->element.base) || !is_floating(retyping->element.head))
+    return std::nullopt;
   return retyping->element;
 }
 
 bool comes_with(const Record& record, const Types& types, const Context& context) {
-  if (conversion_of(record) == types) return true;
+  if (conversion_of(record, context) == types) return true;
   const Types made{type_made_by(record, Side::Base, context),
                    type_made_by(record, Side::Head, context)};
   if (record->kind == Kind::ChangedAttrs) return made == types && record->details.size() == 1;
   if (record->kind != Kind::AddedNode && record->kind != Kind::RemovedNode) return false;
-  const std::string& type = record->head ? made.head : made.base;
+  const DataType type = record->head ? made.head : made.base;
   return report::node_of(*record.change)->op == "Cast" &&
          (type == types.base || type == types.head);
 }
@@ -72,7 +69,7 @@ std::vector<std::string> weights_left(const graph::Model& head, const Types& typ
   std::vector<std::string> names;
   for (const graph::Value& value : head.values) {
     if (value.tensor == graph::kNone || !head.tensors[value.tensor].is_weight) continue;
-    if (name_of(head.tensors[value.tensor].type) == types.base) names.push_back(value.name);
+    if (head.tensors[value.tensor].type == types.base) names.push_back(value.name);
   }
   return names;
 }
@@ -91,7 +88,11 @@ Finding finding_of(Records records, const Types& types, const Context& context) 
   if (!ports.empty()) parts.push_back(ports_phrase(ports));
 
   Phrase& summary = finding.summary;
-  summary.words("Precision ").code(types.base).words(" → ").code(types.head).words(" for ");
+  summary.words("Precision ")
+      .code(name_of(types.base))
+      .words(" → ")
+      .code(name_of(types.head))
+      .words(" for ");
   summary.append(report::listed(parts, parts.size()));
   if (auto left = weights_left(context[Side::Head], types);
       !left.empty() && left.size() < weights) {
@@ -112,10 +113,10 @@ Finding finding_of(Records records, const Types& types, const Context& context) 
 }  // namespace
 
 std::vector<Finding> take_precision(Records& records, const Context& context) {
-  std::map<std::pair<std::string, std::string>, std::size_t> tensors;
+  std::map<std::pair<DataType, DataType>, std::size_t> tensors;
   for (const Record& record : records) {
     if (!record->tensor) continue;
-    if (const auto types = conversion_of(record)) ++tensors[{types->base, types->head}];
+    if (const auto types = conversion_of(record, context)) ++tensors[{types->base, types->head}];
   }
   std::vector<Finding> findings;
   for (const auto& [pair, count] : tensors) {

@@ -25,10 +25,8 @@ constexpr auto kGlue =
 /// A quantized range does the work of these, or a quantized op includes them.
 constexpr auto kAbsorbed = std::to_array<std::string_view>({"Clip", "Gemm", "MatMul", "Relu"});
 
-bool is_quantized(std::string_view op) {
-  return op.contains("Quantize") || op.contains("Dequantize") || op.contains("Integer") ||
-         op.starts_with("QLinear") || op == "QGemm" || op == "QAttention" || op == "QMoE" ||
-         op == "MatMulNBits" || op == "MatMulBnb4" || op == "QEmbedLayerNormalization";
+bool is_quantized(const graph::OpTraits* op) {
+  return op->has(graph::Trait::Quantized);
 }
 
 bool is_narrow(graph::DataType type) {
@@ -46,7 +44,7 @@ class Quantization {
     for (const Record& record : records) {
       if (!is_own(record, side)) continue;
       const diff::NodeRef& node = *record.node(side);
-      if (is_quantized(node.op)) {
+      if (is_quantized(&model_.traits_of(node.id))) {
         frontier.push_back(node.id);
         ops_.insert(node.op);
       } else {
@@ -75,16 +73,13 @@ class Quantization {
     if (is_own(record, opposite(side_))) return stands_in_for(*record.node(opposite(side_)));
     if (record->tensor) {
       const auto retyping = retyping_of(record);
-      return retyping && !retyping->element[side_].starts_with("float") &&
-             retyping->element[opposite(side_)].contains("float");
+      return retyping && !is_floating(retyping->element[side_]) &&
+             is_floating(retyping->element[opposite(side_)]);
     }
     if (record->kind != Kind::ChangedConnectivity || !node) return false;
     return std::ranges::all_of(record->details, [&](const diff::Detail& detail) {
-      const auto slot = slot_of(detail);
-      const auto& inputs = model_.nodes[node->id].inputs;
-      return slot && *slot < inputs.size() && inputs[*slot] != kNone &&
-             nodes_.contains(model_.values[inputs[*slot]].producer) &&
-             had_float_source(record, *slot);
+      return nodes_.contains(model_.producer_of(model_.nodes[node->id].input(detail.slot))) &&
+             had_float_source(record, detail.slot);
     });
   }
 
@@ -176,11 +171,12 @@ Finding finding_of(const Records& records, Side side, const std::string& type,
     if (record->tensor || record->kind == Kind::ChangedConnectivity) continue;
     for (const Side each : kSides) {
       const auto& node = record.node(each);
-      if (node) (each != side || is_quantized(node->op) ? nodes[each] : glue).push_back(&*node);
+      if (node)
+        (each != side || is_quantized(&context[each].traits_of(node->id)) ? nodes[each] : glue)
+            .push_back(&*node);
     }
   }
-  const bool partly =
-      std::ranges::any_of(context[opposite(side)].ops, is_quantized, &graph::Op::type);
+  const bool partly = std::ranges::any_of(context[opposite(side)].op_traits, is_quantized);
   Finding finding{.severity = worst_of(records), .is_rewrite = true};
   Phrase& summary = finding.summary;
   if (side == Side::Head) {
@@ -203,7 +199,7 @@ Finding finding_of(const Records& records, Side side, const std::string& type,
 
 std::vector<Finding> take_quantization(Records& records, const Context& context) {
   const auto has_quantized = [&](Side side) {
-    return std::ranges::any_of(context[side].ops, is_quantized, &graph::Op::type);
+    return std::ranges::any_of(context[side].op_traits, is_quantized);
   };
   if (!has_quantized(Side::Base) && !has_quantized(Side::Head)) return {};
   const Sides<Quantization> found{{records, Side::Base, context}, {records, Side::Head, context}};

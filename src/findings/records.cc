@@ -1,11 +1,10 @@
 #include "findings/records.h"
 
-#include <cstdlib>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "report/wording.h"
-#include "support/text.h"
 
 namespace archdiff::findings {
 namespace {
@@ -46,45 +45,29 @@ diff::Severity worst_of(const Records& records) {
   return worst;
 }
 
-std::optional<std::size_t> slot_of(const diff::Detail& detail) {
-  constexpr std::string_view kPrefix = "input ";
-  if (!detail.field.starts_with(kPrefix)) return std::nullopt;
-  return std::strtoul(detail.field.c_str() + kPrefix.size(), nullptr, 10);
-}
-
 Phrase Retyping::dims_phrase() const {
   std::vector<Phrase> items;
   items.reserve(dims.size());
   for (const auto& [base, head] : dims) {
-    items.push_back(report::value_phrase(base).words(" → ").append(report::value_phrase(head)));
+    items.push_back(report::value_phrase(to_string(base))
+                        .words(" → ")
+                        .append(report::value_phrase(to_string(head))));
   }
   return report::listed(items, 3);
 }
 
 std::optional<Retyping> retyping_of(const Record& record) {
-  const diff::Detail* type = record.detail("type");
-  if (type == nullptr || !type->base || !type->head) return std::nullopt;
-  Retyping result;
-  Sides<std::string_view> shape;
-  for (const Side side : kSides) {
-    const std::string_view text = side == Side::Base ? *type->base : *type->head;
-    const std::size_t open = std::min(text.find('['), text.size());
-    result.element[side] = text.substr(0, open);
-    shape[side] = text.substr(open);
-    if (result.element[side].contains('<')) return std::nullopt;
-  }
-  result.same_shape = shape.base == shape.head;
-  if (result.same_shape || shape.base.size() <= 2 || shape.head.size() <= 2) return result;
-  const auto dims_of = [](std::string_view text) {
-    return split(text.substr(1, text.size() - 2), ',');
-  };
-  const Sides<std::vector<std::string_view>> dims{dims_of(shape.base), dims_of(shape.head)};
-  if (dims.base.size() != dims.head.size()) return result;
-  for (std::size_t i = 0; i < dims.base.size(); ++i) {
-    Sides<std::string> pair{std::string(trim(dims.base[i])), std::string(trim(dims.head[i]))};
-    if (pair.base != pair.head && !std::ranges::contains(result.dims, pair)) {
-      result.dims.push_back(std::move(pair));
-    }
+  const diff::Detail* type = record.detail(Field::Type);
+  if (type == nullptr || type->only_side()) return std::nullopt;
+  const graph::Type& base = *type->get<graph::Type>(Side::Base);
+  const graph::Type& head = *type->get<graph::Type>(Side::Head);
+  if (!base.containers.empty() || !head.containers.empty()) return std::nullopt;
+
+  Retyping result{.element = {base.element, head.element}, .same_shape = base.shape == head.shape};
+  if (!base.shape || !head.shape || base.shape->size() != head.shape->size()) return result;
+  for (const auto& [before, after] : std::views::zip(*base.shape, *head.shape)) {
+    const Sides<graph::Dim> pair{before, after};
+    if (before != after && !std::ranges::contains(result.dims, pair)) result.dims.push_back(pair);
   }
   return result;
 }

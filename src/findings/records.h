@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "diff/change.h"
+#include "diff/tensor_pair.h"
 #include "findings/modules.h"
 #include "graph/model.h"
 #include "match/matching.h"
@@ -15,6 +16,7 @@
 
 namespace archdiff::findings {
 
+using diff::Field;
 using report::Finding;
 using report::Phrase;
 
@@ -22,6 +24,7 @@ using report::Phrase;
 struct Context {
   Sides<const graph::Model*> models;
   const match::Matching& matching;
+  const std::vector<diff::TensorPair>& tensors;
   Sides<Modules> modules;
 
   const graph::Model& operator[](Side side) const { return *models[side]; }
@@ -43,7 +46,7 @@ struct Record {
     return side == Side::Base ? change->base : change->head;
   }
   /// Null if the record has no such detail.
-  const diff::Detail* detail(std::string_view field) const {
+  const diff::Detail* detail(Field field) const {
     const auto found = std::ranges::find(change->details, field, &diff::Detail::field);
     return found == change->details.end() ? nullptr : &*found;
   }
@@ -70,14 +73,11 @@ Records take(Records& records, auto wanted) {
 
 diff::Severity worst_of(const Records& records);
 
-/// The input slot that a detail of a rewired node is about.
-std::optional<std::size_t> slot_of(const diff::Detail& detail);
-
-/// How the type of a port or tensor changed, read from its "type" detail.
+/// How the type of a port or tensor changed.
 struct Retyping {
-  Sides<std::string> element;
+  Sides<graph::DataType> element;
   /// The distinct pairs of old and new dimensions. Empty also where the rank changed.
-  std::vector<Sides<std::string>> dims;
+  std::vector<Sides<graph::Dim>> dims;
   bool same_shape = false;
 
   bool of_element_only() const { return same_shape && element.base != element.head; }

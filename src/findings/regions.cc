@@ -5,7 +5,6 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "findings/names.h"
 #include "support/hash.h"
 
 // Two records touch if an edge joins their nodes, or if a removed and an added node feed the same
@@ -95,8 +94,8 @@ class Regions {
     if (fan == 1) return 0;
     const Record& from = records_[source];
     const Record& to = records_[reader];
-    const std::string_view from_layer = layer_of(from.node(side)->module);
-    const std::string_view to_layer = layer_of(to.node(side)->module);
+    const std::string_view from_layer = DottedName(from.node(side)->module).layer();
+    const std::string_view to_layer = DottedName(to.node(side)->module).layer();
     if (from_layer == to_layer) return to_layer.empty() && fan >= kWideFan ? kWideFan : 0;
     // Layers that came or went in a row are one change.
     const bool in_a_row =

@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "findings/names.h"
+#include "findings/patterns.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -23,14 +23,14 @@ constexpr std::size_t kOpsNamed = 3;
 /// Whether a span is a name with a layer's number in it, as opposed to a value or an op.
 bool names_a_layer(const Phrase::Span& span) {
   return span.is_code && span.text.find_first_of(" [\"") == std::string::npos &&
-         !layer_ends(span.text).empty();
+         !DottedName(span.text).layer().empty();
 }
 
 std::string key_of(const Phrase& phrase) {
   std::string key;
   for (const Phrase::Span& span : phrase.spans) {
     key += span.is_code ? '`' : ' ';
-    key += names_a_layer(span) ? mask_numbers(span.text) : span.text;
+    key += names_a_layer(span) ? DottedName(span.text).without_numbers() : span.text;
     key += '\0';
   }
   return key;
@@ -125,7 +125,7 @@ void add_places(Finding& finding, const Group& group, Context& context) {
   if (!group.front()->is_layer && modules.size() > 1) {
     std::vector<std::string> left_out = context.modules.base.left_out_of(modules);
     std::erase_if(left_out, [&](const std::string& module) {
-      const std::string layer(layer_of(module));
+      const std::string layer(DottedName(module).layer());
       return !layer.empty() && context.modules.head.size_of(layer) == 0;
     });
     finding.except = fold_names(std::move(left_out));

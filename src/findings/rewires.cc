@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "findings/names.h"
 #include "findings/ops.h"
+#include "findings/patterns.h"
+#include "report/detail_text.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -22,13 +23,9 @@ struct Slot {
 std::vector<Slot> slots_of(const Record& record, const Context& context) {
   std::vector<Slot> slots;
   for (const diff::Detail& detail : record->details) {
-    const auto number = slot_of(detail);
-    if (!number) continue;
-    Slot& slot = slots.emplace_back(*number);
-    for (const Side side : kSides) {
-      const std::vector<ValueId>& inputs = context[side].nodes[record.node(side)->id].inputs;
-      slot.value[side] = *number < inputs.size() ? inputs[*number] : kNone;
-    }
+    Slot& slot = slots.emplace_back(detail.slot);
+    for (const Side side : kSides)
+      slot.value[side] = context[side].nodes[record.node(side)->id].input(detail.slot);
   }
   return slots;
 }
@@ -85,10 +82,8 @@ Phrase rewired_phrase(const Records& rewired) {
 void word_rewire(Site& site, const Record& record, const Context& context) {
   site.summary = site.briefer = rewired_phrase({record});
   if (!record->base || !record->head) {
-    for (const diff::Detail& source : record->details) {
-      site.summary.words(": it is ").code(source.head.value_or("")).words(" instead of ");
-      site.summary.code(source.base.value_or(""));
-    }
+    const report::DetailText source = report::text_of(record->details.front());
+    site.summary.words(": it is ").code(*source.head).words(" instead of ").code(*source.base);
     return;
   }
   const std::vector<Slot> slots = slots_of(record, context);

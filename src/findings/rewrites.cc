@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "findings/layers.h"
-#include "findings/names.h"
 #include "findings/ops.h"
 #include "findings/passes.h"
 #include "findings/regions.h"
@@ -55,8 +54,9 @@ std::vector<std::string> modules_of(const NodeRefs& nodes) {
   std::size_t placed = 0;
   for (const diff::NodeRef* node : nodes) {
     if (node->module.empty()) continue;
-    Share& share = by_layer.try_emplace(layer_of(node->module), node->module).first->second;
-    share.module = common_module(share.module, node->module);
+    Share& share =
+        by_layer.try_emplace(DottedName(node->module).layer(), node->module).first->second;
+    share.module = DottedName(share.module).common(node->module);
     ++share.nodes;
     ++placed;
   }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
 
 #include <fmt/format.h>
 
@@ -17,30 +16,29 @@ using report::details_phrase;
 constexpr std::size_t kDetailsShown = 3;
 
 Phrase old_to_new(const diff::Detail& detail) {
-  return report::value_phrase(detail.base.value_or("none"))
+  const auto [field, base, head] = report::text_of(detail);
+  return report::value_phrase(base.value_or("none"))
       .words(" → ")
-      .append(report::value_phrase(detail.head.value_or("none")));
+      .append(report::value_phrase(head.value_or("none")));
 }
 
 /// " (`float32` → `float16`)", for the numbers that a Cast's attribute holds.
-Phrase cast_types(const diff::Detail& to) {
-  const auto type = [](const std::optional<std::string>& number) {
-    return static_cast<graph::DataType>(std::strtol(number.value_or("").c_str(), nullptr, 10));
-  };
-  if (type(to.base) == graph::DataType::Undefined || type(to.head) == graph::DataType::Undefined)
-    return {};
-  return Phrase()
-      .words(" (")
-      .code(name_of(type(to.base)))
-      .words(" → ")
-      .code(name_of(type(to.head)))
-      .words(")");
+Phrase cast_types(const Record& record, const Context& context) {
+  Sides<graph::DataType> to;
+  for (const Side side : kSides) {
+    to[side] = static_cast<graph::DataType>(
+        context[side].nodes[record.node(side)->id].int_attribute("to", 0));
+    if (to[side] == graph::DataType::Undefined) return {};
+  }
+  if (to.base == to.head) return {};
+  return Phrase().words(" (").code(name_of(to.base)).words(" → ").code(name_of(to.head)).words(")");
 }
 
-void word_node(Site& site, const Record& record) {
+void word_node(Site& site, const Record& record, const Context& context) {
   const Phrase op = Phrase().code(report::op_name(*site.node));
   std::vector<std::string> fields;
-  for (const diff::Detail& detail : record->details) fields.push_back(detail.field);
+  for (const diff::Detail& detail : record->details)
+    fields.push_back(report::text_of(detail).field);
   site.briefer = Phrase(op).words(": new ").append(report::listed_names(fields, kDetailsShown));
   site.summary = Phrase(op).words(": ");
   if (fields.size() > kDetailsShown + 1) {
@@ -49,20 +47,18 @@ void word_node(Site& site, const Record& record) {
   } else {
     site.summary.append(details_phrase(record->details, kDetailsShown + 1));
   }
-  if (const diff::Detail* to = record.detail("to"); to && site.node->op == "Cast") {
-    site.summary.append(cast_types(*to));
-  }
+  if (site.node->op == "Cast") site.summary.append(cast_types(record, context));
   add_inner_index(site);
 }
 
 void word_function(Site& site, const Record& record) {
   const diff::FunctionRef& function = *record->function;
   const std::string calls = fmt::format(" ({})", counted(function.calls, "call"));
-  const diff::Detail* renamed = record.detail("name");
+  const diff::Detail* renamed = record.detail(Field::Name);
   site.summary.words("Function ");
   if (renamed != nullptr && record->kind == Kind::FunctionChange) {
-    site.summary.code(renamed->base.value_or("")).words(" renamed to ");
-    site.summary.code(renamed->head.value_or("")).words(calls);
+    site.summary.code(*renamed->get<std::string>(Side::Base)).words(" renamed to ");
+    site.summary.code(*renamed->get<std::string>(Side::Head)).words(calls);
     return;
   }
   site.summary.code(report::function_name(function)).words(calls);
@@ -76,10 +72,10 @@ void word_function(Site& site, const Record& record) {
 }
 
 void word_sharing(Site& site, const diff::TensorRef& tensor, const diff::Detail& sharing) {
-  if (sharing.head && !sharing.base) {
+  if (sharing.only_side() == Side::Head) {
     site.summary.words("Weight ").code(tensor.name.base).words(" is gone: its readers now share ");
     site.summary.code(tensor.name.head);
-  } else if (sharing.base && !sharing.head) {
+  } else if (sharing.only_side() == Side::Base) {
     site.summary.words("Weight ").code(tensor.name.head).words(" is no longer shared with ");
     site.summary.code(tensor.name.base);
   }
@@ -89,19 +85,18 @@ void word_tensor(Site& site, const Record& record) {
   const diff::TensorRef& tensor = *record->tensor;
   const std::string& name = report::tensor_name(tensor);
   const std::string_view noun = tensor.is_weight ? "Weight " : "Constant ";
-  const diff::Detail* sharing = record.detail("shared with");
-  const diff::Detail* type = record.detail("type");
-  const diff::Detail* value = record.detail("value");
+  const diff::Detail* sharing = record.detail(Field::SharedWith);
+  const diff::Detail* type = record.detail(Field::Type);
+  const diff::Detail* value = record.detail(Field::Value);
   if (sharing != nullptr && record->details.size() == 1 && tensor.name.base != tensor.name.head) {
     word_sharing(site, tensor, *sharing);
     if (!site.summary.empty()) return;
   }
-  if (type != nullptr && (!type->base || !type->head)) {
-    const std::string_view verb = type->head ? " added" : " removed";
+  if (type != nullptr && type->only_side()) {
+    const std::string_view verb = type->only_side() == Side::Head ? " added" : " removed";
     site.briefer.words("Unread tensor").words(verb);
     site.summary.words("Unread tensor ").code(name).words(verb);
-    site.fuller = {
-        Phrase(site.summary).words(": ").code(type->head.value_or(type->base.value_or("")))};
+    site.fuller = {Phrase(site.summary).words(": ").code(tensor.type)};
     return;
   }
   const auto retyping = retyping_of(record);
@@ -129,27 +124,15 @@ void word_tensor(Site& site, const Record& record) {
 /// Exporters share equal constants, so one record may stand for a change in every layer.
 void add_other_readers(std::vector<Site>& sites, const Record& record, const Context& context) {
   if (record->tensor->is_weight || record->tensor->readers < 2 || !record->head) return;
-  const graph::Model& base = context[Side::Base];
-  const graph::Model& head = context[Side::Head];
-  const auto is_named = [&](Side side, graph::ValueId value) {
-    return value != kNone && context[side].values[value].name == record->tensor->name[side];
-  };
-  const auto& inputs = head.nodes[record->head->id].inputs;
-  const auto constant =
-      std::ranges::find_if(inputs, [&](auto id) { return is_named(Side::Head, id); });
-  // Walking far more readers than the record covers, for each of many records, would be quadratic.
-  if (constant == inputs.end() || head.uses_of(*constant).size() > 64UL * record->tensor->readers)
-    return;
   Site other = sites.back();
   other.focus = {};
-  for (const auto [reader, slot] : head.uses_of(*constant)) {
-    const graph::NodeId partner = context.matching.nodes.head[reader];
-    if (reader == record->head->id || partner == kNone) continue;
-    const auto& before = base.nodes[partner].inputs;
-    if (slot >= before.size() || !is_named(Side::Base, before[slot])) continue;
-    other.modules = {graph::module_path(head, reader)};
-    if (other.modules.front().empty()) other.modules.clear();
-    sites.push_back(other);
+  for (const std::uint32_t pair : record->tensor->pairs) {
+    for (const Sides<graph::NodeId> readers : context.tensors[pair].readers) {
+      if (readers.head == kNone || readers.head == record->head->id) continue;
+      other.modules = {graph::module_path(context[Side::Head], readers.head)};
+      if (other.modules.front().empty()) other.modules.clear();
+      sites.push_back(other);
+    }
   }
 }
 
@@ -166,7 +149,7 @@ std::vector<Site> single_sites(const Records& records, const Context& context) {
       word_function(site, record);
     } else if (site.node != nullptr &&
                (record->kind == Kind::ChangedAttrs || record->kind == Kind::ChangedOutputs)) {
-      word_node(site, record);
+      word_node(site, record, context);
     } else {
       site.summary = report::record_phrase(*record.change);
     }
@@ -183,10 +166,10 @@ std::vector<Finding> take_versions(Records& records) {
   std::vector<std::string> moved_ops;
   for (const Record& record : taken) {
     for (const diff::Detail& detail : record->details) {
-      Phrase version = Phrase().words(detail.field == "ir_version" ? "IR version " : "Opset ");
-      if (detail.field != "ir_version" && detail.field != "ai.onnx")
-        version.code(detail.field).words(" ");
-      versions.insert(detail.field == "ai.onnx" ? versions.begin() : versions.end(),
+      const bool is_ir = detail.field == Field::IrVersion;
+      Phrase version = Phrase().words(is_ir ? "IR version " : "Opset ");
+      if (!detail.name.empty()) version.code(detail.name).words(" ");
+      versions.insert(!is_ir && detail.name.empty() ? versions.begin() : versions.end(),
                       version.append(old_to_new(detail)));
     }
     moved_ops.insert(moved_ops.end(), record->moved_ops.begin(), record->moved_ops.end());

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "findings/names.h"
 #include "findings/passes.h"
+#include "findings/patterns.h"
 #include "graph/tensor_data.h"
 #include "report/wording.h"
 

@@ -85,9 +85,16 @@ const Attribute* Model::default_of(NodeId node, std::string_view attribute_name)
   return find_attribute(schemas[reader.schema].defaults, attribute_name);
 }
 
-std::string to_string(const Op& op) {
-  std::string text = op.domain.empty() ? op.type : op.domain + "::" + op.type;
-  return op.overload.empty() ? text : text + ":" + op.overload;
+SymbolSet port_symbols(const Model& model) {
+  SymbolSet symbols;
+  for (const auto* ports : {&model.main().inputs, &model.main().outputs}) {
+    for (const Port& port : *ports) {
+      for (const Dim& dim : model.type_of(port).shape.value_or(std::vector<Dim>())) {
+        if (!dim.symbol.empty()) symbols.insert(dim.symbol);
+      }
+    }
+  }
+  return symbols;
 }
 
 std::string module_path(const Model& model, NodeId node) {

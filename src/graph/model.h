@@ -10,6 +10,9 @@
 #include <variant>
 #include <vector>
 
+#include "graph/op.h"
+#include "graph/op_traits.h"
+#include "graph/size_expression.h"
 #include "graph/tensor.h"
 #include "graph/type.h"
 
@@ -29,14 +32,6 @@ using SchemaId = std::uint32_t;
 /// No such thing; in a node's inputs or outputs, an omitted optional.
 inline constexpr std::uint32_t kNone = std::numeric_limits<std::uint32_t>::max();
 inline constexpr GraphId kMainGraph = 0;
-
-struct Op {
-  std::string domain;  // empty for the default one, however the file spells it
-  std::string type;
-  std::string overload;
-
-  auto operator<=>(const Op&) const = default;
-};
 
 struct Attribute {
   struct Tensors {
@@ -161,6 +156,7 @@ struct Model {
   std::vector<Tensor> tensors;
   std::vector<Type> types;
   std::vector<Op> ops;
+  std::vector<const OpTraits*> op_traits;  // by op
   std::vector<Schema> schemas;
   std::vector<Function> functions;  // callees before their callers
 
@@ -173,9 +169,14 @@ struct Model {
 
   const Graph& main() const { return graphs[kMainGraph]; }
   const Op& op_of(NodeId node) const { return ops[nodes[node].op]; }
+  const OpTraits& traits_of(NodeId node) const { return *op_traits[nodes[node].op]; }
+
   std::span<const Use> uses_of(ValueId value) const {
     return std::span(uses).subspan(use_starts[value], use_starts[value + 1] - use_starts[value]);
   }
+  /// As the file declares it; a type that says nothing if there is none.
+  Type type_of(const Port& port) const { return port.type == kNone ? Type() : types[port.type]; }
+
   /// Null unless `value` is a constant. It may be kNone.
   const Tensor* constant(ValueId value) const {
     if (value == kNone || values[value].kind != Value::Kind::Constant) return nullptr;
@@ -195,8 +196,8 @@ struct Model {
 /// Null if `attributes`, which are sorted by name, have none of that name.
 const Attribute* find_attribute(std::span<const Attribute> attributes, std::string_view name);
 
-/// "Add", "com.microsoft::Attention", "local::Block:overload".
-std::string to_string(const Op& op);
+/// The symbols that stand alone in a dimension of one of the model's ports.
+SymbolSet port_symbols(const Model& model);
 
 /// Where a node lies in the source model, such as "encoder.layer.3.attention": from the exporter's
 /// metadata, else the node's name, else the name of a weight that it reads. May be empty.

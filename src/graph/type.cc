@@ -2,6 +2,10 @@
 
 namespace archdiff::graph {
 
+std::string to_string(const Dim& dim) {
+  return dim.size ? std::to_string(*dim.size) : dim.symbol.empty() ? "?" : dim.symbol;
+}
+
 std::string to_string(const Type& type) {
   std::string text;
   for (const std::string& container : type.containers) text += container + "<";
@@ -10,7 +14,7 @@ std::string to_string(const Type& type) {
     std::string dims;
     for (const Dim& dim : *type.shape) {
       if (!dims.empty()) dims += ", ";
-      dims += dim.size ? std::to_string(*dim.size) : dim.symbol.empty() ? "?" : dim.symbol;
+      dims += to_string(dim);
     }
     text += "[" + dims + "]";
   }

@@ -27,6 +27,9 @@ struct Type {
   bool operator==(const Type&) const = default;
 };
 
+/// "128", "batch" or "?".
+std::string to_string(const Dim& dim);
+
 /// "int64[batch, 128]", "sequence<float32[?]>"; a scalar is "float32[]", unknown rank "float32".
 std::string to_string(const Type& type);
 

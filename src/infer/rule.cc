@@ -1,19 +1,8 @@
 #include "infer/rule.h"
 
-#include "support/text.h"
-
 namespace archdiff::infer {
 
 constexpr std::size_t kMostOutputs = 8;
-
-bool is_among(const graph::Op& op, std::string_view ops) {
-  if (op.type.contains('.') || !ops.contains(op.type)) return false;
-  const char* prefix = op.domain == "com.microsoft" ? "ms."
-                       : op.domain == "ai.onnx.ml"  ? "ml."
-                                                    : "";
-  return (op.domain.empty() || *prefix != '\0') &&
-         std::ranges::contains(split(ops, ' '), prefix + op.type);
-}
 
 const Rule* find_rule(const graph::Op& op) {
   for (const auto family : {elementwise_rules(), layout_rules(), indexing_rules(), network_rules(),

@@ -15,7 +15,7 @@ namespace archdiff::infer {
 struct Rule {
   static constexpr std::size_t kAll = SIZE_MAX;
 
-  std::string_view ops;  // see is_among()
+  std::string_view ops;  // see graph::is_among()
   Element (*element)(const Call& call, std::size_t output) = nullptr;
   Dims (*dims)(const Call& call, std::size_t output) = nullptr;
   /// How many of the first inputs need a shape for `dims` to be worth calling.
@@ -24,9 +24,6 @@ struct Rule {
   std::optional<Values> (*values)(const Call& call, const Fact& result,
                                   std::size_t output) = nullptr;
 };
-
-/// `ops` are separated by spaces, with "ms." for the domain com.microsoft and "ml." for ai.onnx.ml.
-bool is_among(const graph::Op& op, std::string_view ops);
 
 /// Null if we have none.
 const Rule* find_rule(const graph::Op& op);

@@ -8,12 +8,13 @@
 #include <vector>
 
 #include "graph/model.h"
+#include "graph/size_expression.h"
 #include "infer/call.h"
-#include "infer/dims.h"
 #include "infer/fact.h"
 
 namespace archdiff::infer {
 
+using graph::DimValues;
 using RunId = std::uint32_t;
 
 /// The graphs that a node runs: a function's body, branches, or a loop's body.
@@ -60,10 +61,6 @@ struct Shapes {
   std::vector<Run> runs;  // each after those that it nests; the last is the main graph's
   std::unique_ptr<FactPool> pool;
 };
-
-/// `dims`, and for each symbol that it lacks, the size that the other side has in the same place.
-/// Then a dimension that was renamed, or became dynamic, does not move the figures.
-DimValues align_dims(const graph::Model& base, const graph::Model& head, DimValues dims);
 
 /// What cannot be inferred stays unknown. A symbol that `dims` lacks is taken as 1.
 Shapes infer_shapes(const graph::Model& model, const DimValues& dims);

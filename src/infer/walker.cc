@@ -27,7 +27,7 @@ Fact::Kind kind_of(const graph::Type& type) {
 
 Walker::Walker(const graph::Model& model, const DimValues& dims)
     : model_(model),
-      symbols_(dims, 1),
+      symbols_(model, dims, 1),
       facts_(model.values.size()),
       bindings_(model.functions.size()),
       running_(model.graphs.size()),

@@ -365,7 +365,10 @@ TypeId GraphReader::intern_type(const ValueInfoMessage& message) {
 
 std::pair<OpId, SchemaId> GraphReader::intern_op(const OpName& name) {
   const auto [op, is_new_op] = ops_.try_emplace(name);
-  if (is_new_op) op->second = append(model_.ops, own(name), "ops");
+  if (is_new_op) {
+    op->second = append(model_.ops, own(name), "ops");
+    model_.op_traits.push_back(&find_traits(model_.ops.back()));
+  }
 
   const Opsets& opsets = model_.opsets_of(open_.back().id);
   const auto import = opsets.find(name.domain);

@@ -38,7 +38,7 @@ class LearnedValues {
     const auto uses = model_.uses_of(value);
     return !uses.empty() && std::ranges::all_of(uses, [&](const Use& use) {
       const FunctionId callee = model_.nodes[use.node].callee;
-      if (callee == kNone) return is_learned_input(model_.op_of(use.node), use.slot);
+      if (callee == kNone) return model_.traits_of(use.node).learned.contains(use.slot);
       return use.slot < function_inputs_[callee].size() && function_inputs_[callee][use.slot];
     });
   }

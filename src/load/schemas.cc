@@ -29,44 +29,6 @@ constexpr auto kSchemas = std::to_array<SchemaRow>({
 #include "schema_table.inc"
 });
 
-struct LearnedInputs {
-  std::string_view domain;
-  std::string_view type;
-  std::string_view slots;  // one digit each
-};
-
-constexpr auto kLearnedInputs = std::to_array<LearnedInputs>({
-    {"", "BatchNormalization", "1234"},
-    {"", "Conv", "12"},
-    {"", "ConvInteger", "1"},
-    {"", "ConvTranspose", "12"},
-    {"", "DeformConv", "13"},
-    {"", "GRU", "123"},
-    {"", "Gemm", "12"},
-    {"", "GroupNormalization", "12"},
-    {"", "InstanceNormalization", "12"},
-    {"", "LSTM", "1237"},
-    {"", "LayerNormalization", "12"},
-    {"", "PRelu", "1"},
-    {"", "QLinearConv", "38"},
-    {"", "RMSNormalization", "1"},
-    {"", "RNN", "123"},
-    {"", "SimplifiedLayerNormalization", "1"},
-    {"com.microsoft", "Attention", "12"},
-    {"com.microsoft", "BiasGelu", "1"},
-    {"com.microsoft", "EmbedLayerNormalization", "23456"},
-    {"com.microsoft", "FastGelu", "1"},
-    {"com.microsoft", "FusedConv", "12"},
-    {"com.microsoft", "FusedGemm", "12"},
-    {"com.microsoft", "GroupNorm", "12"},
-    {"com.microsoft", "SkipLayerNormalization", "234"},
-    {"com.microsoft", "SkipSimplifiedLayerNormalization", "23"},
-});
-
-bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
-  return std::ranges::contains(choices, text);
-}
-
 bool all_are(std::span<const std::int64_t> numbers, std::int64_t wanted) {
   return !numbers.empty() && std::ranges::count(numbers, wanted) == std::ssize(numbers);
 }
@@ -113,10 +75,8 @@ bool is_prose_default(const graph::Model& model, graph::NodeId node,
   if (!op.domain.empty() || !attribute.unknown_fields.empty()) return false;
   const std::string& name = attribute.name;
   const auto ints = attribute.ints();
-  const bool convolves =
-      is_one_of(op.type, {"Conv", "ConvInteger", "ConvTranspose", "DeformConv", "QLinearConv"});
-  if (convolves ||
-      is_one_of(op.type, {"AveragePool", "Col2Im", "LpPool", "MaxPool", "MaxUnpool"})) {
+  const bool convolves = model.traits_of(node).has(graph::Trait::Convolution);
+  if (convolves || model.traits_of(node).has(graph::Trait::Pool)) {
     if (name == "strides" || name == "dilations") return all_are(ints, 1);
     if (name == "pads" || name == "output_padding") return all_are(ints, 0);
     return convolves && name == "kernel_shape" &&
@@ -137,13 +97,6 @@ bool is_prose_default(const graph::Model& model, graph::NodeId node,
   return (op.type == "LSTM" && repeats(attribute.strings(), {"Sigmoid", "Tanh", "Tanh"})) ||
          (op.type == "GRU" && repeats(attribute.strings(), {"Sigmoid", "Tanh"})) ||
          (op.type == "RNN" && repeats(attribute.strings(), {"Tanh"}));
-}
-
-bool is_learned_input(const graph::Op& op, std::uint32_t slot) {
-  return slot <= 9 && std::ranges::any_of(kLearnedInputs, [&](const LearnedInputs& row) {
-           return row.type == op.type && row.domain == op.domain &&
-                  row.slots.contains(static_cast<char>('0' + slot));
-         });
 }
 
 }  // namespace archdiff::load

@@ -15,7 +15,4 @@ std::optional<graph::Schema> find_schema(const graph::Op& op, std::int64_t versi
 bool is_prose_default(const graph::Model& model, graph::NodeId node,
                       const graph::Attribute& attribute);
 
-/// Whether the op defines that input as learned: a bias, a scale, a kernel.
-bool is_learned_input(const graph::Op& op, std::uint32_t slot);
-
 }  // namespace archdiff::load

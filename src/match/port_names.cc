@@ -4,17 +4,13 @@
 #include <string>
 #include <unordered_map>
 
+#include "graph/dotted_name.h"
 #include "support/sides.h"
 
 namespace archdiff::match {
 namespace {
 
 using Models = Sides<const graph::Model*>;
-
-std::string without_digits(std::string name) {
-  std::erase_if(name, [](char letter) { return letter >= '0' && letter <= '9'; });
-  return name;
-}
 
 /// Whether at least half of the smaller side's weights occur once on each side.
 bool weights_identify_nodes(Models models) {
@@ -42,7 +38,7 @@ PortNames::List read_list(Models models, std::vector<graph::Port> graph::Graph::
     for (const graph::Port& port : models[side]->main().*list) {
       const std::string& name = models[side]->values[port.value].name;
       names[side].insert(name);
-      family_growth[without_digits(name)] += side == Side::Head ? 1 : -1;
+      family_growth[graph::DottedName(name).without_numbers()] += side == Side::Head ? 1 : -1;
     }
   }
   if (ignore_names && same_count) {
@@ -60,7 +56,7 @@ PortNames::List read_list(Models models, std::vector<graph::Port> graph::Graph::
   const bool may_shift = !same_count && weights_identify_nodes(models);
   std::erase_if(names.head, [&](std::string_view name) {
     return !names.base.contains(name) ||
-           (may_shift && family_growth[without_digits(std::string(name))] != 0);
+           (may_shift && family_growth[graph::DottedName(name).without_numbers()] != 0);
   });
   return {.anchors = std::move(names.head)};
 }

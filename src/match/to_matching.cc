@@ -1,6 +1,7 @@
 #include "match/to_matching.h"
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 
 namespace archdiff::match {
@@ -25,32 +26,48 @@ GraphId inner_graph(const graph::Model& model, const graph::Node& node) {
   return kNone;
 }
 
+PortPairs port_pairs(const Pairing& pairing, Pair bodies) {
+  PortPairs ports;
+  for (const Side side : kSides) {
+    for (const VertexId member : pairing.flow(side).members(bodies[side])) {
+      const Vertex& port = pairing.flow(side)[member];
+      const VertexId partner = pairing.partner(side, member);
+      if (port.kind == Kind::Node || (side == Side::Base && partner != kNone)) continue;
+      PortPair pair{partner == kNone ? kNone : pairing.base()[partner].id, kNone};
+      pair[side] = port.id;
+      (port.kind == Kind::Input ? ports.inputs : ports.outputs).push_back(pair);
+    }
+  }
+  return ports;
+}
+
 /// By slot, unless an inner graph gained or lost an output, which moves the later ones along.
 void link_outputs(const Pairing& pairing, Sides<NodeId> ids, Matching& matching) {
   Sides<const graph::Node*> nodes;
   Sides<GraphId> inner;
+  Sides<std::size_t> inner_outputs;
   for (const Side side : kSides) {
     const graph::Model& model = *pairing.flow(side).model;
     nodes[side] = &model.nodes[ids[side]];
     inner[side] = inner_graph(model, *nodes[side]);
+    if (inner[side] != kNone) inner_outputs[side] = model.graphs[inner[side]].outputs.size();
   }
   const auto& base = nodes.base->outputs;
   const auto& head = nodes.head->outputs;
-  std::span<const std::uint32_t> moved;
-  std::size_t leading = 0;  // outputs of the inner graph that the node lacks, as a Loop's condition
-  if (base.size() != head.size() && inner.base != kNone && inner.head != kNone &&
-      matching.graphs.base[inner.base] == inner.head) {
-    const auto& outputs = matching.outputs.base[inner.base];
-    leading =
-        nodes.base->callee == kNone ? outputs.size() - std::min(outputs.size(), base.size()) : 0;
-    if (outputs.size() != matching.outputs.head[inner.head].size())
-      moved = std::span(outputs).subspan(leading);
+  if (base.size() == head.size() || inner.base == kNone || inner.head == kNone ||
+      matching.graphs.base[inner.base] != inner.head || inner_outputs.base == inner_outputs.head) {
+    for (const auto [before, after] : std::views::zip(base, head))
+      link(matching.values, before, after);
+    return;
   }
-  for (std::size_t slot = 0; slot < base.size(); ++slot) {
-    const std::size_t partner = moved.empty()         ? slot
-                                : slot < moved.size() ? moved[slot] - leading
-                                                      : kNone;
-    if (partner < head.size()) link(matching.values, base[slot], head[partner]);
+  // Outputs of the inner graph that the node lacks, as a Loop's condition.
+  const std::size_t leading = nodes.base->callee == kNone
+                                  ? inner_outputs.base - std::min(inner_outputs.base, base.size())
+                                  : 0;
+  for (const PortPair pair : matching.ports[inner.head].outputs) {
+    if (on_both_sides(pair) && pair.base - leading < base.size() &&
+        pair.head - leading < head.size())
+      link(matching.values, base[pair.base - leading], head[pair.head - leading]);
   }
 }
 
@@ -63,11 +80,8 @@ Matching to_matching(const Pairing& pairing) {
     matching.nodes[side].assign(model.nodes.size(), kNone);
     matching.graphs[side].assign(model.graphs.size(), kNone);
     matching.values[side].assign(model.values.size(), kNone);
-    matching.outputs[side].resize(model.graphs.size());
-    for (std::size_t id = 0; id < model.graphs.size(); ++id) {
-      matching.outputs[side][id].assign(model.graphs[id].outputs.size(), kNone);
-    }
   }
+  matching.ports.resize(matching.graphs.head.size());
   const graph::Model& base_model = *pairing.base().model;
   const graph::Model& head_model = *pairing.head().model;
   for (VertexId vertex = 0; vertex < pairing.base().size(); ++vertex) {
@@ -76,16 +90,14 @@ Matching to_matching(const Pairing& pairing) {
     const Vertex& head = pairing.head()[pairing.partner(Side::Base, vertex)];
     if (base.kind == Kind::Body) {
       link(matching.graphs, base.id, head.id);
+      matching.ports[head.id] = port_pairs(pairing, pairing.pair_of(Side::Base, vertex));
       continue;
     }
     const Sides<graph::GraphId> graphs{pairing.base()[base.body].id, pairing.head()[head.body].id};
     if (base.kind == Kind::Input) {
       link(matching.values, base_model.graphs[graphs.base].inputs[base.id].value,
            head_model.graphs[graphs.head].inputs[head.id].value);
-    } else if (base.kind == Kind::Output) {
-      matching.outputs.base[graphs.base][base.id] = head.id;
-      matching.outputs.head[graphs.head][head.id] = base.id;
-    } else {
+    } else if (base.kind == Kind::Node) {
       link(matching.nodes, base.id, head.id);
     }
   }

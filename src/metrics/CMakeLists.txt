@@ -1,1 +1,1 @@
-archdiff_stage(metrics PUBLIC archdiff_infer archdiff_match)
+archdiff_stage(metrics PUBLIC archdiff_infer archdiff_diff)

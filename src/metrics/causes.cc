@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include "graph/dotted_name.h"
 #include "graph/tensor_data.h"
 #include "support/checked.h"
 #include "support/text.h"
@@ -39,8 +40,9 @@ struct Item {
 /// Gives the cause that an item belongs to, without its amount.
 using Grouping = Cause (*)(const Item&);
 
-bool is_number(std::string_view part) {
-  return !part.empty() && part.find_first_not_of("0123456789") == std::string_view::npos;
+/// The part of the item's path that may hold a layer's number. That of a "val_12" is none.
+std::string_view module_part(const Item& item) {
+  return item.kind == Kind::Tensor ? graph::DottedName(item.path).parent() : item.path;
 }
 
 Cause by_op(const Item& item) {
@@ -63,23 +65,17 @@ Cause by_type(const Item& item) {
 
 /// "layers.3.mlp.up" belongs to "layers.3", and so does a "val_12" that it reads.
 Cause by_layer(const Item& item) {
-  for (const std::string* path : {&item.path, &item.module}) {
-    for (const std::string_view part : split(*path, '.')) {
-      if (is_number(part))
-        return {.kind = Kind::Module, .name = {path->data(), part.data() + part.size()}};
-    }
+  for (const std::string_view module : {module_part(item), std::string_view(item.module)}) {
+    const std::string_view layer = graph::DottedName(module).layer();
+    if (!layer.empty()) return {.kind = Kind::Module, .name = std::string(layer)};
   }
   return by_name(item);
 }
 
 /// "layers.3.mlp.up" belongs to "layers.*.mlp.up".
 Cause by_role(const Item& item) {
-  std::string pattern;
-  for (const std::string_view part : split(item.path, '.')) {
-    if (!pattern.empty()) pattern += '.';
-    pattern += is_number(part) ? "*" : part;
-  }
-  return at_path(item, std::move(pattern));
+  const std::string_view module = module_part(item);
+  return at_path(item, graph::DottedName(module).in_any_layer() + item.path.substr(module.size()));
 }
 
 double movement(const Cause& cause) {
@@ -138,21 +134,24 @@ std::string op_name(const graph::Model& model, graph::NodeId node) {
   return shorten(model.op_of(node).type, kMaxNameBytes);
 }
 
-Item tensor_item(Models models, const TensorPair& pair, Sides<std::uint64_t> amount) {
-  const Side side = pair.ids.head == kNone ? Side::Base : Side::Head;
-  const graph::ValueId value = pair.values[side];
+const graph::Tensor& tensor_of(const graph::Model& model, graph::ValueId value) {
+  return model.tensors[model.values[value].tensor];
+}
+
+/// Either of `values` may be kNone.
+Item tensor_item(Models models, Sides<graph::ValueId> values, Sides<std::uint64_t> amount) {
+  const Side side = values.head == kNone ? Side::Base : Side::Head;
+  const graph::ValueId value = values[side];
   Item item{.path = tensor_name(*models[side], value), .amount = amount};
-  if (value == kNone) {
-    item.op = "attributes";
-  } else if (const auto uses = models[side]->uses_of(value); !uses.empty()) {
+  if (const auto uses = models[side]->uses_of(value); !uses.empty()) {
     item.module = shorten(module_path(*models[side], uses.front().node), kMaxNameBytes);
     item.op = op_name(*models[side], uses.front().node);
   } else {
     item.op = "no node";
   }
-  if (pair.ids.base != kNone && pair.ids.head != kNone) {
-    const Sides types{models.base->tensors[pair.ids.base].type,
-                      models.head->tensors[pair.ids.head].type};
+  if (values.base != kNone && values.head != kNone) {
+    const Sides types{tensor_of(*models.base, values.base).type,
+                      tensor_of(*models.head, values.head).type};
     if (types.base != types.head)
       item.retyped = fmt::format("{} → {}", name_of(types.base), name_of(types.head));
   }
@@ -160,23 +159,21 @@ Item tensor_item(Models models, const TensorPair& pair, Sides<std::uint64_t> amo
 }
 
 /// Says of a weight that came or went whether it is a copy, or stands in for a shared one.
-void explain_sharing(Models models, std::span<const TensorPair> pairs, Cause& cause) {
-  const Side side = cause.amount.base == 0 ? Side::Head : Side::Base;
+void explain_sharing(Models models, std::span<const diff::TensorPair> pairs, Side side,
+                     graph::ValueId lone, Cause& cause) {
   const graph::Model& model = *models[side];
-  const auto lone = std::ranges::find_if(pairs, [&](const TensorPair& pair) {
-    return pair.ids[opposite(side)] == kNone && tensor_name(model, pair.values[side]) == cause.name;
-  });
-  if (lone == pairs.end()) return;
-  const graph::Tensor& tensor = model.tensors[lone->ids[side]];
+  const graph::Tensor& tensor = tensor_of(model, lone);
   if (!tensor.is_weight) return;
-  cause.shared_with = tensor_name(*models[opposite(side)], lone->instead);
-
-  const auto twin = std::ranges::find_if(pairs, [&](const TensorPair& pair) {
-    return pair.ids.base != kNone && pair.ids.head != kNone && tensor.fingerprint != 0 &&
-           model.tensors[pair.ids[side]].fingerprint == tensor.fingerprint &&
-           (lone->instead == kNone || pair.values[opposite(side)] == lone->instead);
+  const auto own = std::ranges::find(
+      pairs, lone, [&](const diff::TensorPair& pair) { return pair.values[side]; });
+  const graph::ValueId instead = own == pairs.end() ? kNone : own->values[opposite(side)];
+  cause.shared_with = tensor_name(*models[opposite(side)], instead);
+  const auto twin = std::ranges::find_if(pairs, [&](const diff::TensorPair& pair) {
+    return pair.is_primary && tensor.fingerprint != 0 &&
+           tensor_of(model, pair.values[side]).fingerprint == tensor.fingerprint &&
+           (instead == kNone || pair.values[opposite(side)] == instead);
   });
-  if (twin != pairs.end() && same_values(tensor, model.tensors[twin->ids[side]])) {
+  if (twin != pairs.end() && same_values(tensor, tensor_of(model, twin->values[side]))) {
     cause.copy_of = tensor_name(model, twin->values[side]);
   }
 }
@@ -190,19 +187,40 @@ void keep_largest(std::vector<Cause>& causes) {
     causes.pop_back();
 }
 
-std::vector<Cause> tensor_causes(Models models, std::span<const TensorPair> pairs,
+std::vector<Cause> tensor_causes(Models models, std::span<const diff::TensorPair> pairs,
                                  TensorMeasure measure) {
-  std::vector<Item> items;
-  for (const TensorPair& pair : pairs) {
-    Sides<std::uint64_t> amount;
+  Sides<std::vector<graph::ValueId>> partners;
+  for (const Side side : kSides) partners[side].assign(models[side]->values.size(), kNone);
+  for (const diff::TensorPair& pair : pairs) {
     for (const Side side : kSides) {
-      if (pair.ids[side] != kNone) amount[side] = measure(models[side]->tensors[pair.ids[side]]);
+      if (pair.is_primary) partners[side][pair.values[side]] = pair.values[opposite(side)];
     }
-    if (amount.base != amount.head) items.push_back(tensor_item(models, pair, amount));
   }
+
+  std::vector<Item> items;
+  std::map<std::string, std::pair<Side, graph::ValueId>> lone;  // by name
+  for (const Side side : kSides) {
+    for (graph::ValueId value = 0; value < partners[side].size(); ++value) {
+      const graph::ValueId partner = partners[side][value];
+      if (models[side]->values[value].tensor == kNone || (side == Side::Head && partner != kNone))
+        continue;
+      Sides<graph::ValueId> values{kNone, partner};
+      values[side] = value;
+      Sides<std::uint64_t> amount;
+      for (const Side each : kSides) {
+        if (values[each] != kNone) amount[each] = measure(tensor_of(*models[each], values[each]));
+      }
+      if (amount.base == amount.head) continue;
+      items.push_back(tensor_item(models, values, amount));
+      if (partner == kNone) lone.try_emplace(items.back().path, side, value);
+    }
+  }
+
   std::vector<Cause> causes = summarise(items);
   for (Cause& cause : causes) {
-    if (cause.kind == Kind::Tensor) explain_sharing(models, pairs, cause);
+    const auto found = cause.kind == Kind::Tensor ? lone.find(cause.name) : lone.end();
+    if (found != lone.end())
+      explain_sharing(models, pairs, found->second.first, found->second.second, cause);
   }
   return causes;
 }

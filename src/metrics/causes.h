@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "diff/tensor_pair.h"
 #include "graph/model.h"
 #include "match/matching.h"
 #include "metrics/metric.h"
@@ -16,18 +17,7 @@ namespace archdiff::metrics {
 using Models = Sides<const graph::Model*>;
 using TensorMeasure = std::uint64_t (*)(const graph::Tensor&);
 
-/// A tensor and the one that stands in its place on the other side. Either may be kNone.
-struct TensorPair {
-  Sides<graph::TensorId> ids{graph::kNone, graph::kNone};
-  /// The values that hold them, unless they are attributes.
-  Sides<graph::ValueId> values{graph::kNone, graph::kNone};
-  /// Of a tensor without a partner: the other side's value that its readers read instead.
-  graph::ValueId instead = graph::kNone;
-};
-
-std::vector<TensorPair> pair_tensors(Models models, const match::Matching& matching);
-
-std::vector<Cause> tensor_causes(Models models, std::span<const TensorPair> pairs,
+std::vector<Cause> tensor_causes(Models models, std::span<const diff::TensorPair> pairs,
                                  TensorMeasure measure);
 
 /// `shares` are by node.

@@ -47,8 +47,9 @@ std::uint64_t constant_nodes(const graph::Model& model) {
 /// Works out the comparisons of one sub-model, with causes only for what moved.
 class FigureBuilder {
  public:
-  FigureBuilder(Profiles profiles, const match::Matching* matching)
-      : profiles_(profiles), matching_(matching) {
+  FigureBuilder(Profiles profiles, const match::Matching* matching,
+                std::span<const diff::TensorPair> tensors)
+      : profiles_(profiles), matching_(matching), tensors_(tensors) {
     for (const Side side : kSides)
       models_[side] = profiles[side] == nullptr ? nullptr : profiles[side]->model;
   }
@@ -65,14 +66,14 @@ class FigureBuilder {
     return on_each_side([](const Profile& side) { return constant_nodes(*side.model); });
   }
 
-  MetricChange of_tensors(Metric metric, TensorMeasure measure) {
+  MetricChange of_tensors(Metric metric, TensorMeasure measure) const {
     MetricChange row =
         start(metric, [&](const Profile& side) { return total(*side.model, measure); });
-    if (moved(row)) row.causes = tensor_causes(models_, tensor_pairs(), measure);
+    if (moved(row)) row.causes = tensor_causes(models_, tensors_, measure);
     return row;
   }
 
-  MetricChange file_size() {
+  MetricChange file_size() const {
     const auto size = [](const Profile& side) {
       return side.model->file_bytes + side.model->external_bytes;
     };
@@ -80,8 +81,7 @@ class FigureBuilder {
     if (!moved(row)) return row;
     const auto stored =
         on_each_side([](const Profile& side) { return total(*side.model, stored_bytes); });
-    if (stored.base != stored.head)
-      row.causes = tensor_causes(models_, tensor_pairs(), stored_bytes);
+    if (stored.base != stored.head) row.causes = tensor_causes(models_, tensors_, stored_bytes);
     row.causes.push_back({.kind = Cause::Kind::Overhead, .amount = remainder(row, stored)});
     return row;
   }
@@ -138,29 +138,24 @@ class FigureBuilder {
     return {*row.base - std::min(*row.base, part.base), *row.head - std::min(*row.head, part.head)};
   }
 
-  const std::vector<TensorPair>& tensor_pairs() {
-    if (!pairs_) pairs_ = pair_tensors(models_, *matching_);
-    return *pairs_;
-  }
-
   Profiles profiles_;
   Models models_;
   const match::Matching* matching_;
-  std::optional<std::vector<TensorPair>> pairs_;
+  std::span<const diff::TensorPair> tensors_;
 };
 
 }  // namespace
 
 SubModelFigures figures_of(std::string sub_model, Profiles profiles,
-                           const match::Matching* matching) {
-  FigureBuilder builder(profiles, matching);
-  return {
-      .sub_model = std::move(sub_model),
-      .figures = {builder.of_tensors(Metric::ModelSizeBytes, tensor_bytes), builder.nodes(),
-                  builder.of_tensors(Metric::Parameters, parameters), builder.file_size(),
-                  builder.of_shapes(Metric::Macs, &Profile::macs),
-                  builder.of_shapes(Metric::PeakActivationBytes, &Profile::peak_activation_bytes)},
-      .constant_nodes = builder.constants()};
+                           const match::Matching* matching,
+                           std::span<const diff::TensorPair> tensors) {
+  const FigureBuilder builder(profiles, matching, tensors);
+  return {.sub_model = std::move(sub_model),
+          .rows = {builder.of_tensors(Metric::ModelSizeBytes, tensor_bytes), builder.nodes(),
+                   builder.of_tensors(Metric::Parameters, parameters), builder.file_size(),
+                   builder.of_shapes(Metric::Macs, &Profile::macs),
+                   builder.of_shapes(Metric::PeakActivationBytes, &Profile::peak_activation_bytes)},
+          .constant_nodes = builder.constants()};
 }
 
 }  // namespace archdiff::metrics

@@ -134,7 +134,7 @@ constexpr auto kFormulas = std::to_array<std::pair<std::string_view, Formula>>({
 
 Formula find_formula(const graph::Op& op) {
   for (const auto& [ops, formula] : kFormulas) {
-    if (infer::is_among(op, ops)) return formula;
+    if (is_among(op, ops)) return formula;
   }
   return nullptr;
 }

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "infer/dims.h"
+#include "graph/size_expression.h"
 #include "support/enum_names.h"
 #include "support/sides.h"
 
@@ -105,7 +105,7 @@ struct MetricChange {
   Sides<Coverage> coverage;
   std::vector<std::string> unknown_ops;  // where the coverage ends
   std::vector<std::string> left_out;     // sub-models that a side could not read
-  infer::DimValues dims;                 // the sizes that the figure assumes
+  graph::DimValues dims;                 // the sizes that the figure assumes
   std::vector<Cause> causes;             // the largest first
 
   bool partial() const {

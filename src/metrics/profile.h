@@ -21,7 +21,7 @@ struct Figure {
 /// What running one model file would cost. The model must outlive it.
 struct Profile {
   const graph::Model* model = nullptr;
-  infer::DimValues dims;
+  graph::DimValues dims;
   Figure macs;
   Figure peak_activation_bytes;
 };

@@ -45,8 +45,8 @@ MetricChange sum_up(std::span<const SubModelFigures> parts, Metric metric) {
   const bool none_readable = std::ranges::all_of(parts, &SubModelFigures::unreadable);
   MetricChange sum{.metric = metric};
   for (const SubModelFigures& part : parts) {
-    const auto figure = std::ranges::find(part.figures, metric, &MetricChange::metric);
-    const bool has_side = figure != part.figures.end() && (figure->base || figure->head);
+    const auto figure = std::ranges::find(part.rows, metric, &MetricChange::metric);
+    const bool has_side = figure != part.rows.end() && (figure->base || figure->head);
     if (has_side && (!part.unreadable || none_readable)) {
       add(sum, *figure, part.sub_model);
     } else {

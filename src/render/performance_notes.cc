@@ -126,7 +126,7 @@ void list_names(Phrase& phrase, std::span<const std::string> names) {
     phrase.words(fmt::format(" and {} more", names.size() - kMostNames));
 }
 
-void list_dims(Phrase& phrase, const infer::DimValues& dims) {
+void list_dims(Phrase& phrase, const graph::DimValues& dims) {
   std::vector<std::string> assignments;
   for (const auto& [name, size] : dims) assignments.push_back(fmt::format("{}={}", name, size));
   list_names(phrase, assignments);
@@ -145,7 +145,7 @@ std::vector<Phrase> metric_notes(const Model& model, Rows rows) {
   std::ranges::transform(groups, notes.begin(),
                          [&](Rows group) { return cause_note(model, group); });
 
-  infer::DimValues dims;
+  graph::DimValues dims;
   for (const MetricChange* row : rows) {
     dims.insert(row->dims.begin(), row->dims.end());
     if (!row->coverage.base.complete() || !row->coverage.head.complete()) {

@@ -18,7 +18,7 @@ std::string format_change(metrics::Metric metric, const Sides<std::uint64_t>& am
 void list_names(Phrase& phrase, std::span<const std::string> names);
 
 /// Appends "`batch=1`, `seq=128`".
-void list_dims(Phrase& phrase, const infer::DimValues& dims);
+void list_dims(Phrase& phrase, const graph::DimValues& dims);
 
 /// Where the changes in `rows` came from, what they cover, and what they assume.
 std::vector<Phrase> metric_notes(const Model& model,

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "report/detail_text.h"
 #include "report/json_fields.h"
 #include "report/performance_json.h"
 #include "report/report.h"
@@ -34,7 +35,7 @@ void describe(JsonObject<diff::Endpoint> auto& json, auto& endpoint) {
   json.if_set("slot", endpoint.slot);
 }
 
-void describe(JsonObject<diff::Detail> auto& json, auto& detail) {
+void describe(JsonObject<DetailText> auto& json, auto& detail) {
   json.required("field", detail.field);
   json.always("base", detail.base);
   json.always("head", detail.head);

@@ -104,7 +104,14 @@ class Reader {
     expect(text(json, key) == name_of(side), key, "base or head");
   }
 
-  void parse(const Json& json, std::string_view key, infer::DimValues& dims) {
+  void parse(const Json& json, std::string_view key, diff::Detail& detail) {
+    DetailText words;
+    read(json, key, words);
+    detail = {
+        diff::Field::Saved, {std::move(words.base), std::move(words.head)}, std::move(words.field)};
+  }
+
+  void parse(const Json& json, std::string_view key, graph::DimValues& dims) {
     expect(json.is_object(), key, "an object");
     for (const auto& [name, size] : json.get_ref<const Json::object_t&>()) {
       read(size, key, dims[name]);

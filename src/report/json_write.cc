@@ -90,7 +90,9 @@ class Writer {
   void write_entries(const std::vector<metrics::MetricChange>& comparisons) {
     for (const auto& comparison : comparisons) entry(name_of(comparison.metric), comparison);
   }
-  void write_entries(const infer::DimValues& dims) {
+  void write_entries(const diff::Detail& detail) { write_entries(text_of(detail)); }
+
+  void write_entries(const graph::DimValues& dims) {
     for (const auto& [name, size] : dims) entry(name, size);
   }
 

@@ -100,8 +100,9 @@ std::string_view verb_of(Kind kind) {
 Phrase properties_phrase(std::span<const diff::Detail> details) {
   Phrase phrase;
   for (const diff::Detail& detail : details) {
-    phrase.words(phrase.empty() ? "" : ", ").code(detail.field).words(" ");
-    phrase.append(value_phrase(detail.head.value_or(detail.base.value_or(""))));
+    const auto [field, base, head] = text_of(detail);
+    phrase.words(phrase.empty() ? "" : ", ").code(field).words(" ");
+    phrase.append(value_phrase(head.value_or(base.value_or(""))));
   }
   return phrase;
 }
@@ -191,7 +192,8 @@ const std::string& tensor_name(const diff::TensorRef& tensor) {
 
 Phrase details_phrase(std::span<const diff::Detail> details, std::size_t most) {
   Phrase phrase;
-  for (const auto& [field, base, head] : details.first(std::min(details.size(), most))) {
+  for (const diff::Detail& detail : details.first(std::min(details.size(), most))) {
+    const auto [field, base, head] = text_of(detail);
     phrase.words(phrase.empty() ? "" : ", ").code(field);
     if (base && head) {
       phrase.words(" ").append(value_phrase(*base)).words(" → ").append(value_phrase(*head));

@@ -9,6 +9,7 @@
 
 #include "diff/change.h"
 #include "metrics/metric.h"
+#include "report/detail_text.h"
 #include "report/phrase.h"
 
 // Change records in words, and the small pieces of language that findings share with them.

@@ -11,6 +11,7 @@
 #include "infer/rule.h"
 #include "infer/shapes.h"
 #include "infer/symbols.h"
+#include "match/dims.h"
 #include "support/text.h"
 
 namespace archdiff::runtime {
@@ -31,16 +32,15 @@ std::int64_t rows_at(const graph::Model& model, graph::Use use) {
   const graph::Node& node = model.nodes[use.node];
   const graph::Op& op = model.op_of(use.node);
   std::size_t slot = 0;
-  if (infer::is_among(op, "ms.EmbedLayerNormalization") && use.slot < 2) {
+  if (is_among(op, "ms.EmbedLayerNormalization") && use.slot < 2) {
     slot = use.slot + 2;
-  } else if (!infer::is_among(op, "Gather GatherElements ms.GatherBlockQuantized") ||
-             use.slot != 1) {
+  } else if (!model.traits_of(use.node).has(graph::Trait::Lookup) || use.slot != 1) {
     return 0;
   }
   ValueId table = slot < node.inputs.size() ? node.inputs[slot] : kNone;
   if (table == kNone) return 0;
   if (const graph::NodeId maker = model.values[table].producer;
-      maker != kNone && infer::is_among(model.op_of(maker), "Cast DequantizeLinear Identity") &&
+      maker != kNone && is_among(model.op_of(maker), "Cast DequantizeLinear Identity") &&
       !model.nodes[maker].inputs.empty() && model.nodes[maker].inputs[0] != kNone) {
     table = model.nodes[maker].inputs[0];
   }
@@ -53,9 +53,6 @@ std::int64_t rows_at(const graph::Model& model, graph::Use use) {
 
 /// Follows an input through the ops and calls that keep its values, to the tables that it indexes.
 std::int64_t table_rows(const graph::Model& model, ValueId input) {
-  constexpr std::string_view kKeepValues =
-      "Cast CastLike Concat Expand Flatten Identity Reshape Slice Split Squeeze Tile Transpose "
-      "Unsqueeze Where";
   std::int64_t rows = 0;
   std::set<ValueId> seen{kNone, input};
   for (std::vector<ValueId> open{input}; !open.empty();) {
@@ -69,7 +66,7 @@ std::int64_t table_rows(const graph::Model& model, ValueId input) {
       if (node.callee != kNone) {
         const auto& ports = model.graphs[model.functions[node.callee].body].inputs;
         if (use.slot < ports.size()) follow(ports[use.slot].value);
-      } else if (infer::is_among(model.op_of(use.node), kKeepValues)) {
+      } else if (model.traits_of(use.node).has(graph::Trait::KeepsValues)) {
         std::ranges::for_each(node.outputs, follow);
       } else {
         rows = smaller(rows, rows_at(model, use));
@@ -81,7 +78,7 @@ std::int64_t table_rows(const graph::Model& model, ValueId input) {
 
 /// Adds the sizes that the user's tensors settle, and then `batch` for first and batch axes.
 void settle_dims(const graph::Model& model, const Feeds& given, std::optional<std::int64_t> batch,
-                 infer::DimValues& dims) {
+                 graph::DimValues& dims) {
   for (const graph::Port& port : model.main().inputs) {
     if (port.type == kNone || !model.types[port.type].shape) continue;
     const std::string& name = model.values[port.value].name;
@@ -89,12 +86,12 @@ void settle_dims(const graph::Model& model, const Feeds& given, std::optional<st
     const auto own = given.find(name);
     if (own != given.end() && own->second.dims.size() == shape.size()) {
       for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-        dims[infer::dim_name(shape[axis], name, axis)] = own->second.dims[axis];
+        dims[graph::dim_name(shape[axis], name, axis)] = own->second.dims[axis];
       }
     }
     for (std::size_t axis = 0; batch && axis < shape.size(); ++axis) {
       if (axis == 0 || shape[axis].symbol.starts_with("batch"))
-        dims.emplace(infer::dim_name(shape[axis], name, axis), *batch);
+        dims.emplace(graph::dim_name(shape[axis], name, axis), *batch);
     }
   }
   dims.erase("");
@@ -117,13 +114,13 @@ double random_real(std::uint64_t bits, bool coarse, bool positive) {
 }  // namespace
 
 Inputs::Inputs(Sides<const graph::Model*> models, const match::Matching& matching,
-               const Feeds& given, const infer::DimValues& dims, Guess guess)
+               const Feeds& given, const graph::DimValues& dims, Guess guess)
     : guess_(guess) {
-  infer::DimValues sizes = dims;
+  graph::DimValues sizes = dims;
   for (const Side side : kSides) settle_dims(*models[side], given, std::nullopt, sizes);
-  sizes = infer::align_dims(*models.base, *models.head, std::move(sizes));
+  sizes = match::align_dims(models, matching, std::move(sizes));
   for (const Side side : kSides) settle_dims(*models[side], given, guess.batch, sizes);
-  infer::Symbols symbols(std::move(sizes), guess.other);
+  infer::Symbols symbols(*models.base, std::move(sizes), guess.other);
   for (const Side side : kSides) add_side(side, models, matching, given, symbols);
   dims_ = symbols.used();
   share_between_sides();

@@ -30,11 +30,11 @@ class Inputs {
  public:
   /// Throws NoInput. `given` are the user's own tensors.
   Inputs(Sides<const graph::Model*> models, const match::Matching& matching, const Feeds& given,
-         const infer::DimValues& dims, Guess guess);
+         const graph::DimValues& dims, Guess guess);
 
   Feeds feeds(Side side, std::uint64_t seed, unsigned sample) const;
 
-  const infer::DimValues& dims() const { return dims_; }
+  const graph::DimValues& dims() const { return dims_; }
   /// Whether the inputs that both sides have are of the same shapes.
   bool comparable() const { return comparable_; }
   /// Whether both sides have just the same inputs.
@@ -58,7 +58,7 @@ class Inputs {
   Array generate(const Input& input, std::uint64_t seed, unsigned sample) const;
 
   Sides<std::vector<Input>> inputs_;
-  infer::DimValues dims_;
+  graph::DimValues dims_;
   Guess guess_;
   bool has_cache_ = false;
   bool comparable_ = true;

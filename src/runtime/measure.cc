@@ -64,7 +64,7 @@ class Measurer {
     for (const auto& [name, path] : settings.inputs) given_.emplace(name, read_tensor_file(path));
   }
 
-  void measure(const infer::DimValues& dims, const metrics::Thresholds& thresholds) {
+  void measure(const graph::DimValues& dims, const metrics::Thresholds& thresholds) {
     warn_of_unused_tensors();
     {
       const int core = sched_getcpu();
@@ -127,9 +127,9 @@ class Measurer {
   }
 
   /// Leaves the first sample run on both sides. Head is blamed only if no guess suits it.
-  void choose_inputs(Sides<Session>& sessions, const infer::DimValues& dims) {
+  void choose_inputs(Sides<Session>& sessions, const graph::DimValues& dims) {
     std::optional<Stop> failure;
-    std::set<infer::DimValues> tried;
+    std::set<graph::DimValues> tried;
     for (const Guess guess : kGuesses) {
       try {
         inputs_.emplace(models_, matching_, given_, dims, guess);
@@ -151,27 +151,12 @@ class Measurer {
     throw Stop(*failure);
   }
 
-  /// By name, and then those that were renamed in place.
   void pair_outputs() {
-    Sides<std::map<std::string_view, std::size_t>> indices;
-    for (const Side side : kSides) {
-      for (std::size_t i = 0; i < models_[side]->main().outputs.size(); ++i)
-        indices[side].emplace(output_name(side, i), i);
-    }
-    std::set<std::size_t> paired;
-    for (std::size_t i = 0; i < models_.head->main().outputs.size(); ++i) {
-      const auto named = indices.base.find(output_name(Side::Head, i));
-      const bool renamed = i < models_.base->main().outputs.size() &&
-                           !indices.head.contains(output_name(Side::Base, i));
-      if (named == indices.base.end() && !renamed) {
-        result_.unpaired_outputs.push_back(output_name(Side::Head, i));
-        continue;
-      }
-      pairs_.push_back({named == indices.base.end() ? i : named->second, i});
-      paired.insert(pairs_.back().base);
-    }
-    for (const auto& [name, index] : indices.base) {
-      if (!paired.contains(index)) result_.unpaired_outputs.emplace_back(name);
+    for (const match::PortPair pair : matching_.model_ports().outputs) {
+      const Side side = pair.head == graph::kNone ? Side::Base : Side::Head;
+      match::on_both_sides(pair)
+          ? pairs_.push_back(pair)
+          : result_.unpaired_outputs.push_back(output_name(side, pair[side]));
     }
   }
 
@@ -215,11 +200,8 @@ class Measurer {
   }
 
   bool is_random(Session& base, std::size_t output) const {
-    constexpr std::string_view kRandomOps =
-        "Bernoulli Dropout Multinomial RandomNormal RandomNormalLike RandomUniform "
-        "RandomUniformLike";
-    const auto draws = [&](const graph::Op& op) { return infer::is_among(op, kRandomOps); };
-    if (std::ranges::none_of(models_.base->ops, draws)) return false;
+    const auto draws = [](const graph::OpTraits* op) { return op->has(graph::Trait::Random); };
+    if (std::ranges::none_of(models_.base->op_traits, draws)) return false;
     const Result before = base.result(output);
     base.time(1);
     return base.result(output) != before;
@@ -255,8 +237,8 @@ class Measurer {
   Measurement& result_;
   Feeds given_;
   std::optional<Inputs> inputs_;
-  bool alive_ = true;                      // both processes still answer
-  std::vector<Sides<std::size_t>> pairs_;  // of outputs
+  bool alive_ = true;                   // both processes still answer
+  std::vector<match::PortPair> pairs_;  // of outputs
   std::optional<unsigned> drifted_sample_;
   std::vector<graph::ValueId> drifted_values_;  // of head
 };
@@ -265,7 +247,7 @@ class Measurer {
 
 Measurement measure(const graph::Model& base, const graph::Model& head,
                     const match::Matching& matching, const std::vector<diff::Change>& changes,
-                    const Settings& settings, const infer::DimValues& dims,
+                    const Settings& settings, const graph::DimValues& dims,
                     const metrics::Thresholds& thresholds) {
   Measurement result{.status = Status::Measured,
                      .weights_differ = weights_differ(changes),

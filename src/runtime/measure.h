@@ -14,7 +14,7 @@ namespace archdiff::runtime {
 /// the times mean nothing. Throws Error only for a fault in the user's own input files.
 Measurement measure(const graph::Model& base, const graph::Model& head,
                     const match::Matching& matching, const std::vector<diff::Change>& changes,
-                    const Settings& settings, const infer::DimValues& dims,
+                    const Settings& settings, const graph::DimValues& dims,
                     const metrics::Thresholds& thresholds);
 
 }  // namespace archdiff::runtime

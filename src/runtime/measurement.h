@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "infer/dims.h"
+#include "graph/size_expression.h"
 #include "metrics/metric.h"
 #include "support/enum_names.h"
 #include "support/sides.h"
@@ -72,7 +72,7 @@ struct Measurement {
   std::uint32_t samples = 0;
   double atol = 0;
   double rtol = 0;
-  infer::DimValues dims;
+  graph::DimValues dims;
   std::vector<OutputDrift> outputs;
   std::vector<std::string> unpaired_outputs;  // only one side has them
   std::optional<Divergence> divergence;

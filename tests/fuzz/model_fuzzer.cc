@@ -31,13 +31,13 @@ std::optional<graph::Model> load_or_refuse(std::string_view content) {
 
 std::size_t count_records(const graph::Model& base, const graph::Model& head) {
   const match::Matching matching = match::match_models(base, head, {.budget = 20'000});
-  const std::vector<diff::Change> changes = diff::diff_models(base, head, matching);
-  if (!changes.empty() && findings::fold(base, head, matching, changes).empty()) std::abort();
-  findings::deployment_notes(base, head);
+  const diff::Diff diff = diff::diff_models(base, head, matching);
+  if (!diff.changes.empty() && findings::fold(base, head, matching, diff).empty()) std::abort();
+  findings::deployment_notes(base, head, matching);
   const metrics::Profile base_profile = metrics::profile(base, infer::infer_shapes(base, {}));
   const metrics::Profile head_profile = metrics::profile(head, infer::infer_shapes(head, {}));
-  metrics::figures_of("model", {&base_profile, &head_profile}, &matching);
-  return changes.size();
+  metrics::figures_of("model", {&base_profile, &head_profile}, &matching, diff.tensors);
+  return diff.changes.size();
 }
 
 void fuzz(std::string_view input) {

@@ -1,7 +1,6 @@
-#include "findings/names.h"
+#include "findings/patterns.h"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <optional>
 #include <span>
@@ -9,7 +8,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "support/text.h"
+#include "graph/dotted_name.h"
 
 // Names that differ in one part only are merged, first where that part differs by a number, then
 // where it is another word. Each merge is exact, so a pattern never claims a name that is not
@@ -17,7 +16,6 @@
 namespace archdiff::findings {
 namespace {
 
-constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kMaxParts = 24;
 constexpr std::size_t kMaxRuns = 8;
 constexpr std::size_t kMaxWords = 4;
@@ -28,23 +26,6 @@ struct Pattern {
   std::size_t names = 1;
 };
 
-struct Numbered {
-  std::string_view before;
-  std::uint64_t number = 0;
-  std::string_view after;
-};
-
-/// Splits at the last number. One with leading zeros would not read back the same.
-std::optional<Numbered> numbered(std::string_view part) {
-  const std::size_t last = part.find_last_of(kDigits);
-  if (last == std::string_view::npos) return std::nullopt;
-  const std::size_t first = part.find_last_not_of(kDigits, last) + 1;
-  if (last - first > 8 || (part[first] == '0' && last > first)) return std::nullopt;
-  Numbered result{.before = part.substr(0, first), .after = part.substr(last + 1)};
-  std::from_chars(&part[first], &part[last] + 1, result.number);
-  return result;
-}
-
 std::string merged_part(std::span<Pattern* const> group, std::size_t at, bool by_number) {
   if (!by_number) {
     std::vector<std::string_view> words;
@@ -52,8 +33,9 @@ std::string merged_part(std::span<Pattern* const> group, std::size_t at, bool by
     return fmt::format("{{{}}}", fmt::join(words, ","));
   }
   std::vector<std::uint64_t> numbers;
-  for (const Pattern* pattern : group) numbers.push_back(numbered(pattern->parts[at])->number);
-  const Numbered first = *numbered(group.front()->parts[at]);
+  for (const Pattern* pattern : group)
+    numbers.push_back(graph::split_at_number(pattern->parts[at])->number);
+  const graph::NumberedPart first = *graph::split_at_number(group.front()->parts[at]);
   return fmt::format("{}{}{}", first.before, fold_numbers(std::move(numbers)), first.after);
 }
 
@@ -63,7 +45,7 @@ std::optional<std::string> merge_key(const Pattern& pattern, std::size_t at, boo
   if (at >= parts.size() || parts[at].contains('{')) return std::nullopt;
   std::string hole = "*";
   if (by_number) {
-    const auto part = numbered(parts[at]);
+    const auto part = graph::split_at_number(parts[at]);
     if (!part) return std::nullopt;
     hole = fmt::format("{}*{}", part->before, part->after);
   } else if (parts.size() == 1) {
@@ -103,7 +85,7 @@ std::vector<std::string> patterns_of(std::vector<std::string> names) {
   std::vector<Pattern> patterns;
   std::size_t most_parts = 0;
   for (const std::string& name : names) {
-    const std::vector<std::string_view> parts = split(name, '.');
+    const std::vector<std::string_view> parts = graph::DottedName(name).parts();
     patterns.push_back({.parts = {parts.begin(), parts.end()}});
     most_parts = std::max(most_parts, std::min(parts.size(), kMaxParts));
   }
@@ -139,51 +121,6 @@ std::string fold_numbers(std::vector<std::uint64_t> numbers) {
     first = last + 1;
   }
   return fmt::format("{{{}}}", fmt::join(runs, ","));
-}
-
-std::string mask_numbers(std::string_view name) {
-  std::string masked;
-  bool in_number = false;
-  for (const char byte : name) {
-    const bool digit = byte >= '0' && byte <= '9';
-    if (!digit || !in_number) masked += digit ? '*' : byte;
-    in_number = digit;
-  }
-  return masked;
-}
-
-std::vector<std::size_t> layer_ends(std::string_view module) {
-  std::vector<std::size_t> ends;
-  for (std::size_t start = 0, parts = 0; start < module.size() && parts < kMaxParts; ++parts) {
-    const std::size_t end = std::min(module.find('.', start), module.size());
-    const std::string_view part = module.substr(start, end - start);
-    // Keras and Flax say "block_3" where PyTorch says "block.3".
-    const std::string_view number = part.substr(part.rfind('_') + 1);
-    const bool is_inner_name = number.size() < part.size() && end == module.size() && !ends.empty();
-    if (!number.empty() && number.find_first_not_of(kDigits) == std::string_view::npos &&
-        !is_inner_name) {
-      ends.push_back(end);
-    }
-    start = end + 1;
-  }
-  return ends;
-}
-
-std::string_view layer_of(std::string_view module) {
-  if (module.find_first_of(kDigits) == std::string_view::npos) return {};
-  const std::vector<std::size_t> ends = layer_ends(module);
-  return module.substr(0, ends.empty() ? 0 : ends.front());
-}
-
-std::string_view common_module(std::string_view first, std::string_view second) {
-  const auto shared =
-      static_cast<std::size_t>(std::ranges::mismatch(first, second).in1 - first.begin());
-  const auto ends_part = [&](std::string_view name) {
-    return shared == name.size() || name[shared] == '.';
-  };
-  if (ends_part(first) && ends_part(second)) return first.substr(0, shared);
-  const std::size_t dot = first.substr(0, shared).rfind('.');
-  return first.substr(0, dot == std::string_view::npos ? 0 : dot);
 }
 
 }  // namespace archdiff::findings

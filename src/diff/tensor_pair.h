@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "diff/change.h"
+#include "graph/model.h"
+#include "support/sides.h"
+
+namespace archdiff::diff {
+
+/// A constant of base and the one that stands for it in head.
+struct TensorPair {
+  /// What speaks for the pair, the strongest first. Only pairs by place have records.
+  enum class Basis : std::uint8_t { Place, Values, Name, Shape };
+
+  Sides<graph::ValueId> values;
+  /// For each slot that reads it, the pair of nodes; kNone for an output or an input's default.
+  std::vector<Sides<graph::NodeId>> readers;
+  Basis basis = Basis::Place;
+  /// A constant may be in several pairs. It is in at most one that is primary.
+  bool is_primary = false;
+  /// On that side, the weight also serves readers that have another one on the other side.
+  Sides<bool> shared;
+  bool same_values = true;  // also where they were not compared
+  std::optional<Movement> movement;
+};
+
+}  // namespace archdiff::diff

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <compare>
+#include <string>
+#include <string_view>
+
+namespace archdiff::graph {
+
+struct Op {
+  std::string domain;  // empty for the default one, however the file spells it
+  std::string type;
+  std::string overload;
+
+  auto operator<=>(const Op&) const = default;
+};
+
+/// "Add", "com.microsoft::Attention", "local::Block:overload".
+std::string to_string(const Op& op);
+
+/// `ops` are separated by spaces, with "ms." for the domain com.microsoft and "ml." for ai.onnx.ml.
+bool is_among(const Op& op, std::string_view ops);
+
+}  // namespace archdiff::graph
