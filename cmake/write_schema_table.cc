@@ -12,8 +12,12 @@
 namespace {
 
 std::string table_row(const onnx::OpSchema& schema) {
+  std::string inputs;
+  for (const auto& input : schema.inputs()) inputs += (inputs.empty() ? "" : " ") + input.GetName();
+  std::string attributes;
   onnx::NodeProto defaults;
   for (const auto& [name, attribute] : schema.attributes()) {
+    attributes += (attributes.empty() ? "" : " ") + name;
     if (attribute.default_value.has_type()) *defaults.add_attribute() = attribute.default_value;
   }
   std::string escaped;
@@ -22,8 +26,8 @@ std::string table_row(const onnx::OpSchema& schema) {
   }
   const bool variadic =
       !schema.outputs().empty() && schema.outputs().back().GetOption() == onnx::OpSchema::Variadic;
-  return fmt::format("{{\"{}\", \"{}\", {}, {}, \"{}\"sv}},\n", schema.domain(), schema.Name(),
-                     schema.since_version(), variadic, escaped);
+  return fmt::format("{{\"{}\", \"{}\", {}, {}, \"{}\"sv, \"{}\", \"{}\"}},\n", schema.domain(),
+                     schema.Name(), schema.since_version(), variadic, escaped, inputs, attributes);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/inspect_listing.h"
 #include "cli/output.h"
+#include "infer/defaults.h"
 #include "infer/shapes.h"
 #include "load/load.h"
 #include "metrics/figures.h"
@@ -37,8 +38,7 @@ std::string ports(const graph::Model& model, std::string_view heading,
   return out;
 }
 
-std::string figures(const graph::Model& model, const graph::DimValues& dims) {
-  const infer::Shapes shapes = infer::infer_shapes(model, dims);
+std::string figures(const graph::Model& model, const infer::Shapes& shapes) {
   const metrics::Profile profile = metrics::profile(model, shapes);
   std::string out = "\nmetrics\n";
   for (const auto& figure : metrics::figures_of("", {nullptr, &profile}, nullptr).rows) {
@@ -57,10 +57,11 @@ std::string figures(const graph::Model& model, const graph::DimValues& dims) {
 
 ExitStatus execute(const InspectOptions& options, const Environment& /*environment*/,
                    const Log& /*log*/) {
-  const graph::Model model =
-      load::load_model(options.model, {.read_weights = !options.ignore_weights});
+  graph::Model model = load::load_model(options.model, {.read_weights = !options.ignore_weights});
+  const infer::Shapes shapes = infer::infer_shapes(model, options.dims);
+  infer::confirm_defaults(model, shapes);
   print(versions(model) + ports(model, "inputs", model.main().inputs) +
-        ports(model, "outputs", model.main().outputs) + figures(model, options.dims) +
+        ports(model, "outputs", model.main().outputs) + figures(model, shapes) +
         list_nodes(model, !options.ignore_weights));
   return ExitStatus::Passed;
 }

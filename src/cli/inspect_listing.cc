@@ -12,7 +12,6 @@
 
 #include "graph/attribute_values.h"
 #include "graph/tensor_data.h"
-#include "graph/tensor_stream.h"
 #include "support/text.h"
 
 // Numbered values would make one new node renumber all that follow. So a node names what it reads
@@ -28,23 +27,11 @@ using graph::ValueId;
 
 /// Longer lists are summarised, so a digest stands for the rest of their values.
 constexpr std::size_t kShortList = 6;
+/// Marks a long string that was cut, which needs a digest too.
+constexpr std::string_view kEllipsis = "…";
 
 std::string digest_text(Hash hash) {
   return fmt::format("#{:08x}", hash >> 32U);
-}
-
-Hash digest(const graph::Tensor& tensor) {
-  using Sparse = std::shared_ptr<const graph::SparseData>;
-  if (const auto* sparse = std::get_if<Sparse>(&tensor.data)) {
-    return std::ranges::fold_left((*sparse)->positions, digest((*sparse)->values),
-                                  [](Hash hash, std::uint64_t at) { return mix(hash, at); });
-  }
-  Hash hash = 0;
-  graph::TensorStream stream(tensor);
-  for (auto chunk = stream.next(); !chunk.empty(); chunk = stream.next()) {
-    hash = mix(hash, hash_bytes(chunk));
-  }
-  return hash;
 }
 
 class Listing {
@@ -58,12 +45,18 @@ class Listing {
 
   std::string text() && {
     out_ += "\ngraph\n";
+    list_unknown(model_.unknown_fields, 1);
     list_graph(graph::kMainGraph, 1);
     std::map<graph::Op, const graph::Function*> functions;
     for (const graph::Function& function : model_.functions) functions[function.id] = &function;
     for (const auto& [id, function] : functions) {
       out_ += '\n';
       line(0, fmt::format("function {}{}", to_string(id), attributes_text(function->parameters)));
+      for (const auto& import : function->opsets) {
+        const auto& [domain, version] = import;
+        if (!std::ranges::contains(model_.opsets, import))
+          line(1, fmt::format("imports {} {}", domain.empty() ? "ai.onnx" : domain, version));
+      }
       list_graph(function->body, 1);
       list_subgraphs(function->parameters, 1);
     }
@@ -73,6 +66,10 @@ class Listing {
  private:
   void line(std::size_t depth, std::string_view content) {
     out_.append(2 * depth, ' ').append(printable(content)).append("\n");
+  }
+
+  void list_unknown(std::string_view fields, std::size_t depth) {
+    if (!fields.empty()) line(depth, graph::format_unknown_fields(fields));
   }
 
   std::size_t readers_of(NodeId node) const {
@@ -101,7 +98,10 @@ class Listing {
     if (tensor.is_weight && !with_weights_) return text;
     if (!lies_in_the_file(tensor)) return text += " external";
     if (!tensor.is_weight) text += " " + format_values(tensor);
-    if (tensor.is_weight || tensor.elements > kShortList) text += " " + digest_text(digest(tensor));
+    if (tensor.is_weight || tensor.elements > kShortList || text.contains(kEllipsis))
+      text += " " + digest_text(digest(tensor));
+    if (!tensor.unknown_fields.empty())
+      text += " " + graph::format_unknown_fields(tensor.unknown_fields);
     return text;
   }
 
@@ -120,13 +120,21 @@ class Listing {
                        value.slot > 0 ? fmt::format(".{}", value.slot) : "");
   }
 
-  std::string attributes_text(std::span<const graph::Attribute> attributes) const {
+  std::string attributes_text(std::span<const graph::Attribute> attributes) {
     std::string text;
     for (const graph::Attribute& attribute : attributes) {
       if (attribute.is_default || !attribute.graphs().empty()) continue;
-      text += fmt::format(" {}={}", attribute.name, format_value(model_, attribute));
-      if (length_of(attribute) > kShortList)
-        text += " " + digest_text(hash_value(model_, attribute));
+      std::vector<std::string> tensors;
+      for (const graph::TensorId id : attribute.tensors()) tensors.push_back(tensor_text(id));
+      const std::string value = format_value(model_, attribute);
+      if (!tensors.empty()) {
+        text += fmt::format(" {}={}", attribute.name, fmt::join(tensors, ", "));
+      } else if (length_of(attribute) > kShortList || value.contains(kEllipsis)) {
+        text +=
+            fmt::format(" {}={} {}", attribute.name, value, digest_text(digest(model_, attribute)));
+      } else {
+        text += fmt::format(" {}={}", attribute.name, value);
+      }
     }
     return text;
   }
@@ -151,6 +159,7 @@ class Listing {
                      fmt::join(inputs, ", "), attributes_text(node.attributes),
                      node.outputs.size() == 1 ? "" : fmt::format(" -> {}", node.outputs.size())));
     auto& counter = *counters_.try_emplace(label).first;
+    list_unknown(node.unknown_fields, depth + 1);
     list_subgraphs(node.attributes, depth + 1);
     ordinals_[id] = {&counter, counter.second++};
   }
@@ -212,9 +221,12 @@ class Listing {
       list_cone(model_.producer_of(port.value), id, depth);
       const std::string name =
           is_main && port.value != kNone ? " " + model_.values[port.value].name : "";
-      line(depth, fmt::format("output{} = {}", name, value_text(port.value, id)));
+      const std::string type =
+          is_main || port.type == kNone ? "" : " " + to_string(model_.types[port.type]);
+      line(depth, fmt::format("output{}{} = {}", name, type, value_text(port.value, id)));
     }
     list_unused(id, depth);
+    list_unknown(graph.unknown_fields, depth);
   }
 
   using Counters = std::unordered_map<std::string, std::size_t>;

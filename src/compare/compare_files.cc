@@ -7,6 +7,7 @@
 
 #include "diff/diff.h"
 #include "findings/findings.h"
+#include "infer/defaults.h"
 #include "load/load.h"
 #include "match/dims.h"
 #include "match/match.h"
@@ -31,6 +32,12 @@ std::vector<report::Port> describe_ports(const graph::Model& model,
   return described;
 }
 
+load::Options load_options(const FilePair& pair, Side side) {
+  return {.read_weights = !pair.options->ignore_weights,
+          .allowed_roots = pair.sides[side]->allowed_roots,
+          .display_name = pair.files[side]->display_name};
+}
+
 class FileComparison {
  public:
   FileComparison(const FilePair& pair, unsigned threads)
@@ -42,12 +49,13 @@ class FileComparison {
     load();
     metrics::SubModelFigures figures{result_.name, true};
     try {
-      if (models_.base && models_.head) match();
-      analyse();
-      if (models_.base && models_.head) compare();
-      figures = make_figures();
+      figures = examine();
     } catch (const Error& error) {  // weights are read only now
-      result_.failures.push_back({Side::Head, error.what()});
+      if (drop_damaged_sides()) {
+        figures = examine();
+      } else {
+        result_.failures.push_back({Side::Head, error.what()});
+      }
     }
     conclude();
     for_each_side([&](Side side) { models_[side].reset(); });  // a large one takes a while to free
@@ -74,6 +82,29 @@ class FileComparison {
     }
   }
 
+  metrics::SubModelFigures examine() {
+    if (models_.base && models_.head) match();
+    analyse();
+    if (models_.base && models_.head) compare();
+    return make_figures();
+  }
+
+  /// False if both sides are sound.
+  bool drop_damaged_sides() {
+    const std::size_t known = result_.failures.size();
+    for (const Side side : kSides) {
+      try {
+        if (models_[side]) load::check_values(*models_[side], load_options(pair_, side));
+      } catch (const Error& error) {
+        result_.failures.push_back({side, error.what()});
+        models_[side].reset();
+      }
+    }
+    matching_.reset();
+    result_ = {.name = result_.name, .failures = result_.failures};
+    return result_.failures.size() > known;
+  }
+
   void match() {
     matching_ =
         match::match_models(*models_.base, *models_.head,
@@ -89,6 +120,7 @@ class FileComparison {
     for_each_side([&](Side side) {
       if (!models_[side]) return;
       infer::Shapes shapes = infer::infer_shapes(*models_[side], dims);
+      infer::confirm_defaults(*models_[side], shapes);
       profiles_[side] = metrics::profile(*models_[side], shapes);
       inferred_outputs_[side] = std::move(shapes.output_elements);
       warnings[side] = std::move(shapes.warnings);
@@ -177,9 +209,7 @@ class FileComparison {
 }  // namespace
 
 graph::Model load_side(const FilePair& pair, Side side) {
-  return load::load_model(pair.files[side]->path, {.read_weights = !pair.options->ignore_weights,
-                                                   .allowed_roots = pair.sides[side]->allowed_roots,
-                                                   .display_name = pair.files[side]->display_name});
+  return load::load_model(pair.files[side]->path, load_options(pair, side));
 }
 
 FileOutcome compare_files(const FilePair& pair, unsigned threads) {

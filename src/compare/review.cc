@@ -33,7 +33,9 @@ report::Report review(exports::ModelsByName models, const config::Config& config
 
 report::Report review_paths(const Sides<fs::path>& paths, const config::Config& config,
                             unsigned threads) {
-  report::Report report = review(exports::models_at(paths), config, threads);
+  auto [models, unread] = exports::models_at(paths);
+  report::Report report = review(std::move(models), config, threads);
+  report.unread_files = std::move(unread);
   report.base.path = paths.base;
   report.head.path = paths.head;
   return report;

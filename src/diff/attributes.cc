@@ -63,10 +63,7 @@ std::string first_difference(const graph::Model& model, const Attribute& own,
     text = entry(own.ints(), other.ints()) + entry(own.floats(), other.floats()) +
            entry(own.strings(), other.strings());
   }
-  Hash hash = hash_value(model, own);
-  for (const graph::TensorId tensor : own.tensors())
-    hash = mix(hash, model.tensors[tensor].fingerprint);
-  return text.empty() ? fmt::format(", hash {:08x}", hash >> 32U) : text;
+  return text.empty() ? fmt::format(", hash {:08x}", digest(model, own) >> 32U) : text;
 }
 
 Detail describe(const MatchedModels& models, const std::string& name, AttributePair pair) {
@@ -117,18 +114,26 @@ std::vector<Detail> compare_attributes(const MatchedModels& models, Ids nodes) {
   const graph::Node& base = models.base.nodes[nodes.base];
   const graph::Node& head = models.head.nodes[nodes.head];
   std::vector<Detail> details;
-  for_each_name({base.attributes, head.attributes},
-                [&](const std::string& name, AttributePair pair) {
-                  if (is_only_graphs(pair) || follows_parameter(models, nodes, name, pair)) return;
-                  for (const Side side : kSides) {
-                    if (pair[side] != nullptr) continue;
-                    // Each side has its own default, which an opset or a function's edit may have
-                    // moved.
-                    pair[side] = models[side].default_of(nodes[side], name);
-                    if (pair[side] == nullptr && pair[opposite(side)]->is_default) return;
-                  }
-                  if (!same(models, pair)) details.push_back(describe(models, name, pair));
-                });
+  const auto compare_one = [&](const std::string& name, AttributePair pair) {
+    if (is_only_graphs(pair) || follows_parameter(models, nodes, name, pair)) return;
+    // Each side has its own default, which an opset or a function's edit may have moved.
+    const AttributePair defaults{models.base.default_of(nodes.base, name),
+                                 models.head.default_of(nodes.head, name)};
+    const auto is_default = [&](Side side) {
+      return pair[side] == nullptr || pair[side]->is_default;
+    };
+    if (std::ranges::all_of(kSides, is_default) &&
+        (pair.base == nullptr || pair.head == nullptr || defaults.base != nullptr) &&
+        same(models, defaults))
+      return;
+    for (const Side side : kSides) {
+      if (pair[side] != nullptr) continue;
+      pair[side] = defaults[side];
+      if (pair[side] == nullptr && is_default(opposite(side))) return;
+    }
+    if (!same(models, pair)) details.push_back(describe(models, name, pair));
+  };
+  for_each_name({base.attributes, head.attributes}, compare_one);
   compare_unknown_fields(base.unknown_fields, head.unknown_fields, details);
   return details;
 }

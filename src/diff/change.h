@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "graph/distance.h"
 #include "graph/type.h"
 #include "support/enum_names.h"
 #include "support/sides.h"
@@ -137,16 +138,8 @@ struct PortRef {
   bool operator==(const PortRef&) const = default;
 };
 
-/// How far the values of a weight moved. Distances leave out elements that are not finite.
-struct Movement {
-  std::uint64_t elements = 0;
-  std::uint64_t differing = 0;
-  std::uint64_t non_finite = 0;  // differing elements that are NaN or infinite on a side
-  double max_abs = 0;
-  double relative = 0;  // |head - base| / max(|base|, |head|), in the Euclidean norm
-
-  bool operator==(const Movement&) const = default;
-};
+/// How far the values of a weight moved from base to head.
+using Movement = graph::Distance;
 
 struct TensorRef {
   Sides<std::string> name;  // empty on a side that lacks it

@@ -74,12 +74,18 @@ std::vector<Change> compare_nodes(const MatchedModels& models, Ids nodes, Wiring
   };
   const graph::Node& base = models.base.nodes[nodes.base];
   const graph::Node& head = models.head.nodes[nodes.head];
-  add(Kind::ChangedConnectivity, Severity::Moderate, wiring.compare_inputs(nodes));
+  const std::vector<MovedAttribute> moved = moved_attributes(models, nodes);
+  add(Kind::ChangedConnectivity, Severity::Moderate, wiring.compare_inputs(nodes, moved));
   if (outputs_of(base) != outputs_of(head)) {
     add(Kind::ChangedOutputs, Severity::Moderate,
         {{Field::Outputs, {outputs_of(base), outputs_of(head)}}});
   }
-  add(Kind::ChangedAttrs, Severity::Minor, compare_attributes(models, nodes));
+  std::vector<Detail> attributes = compare_attributes(models, nodes);
+  for (const MovedAttribute& each : moved) {
+    std::erase_if(attributes, [&](const Detail& detail) { return detail.name == each.name; });
+    if (each.change) attributes.push_back(*each.change);
+  }
+  add(Kind::ChangedAttrs, Severity::Minor, std::move(attributes));
   return changes;
 }
 

@@ -47,8 +47,8 @@ OpsetComparison::OpsetComparison(const MatchedModels& models) : models_(models) 
       const std::int64_t since =
           node.schema == kNone ? 0 : model.schemas[node.schema].since_version;
       if (function != kNone) of_functions_[side][function][op.domain][op.type] = since;
-      if (version_of(model.opsets_of(node.graph), op.domain) ==
-          version_of(model.opsets, op.domain)) {
+      // ONNX Runtime inlines a function under the model's imports, so those count for it too.
+      if (function == kNone || model.opsets.contains(op.domain)) {
         of_model_[side][op.domain][op.type] = since;
       }
     }

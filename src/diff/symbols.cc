@@ -2,45 +2,106 @@
 
 #include <algorithm>
 #include <functional>
+#include <ranges>
 #include <set>
+#include <vector>
 
 namespace archdiff::diff {
 
-SymbolRenaming::SymbolRenaming(std::span<const TypePair> ports, const SymbolRenaming* outer) {
-  using Symbols = std::pair<std::string, std::string>;
-  std::map<Symbols, int> votes;
+namespace {
+
+/// Of one expression, in any order.
+constexpr std::size_t kMostNewSymbols = 5;
+
+void for_each_dim(std::span<const TypePair> ports, auto visit) {
   for (const auto& [base, head] : ports) {
     if (!base.shape || !head.shape || base.shape->size() != head.shape->size()) continue;
-    for (std::size_t axis = 0; axis < base.shape->size(); ++axis) {
-      const Symbols symbols{(*base.shape)[axis].symbol, (*head.shape)[axis].symbol};
-      ++uses_.base[symbols.first];
-      ++uses_.head[symbols.second];
-      if (!symbols.first.empty() && !symbols.second.empty()) ++votes[symbols];
+    for (const auto& [before, after] : std::views::zip(*base.shape, *head.shape))
+      visit(before, after);
+  }
+}
+
+}  // namespace
+
+SymbolRenaming::SymbolRenaming(std::span<const TypePair> ports, const SymbolRenaming* outer) {
+  for_each_dim(ports, [&](const graph::Dim& base, const graph::Dim& head) {
+    known_.base.insert(base.symbol);
+    known_.head.insert(head.symbol);
+  });
+  for (const Side side : kSides) known_[side].erase("");
+
+  using Symbols = std::pair<std::string, std::string>;
+  std::map<Symbols, int> votes;
+  std::vector<Expressions> compound;
+  for_each_dim(ports, [&](const graph::Dim& base, const graph::Dim& head) {
+    if (base.symbol.empty() && head.symbol.empty()) return;
+    const Expressions sizes = parse(base, head);
+    for (const Side side : kSides) {
+      for (const std::string& symbol : sizes[side].symbols()) ++uses_[side][symbol];
     }
+    if (base.symbol.empty() || head.symbol.empty()) return;
+    if (sizes.base.is_symbol() && sizes.head.is_symbol()) {
+      ++votes[{*sizes.base.symbols().begin(), *sizes.head.symbols().begin()}];
+    } else {
+      compound.push_back(sizes);
+    }
+  });
+
+  for (const auto& [symbol, count] : uses_.base) {
+    if (outer != nullptr && outer->renamed_.contains(symbol))
+      rename(symbol, outer->renamed_.at(symbol));
   }
   std::multimap<std::pair<int, bool>, Symbols, std::greater<>> best_first;
-  for (const auto& [symbols, count] : votes) {
+  for (const auto& [symbols, count] : votes)
     best_first.insert({{count, symbols.first == symbols.second}, symbols});
+  for (const auto& [strength, symbols] : best_first) rename(symbols.first, symbols.second);
+  for (const Expressions& sizes : compound) rename_within(sizes);
+}
+
+SymbolRenaming::Expressions SymbolRenaming::parse(const graph::Dim& base,
+                                                  const graph::Dim& head) const {
+  return {graph::SizeExpression(base.symbol, known_.base),
+          graph::SizeExpression(head.symbol, known_.head)};
+}
+
+void SymbolRenaming::rename(const std::string& base, const std::string& head) {
+  if (!renamed_.contains(base) && taken_.insert(head).second) renamed_.emplace(base, head);
+}
+
+/// For symbols that stand only in expressions: finds new names under which the two are equal.
+void SymbolRenaming::rename_within(const Expressions& sizes) {
+  Sides<std::vector<std::string>> open;
+  for (const std::string& symbol : sizes.base.symbols()) {
+    if (!renamed_.contains(symbol)) open.base.push_back(symbol);
   }
-  std::set<std::string> taken;
-  for (const auto& [symbol, count] : uses_.base) {
-    if (outer == nullptr || !outer->renamed_.contains(symbol)) continue;
-    taken.insert(renamed_[symbol] = outer->renamed_.at(symbol));
+  for (const std::string& symbol : sizes.head.symbols()) {
+    if (!taken_.contains(symbol)) open.head.push_back(symbol);
   }
-  for (const auto& [strength, symbols] : best_first) {
-    if (!renamed_.contains(symbols.first) && taken.insert(symbols.second).second)
-      renamed_.insert(symbols);
-  }
+  if (open.base.size() != open.head.size()) return;
+  do {
+    for (const auto& [base, head] : std::views::zip(open.base, open.head)) renamed_[base] = head;
+    if (same_size(sizes)) return taken_.insert(open.head.begin(), open.head.end());
+  } while (open.head.size() <= kMostNewSymbols && std::ranges::next_permutation(open.head).found);
+  for (const std::string& symbol : open.base) renamed_.erase(symbol);
+}
+
+bool SymbolRenaming::same_size(const Expressions& sizes) const {
+  const auto is_renamed = [&](const std::string& symbol) { return renamed_.contains(symbol); };
+  return std::ranges::all_of(sizes.base.symbols(), is_renamed) &&
+         sizes.base.normal_form([&](const std::string& symbol) { return renamed_.at(symbol); }) ==
+             sizes.head.normal_form();
 }
 
 bool SymbolRenaming::same_dim(const graph::Dim& base, const graph::Dim& head, bool lenient) const {
   const Sides<bool> unknown{base == graph::Dim{}, head == graph::Dim{}};
   if (base.size || head.size) return base.size == head.size;
   if ((unknown.base && unknown.head) || (lenient && (unknown.base || unknown.head))) return true;
-  if (unknown.base) return uses_.head.at(head.symbol) == 1;
-  if (unknown.head) return uses_.base.at(base.symbol) == 1;
-  const auto found = renamed_.find(base.symbol);
-  return found != renamed_.end() && found->second == head.symbol;
+  const Expressions sizes = parse(base, head);
+  for (const Side side : kSides) {
+    if (unknown[opposite(side)])
+      return sizes[side].is_symbol() && uses_[side].at(*sizes[side].symbols().begin()) == 1;
+  }
+  return same_size(sizes);
 }
 
 bool SymbolRenaming::same_type(const TypePair& types, bool lenient) const {

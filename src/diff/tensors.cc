@@ -1,13 +1,17 @@
 #include "diff/tensors.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <tuple>
 #include <utility>
 
 #include "diff/describe.h"
 #include "diff/pair_by_key.h"
+#include "diff/quantized_pairs.h"
 #include "diff/unread.h"
+#include "graph/converted_distance.h"
+#include "graph/quantization.h"
 #include "graph/tensor_data.h"
 #include "support/parallel.h"
 
@@ -18,12 +22,6 @@ using graph::Tensor;
 
 bool same_type(const Tensor& base, const Tensor& head) {
   return base.type == head.type && base.dims == head.dims;
-}
-
-Movement movement_between(const Tensor& base, const Tensor& head) {
-  const graph::Distance moved = distance(base, head);
-  return {head.elements, std::min(moved.differing, head.elements), moved.non_finite, moved.max_abs,
-          moved.relative};
 }
 
 }  // namespace
@@ -55,8 +53,22 @@ void TensorPairs::compare_values() {
     const Tensor& base = tensor(Side::Base, pair.values.base);
     const Tensor& head = tensor(Side::Head, pair.values.head);
     const bool ignored = are_weights(pair) && models_.options.ignore_weights;
-    if (ignored || !same_type(base, head) || !base.has_data() || !head.has_data()) return;
-    pair.same_values = same_values(base, head);
+    if (ignored || !base.has_data() || !head.has_data()) return;
+    const bool alike = same_type(base, head) && pair.basis == TensorPair::Basis::Place;
+    if (alike && same_values(base, head)) {
+      pair.compared = true;
+      return;
+    }
+    const bool is_quantized = std::ranges::any_of(kSides, [&](Side side) {
+      return quantization_of(models_[side], pair.values[side]).has_value();
+    });
+    if (base.type != head.type || is_quantized) {
+      pair.movement =
+          converted_distance(models_.base, pair.values.base, models_.head, pair.values.head);
+      pair.is_converted = pair.movement.has_value();
+    }
+    pair.compared = alike || pair.is_converted;
+    pair.same_values = !alike && (!pair.is_converted || pair.movement->rounded);
   });
 }
 
@@ -84,9 +96,12 @@ void TensorPairs::find_sharing() {
 void TensorPairs::measure_movement() {
   parallel_for(pairs_.size(), models_.options.threads, [&](std::size_t number) {
     TensorPair& pair = pairs_[number];
-    if (pair.same_values || !are_weights(pair) || pair.shared.base || pair.shared.head) return;
-    pair.movement = movement_between(tensor(Side::Base, pair.values.base),
-                                     tensor(Side::Head, pair.values.head));
+    if (pair.shared.base || pair.shared.head) {
+      pair.movement.reset();
+    } else if (!pair.same_values && !pair.movement) {
+      pair.movement =
+          distance(tensor(Side::Base, pair.values.base), tensor(Side::Head, pair.values.head));
+    }
   });
 }
 
@@ -94,6 +109,7 @@ std::vector<Detail> TensorPairs::details_of(const TensorPair& pair) const {
   const Tensor& base = tensor(Side::Base, pair.values.base);
   const Tensor& head = tensor(Side::Head, pair.values.head);
   std::vector<Detail> details;
+  if (pair.basis != TensorPair::Basis::Place) return details;
   if (!same_type(base, head)) details.push_back({Field::Type, {type_of(base), type_of(head)}});
   if (!are_weights(pair) && (!same_type(base, head) || !pair.same_values)) {
     const auto text = [](const Tensor& one) {
@@ -122,7 +138,7 @@ Change TensorPairs::record_of(const TensorPair& pair, std::vector<Detail> detail
                             .type = to_string(type_of(tensor(Side::Head, pair.values.head))),
                             .is_weight = are_weights(pair),
 
-                            .movement = pair.movement};
+                            .movement = kind == Kind::WeightsChange ? pair.movement : std::nullopt};
   return change;
 }
 
@@ -132,6 +148,7 @@ std::vector<PlacedChange> TensorPairs::compare(const std::vector<Ids>& graphs) {
   for (const TensorPair& pair : pairs_) {
     for (const Side side : kSides) paired[side][pair.values[side]] = true;
   }
+  std::ranges::move(pair_quantized(models_, paired), std::back_inserter(pairs_));
   Unread unread = pair_unread(models_, graphs, std::move(paired));
   for (const Ids values : unread.pairs) pairs_.push_back({values});
   compare_values();
@@ -142,24 +159,32 @@ std::vector<PlacedChange> TensorPairs::compare(const std::vector<Ids>& graphs) {
   // One edit of a small constant is one record, whether or not its readers share it on each side.
   Sides<std::map<std::pair<graph::ValueId, Hash>, std::size_t>> record_of_edit;
   for (const TensorPair& pair : pairs_) {
-    std::vector<Detail> details = details_of(pair);
+    const std::vector<Detail> details = details_of(pair);
     if (details.empty() && pair.same_values) continue;
+    const auto add = [&](std::size_t number, const std::vector<Detail>& own) {
+      if (number == records.size() || records[number].change.details != own) {
+        number = records.size();
+        records.push_back({models_.head.values[pair.values.head].graph, record_of(pair, own)});
+      }
+      TensorRef& covered = *records[number].change.tensor;
+      covered.readers += static_cast<std::uint32_t>(pair.readers.size());
+      covered.pairs.push_back(static_cast<std::uint32_t>(&pair - pairs_.data()));
+    };
+    if (are_weights(pair)) {
+      add(records.size(), details);
+      // A new type and new values are two changes.
+      if (!details.empty() && pair.is_converted && pair.movement && !pair.same_values)
+        add(records.size(), {});
+      continue;
+    }
     std::size_t number = records.size();
     for (const Side side : kSides) {
-      if (are_weights(pair)) break;
       const Hash became = content_key(tensor(opposite(side), pair.values[opposite(side)]));
       number = std::min(
           number,
           record_of_edit[side].try_emplace({pair.values[side], became}, number).first->second);
     }
-    if (number == records.size() || records[number].change.details != details) {
-      number = records.size();
-      records.push_back(
-          {models_.head.values[pair.values.head].graph, record_of(pair, std::move(details))});
-    }
-    TensorRef& covered = *records[number].change.tensor;
-    covered.readers += static_cast<std::uint32_t>(pair.readers.size());
-    covered.pairs.push_back(static_cast<std::uint32_t>(&pair - pairs_.data()));
+    add(number, details);
   }
   return records;
 }
@@ -180,7 +205,7 @@ std::vector<TensorPair> TensorPairs::pairs() && {
   make_primary([&](const TensorPair& pair) {
     return name(Side::Base, pair.values.base) == name(Side::Head, pair.values.head);
   });
-  make_primary([](const TensorPair& pair) { return pair.same_values; });
+  make_primary([](const TensorPair& pair) { return pair.compared && pair.same_values; });
   make_primary([](const TensorPair& /*pair*/) { return true; });
 
   ValueLists left;

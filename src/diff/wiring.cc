@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "diff/describe.h"
+#include "graph/quantization.h"
 
 namespace archdiff::diff {
 namespace {
@@ -67,7 +68,7 @@ Wiring::Wiring(const MatchedModels& models, TensorPairs& tensors)
   for (const Side side : kSides) reached_in_[side].resize(models[side].values.size());
 }
 
-std::vector<Detail> Wiring::compare_inputs(Ids nodes) {
+std::vector<Detail> Wiring::compare_inputs(Ids nodes, std::span<const MovedAttribute> moved) {
   const Inputs inputs{models_.base.nodes[nodes.base].inputs, models_.head.nodes[nodes.head].inputs};
   Sides<std::size_t> end{inputs.base.size(), inputs.head.size()};
   if (end.base != end.head && takes_a_list(models_.head, nodes.head)) end = line_up(inputs, nodes);
@@ -77,7 +78,8 @@ std::vector<Detail> Wiring::compare_inputs(Ids nodes) {
   for (std::size_t slot = 0; slot < std::max(end.base, end.head); ++slot) {
     const Ids values{slot < end.base ? inputs.base[slot] : kNone,
                      slot < end.head ? inputs.head[slot] : kNone};
-    if (reads_same(values, nodes)) continue;
+    if (std::ranges::contains(moved, slot, &MovedAttribute::slot) || reads_same(values, nodes))
+      continue;
     details.push_back(source_detail(models_, Field::Input, values, slot));
     for (const Side side : kSides) {
       if (models_[side].constant(values[side]) != nullptr) strays[side].push_back(values[side]);
@@ -174,7 +176,9 @@ bool Wiring::reach(Side side, ValueId value) {
     return false;
   Trace& trace = traces_[side];
   if (models_[side].constant(value) != nullptr) {
-    trace.constants.push_back(value);
+    // The scale of a bias has its type and shape, and is not the bias.
+    if (trace.reached.empty() || !is_quantization_parameter(models_[side], value))
+      trace.constants.push_back(value);
     return false;
   }
   trace.reached.push_back(value);

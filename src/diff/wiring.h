@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "diff/matched_models.h"
+#include "diff/moved_attributes.h"
 #include "diff/tensors.h"
 
 namespace archdiff::diff {
@@ -24,7 +25,7 @@ class Wiring {
   Wiring(const MatchedModels& models, TensorPairs& tensors);
 
   /// One detail for each input of a pair of nodes that reads another value.
-  std::vector<Detail> compare_inputs(Ids nodes);
+  std::vector<Detail> compare_inputs(Ids nodes, std::span<const MovedAttribute> moved);
 
   /// Also true where only removed nodes in base, and only added nodes in head, lie between the
   /// readers and one value: those nodes have records, and their readers need none.

@@ -1,6 +1,7 @@
 #include "export/discover.h"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -8,6 +9,7 @@
 
 #include "load/load.h"
 #include "support/error.h"
+#include "workspace/cache.h"
 
 namespace archdiff::exports {
 namespace {
@@ -33,6 +35,22 @@ bool is_folder(const fs::path& path) {
   return fs::is_directory(status);
 }
 
+void add_file(FoundFiles& found, load::FileKind kind, FoundFile file) {
+  if (kind == load::FileKind::Model)
+    found.models.push_back(std::move(file));
+  else if (kind == load::FileKind::Unreadable)
+    found.unreadable.push_back(std::move(file));
+}
+
+/// Nothing for a file that cannot be read.
+std::optional<Hash> content_of(const fs::path& file) {
+  try {
+    return workspace::hash_file(file);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 /// `decoder.onnx` and `decoder/model.onnx` are both "decoder".
 std::string sub_model_name(fs::path file) {
   file.replace_extension();
@@ -47,30 +65,31 @@ std::pair<std::string, std::string> names_of(const fs::path& file, const std::st
 
 }  // namespace
 
-std::vector<FoundFile> find_in_folder(const fs::path& folder, const fs::path& shown_as) {
-  std::vector<FoundFile> found;
+FoundFiles find_in_folder(const fs::path& folder, const fs::path& shown_as) {
+  FoundFiles found;
   for (const fs::path& file : find_files(folder, Glob("**"), Links::Follow)) {
-    if (load::is_model_file(file)) found.push_back({folder / file, file, shown_as / file});
+    add_file(found, load::kind_of_file(folder / file), {folder / file, file, shown_as / file});
   }
   return found;
 }
 
-std::vector<FoundFile> find_matching(const fs::path& root, const std::vector<Glob>& patterns) {
-  std::set<fs::path> files;
+FoundFiles find_matching(const fs::path& root, const std::vector<Glob>& patterns) {
+  std::map<fs::path, load::FileKind> files;
   std::optional<fs::path> shared;
   for (const Glob& pattern : patterns) {
     fs::path fixed = pattern.fixed_part();
     for (const fs::path& file : find_files(root, pattern, Links::Follow)) {
-      if (file == fixed || load::is_model_file(file)) files.insert(file);
+      if (file == fixed) files[file] = load::FileKind::Model;
+      if (!files.contains(file)) files[file] = load::kind_of_file(root / file);
     }
     // By its extension too, so that a side which lacks the file names the others alike.
-    if (load::is_model_file(fixed) || files.contains(fixed)) fixed = fixed.parent_path();
+    if (load::has_model_extension(fixed) || files.contains(fixed)) fixed = fixed.parent_path();
     shared = shared ? common_folder(*shared, fixed) : fixed;
   }
-  std::vector<FoundFile> found;
-  found.reserve(files.size());
-  for (const fs::path& file : files) {
-    found.push_back({root / file, shared->empty() ? file : file.lexically_relative(*shared), file});
+  FoundFiles found;
+  for (const auto& [file, kind] : files) {
+    add_file(found, kind,
+             {root / file, shared->empty() ? file : file.lexically_relative(*shared), file});
   }
   return found;
 }
@@ -92,20 +111,36 @@ FilesByModel name_files(std::vector<FoundFile> files, const std::string& model) 
   return models;
 }
 
-ModelsByName models_at(const Sides<fs::path>& paths) {
+std::vector<report::UnreadFile> unread_files(const Sides<std::vector<FoundFile>>& unreadable) {
+  std::map<std::string, Sides<std::optional<Hash>>> contents;
+  for (const Side side : kSides) {
+    for (const FoundFile& file : unreadable[side])
+      contents[file.relative][side] = content_of(file.path);
+  }
+  std::vector<report::UnreadFile> files;
+  files.reserve(contents.size());
+  for (const auto& [name, content] : contents)
+    files.push_back({name, !content.base || content.base != content.head});
+  return files;
+}
+
+FoundModels models_at(const Sides<fs::path>& paths) {
   const bool folders = is_folder(paths.base);
   const std::string both = fmt::format("{} and {}", paths.base.string(), paths.head.string());
   if (folders != is_folder(paths.head)) {
     throw Error(both, "one is a file and the other a folder", "Give two files or two folders.");
   }
   ModelsByName models;
+  Sides<std::vector<FoundFile>> unreadable;
   for (const Side side : kSides) {
     const fs::path& path = paths[side];
     if (!folders) {
       models[paths.head.stem()][side].files = {{"model", path, path}};
       continue;
     }
-    for (auto& [name, files] : name_files(find_in_folder(path, path))) {
+    FoundFiles found = find_in_folder(path, path);
+    unreadable[side] = std::move(found.unreadable);
+    for (auto& [name, files] : name_files(std::move(found.models))) {
       models[name][side].files = std::move(files);
     }
   }
@@ -113,7 +148,7 @@ ModelsByName models_at(const Sides<fs::path>& paths) {
     throw Error(both, "hold no model",
                 "Give folders with .onnx, .onnxtxt, .textproto or .onnxjson files.");
   }
-  return models;
+  return {std::move(models), unread_files(unreadable)};
 }
 
 }  // namespace archdiff::exports

@@ -17,13 +17,18 @@ struct FoundFile {
   std::string display_name;
 };
 
+struct FoundFiles {
+  std::vector<FoundFile> models;
+  std::vector<FoundFile> unreadable;  // see load::FileKind
+};
+
 /// Every model file under `folder`, which messages call `shown_as`.
-std::vector<FoundFile> find_in_folder(const std::filesystem::path& folder,
-                                      const std::filesystem::path& shown_as);
+FoundFiles find_in_folder(const std::filesystem::path& folder,
+                          const std::filesystem::path& shown_as);
 
 /// The model files under `root` that match. Names begin after the folder that all patterns share.
-std::vector<FoundFile> find_matching(const std::filesystem::path& root,
-                                     const std::vector<workspace::Glob>& patterns);
+FoundFiles find_matching(const std::filesystem::path& root,
+                         const std::vector<workspace::Glob>& patterns);
 
 using FilesByModel = std::map<std::string, std::vector<SubModelFile>>;
 
@@ -31,7 +36,15 @@ using FilesByModel = std::map<std::string, std::vector<SubModelFile>>;
 /// model, and a file in no folder is a model by itself.
 FilesByModel name_files(std::vector<FoundFile> files, const std::string& model = {});
 
-/// The models in two files, or in two folders. Throws Error if they are neither.
-ModelsByName models_at(const Sides<std::filesystem::path>& paths);
+/// Those of either side, each once.
+std::vector<report::UnreadFile> unread_files(const Sides<std::vector<FoundFile>>& unreadable);
+
+struct FoundModels {
+  ModelsByName models;
+  std::vector<report::UnreadFile> unread;
+};
+
+/// What is in two files, or in two folders. Throws Error if they are neither.
+FoundModels models_at(const Sides<std::filesystem::path>& paths);
 
 }  // namespace archdiff::exports

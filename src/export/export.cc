@@ -19,9 +19,9 @@ using config::Target;
 /// The time of each file's last write, to notice when one export overwrites another's model.
 std::vector<fs::file_time_type> write_times(const Export& result) {
   std::vector<fs::file_time_type> times;
-  times.reserve(result.files.size());
+  times.reserve(result.files.models.size());
   std::error_code ignored;
-  for (const FoundFile& file : result.files)
+  for (const FoundFile& file : result.files.models)
     times.push_back(fs::last_write_time(file.path, ignored));
   return times;
 }
@@ -70,7 +70,7 @@ class Exporter {
     } catch (const Error& error) {
       return {.failure = fail(request_.folder.without_temporary_paths(error.what()), outcome.log)};
     }
-    if (runs && result.files.empty()) {
+    if (runs && result.files.models.empty()) {
       const std::string place = target.files.empty()
                                     ? "under $ARCHDIFF_OUT"
                                     : fmt::format("at {}", fmt::join(target.files, ", "));
@@ -97,12 +97,13 @@ class Exporter {
     return request_.folder.run(command, model, out, request_.commands, request_.log);
   }
 
-  std::vector<FoundFile> files_in(const ExportFolders& folders, const Target& target) const {
-    std::vector<FoundFile> files;
+  FoundFiles files_in(const ExportFolders& folders, const Target& target) const {
+    FoundFiles files;
     if (fs::exists(folders.out)) files = find_in_folder(folders.out, "$ARCHDIFF_OUT");
     if (fs::exists(folders.checkout)) {
-      std::ranges::move(find_matching(folders.checkout, request_.project.patterns(target.files)),
-                        std::back_inserter(files));
+      FoundFiles more = find_matching(folders.checkout, request_.project.patterns(target.files));
+      std::ranges::move(more.models, std::back_inserter(files.models));
+      std::ranges::move(more.unreadable, std::back_inserter(files.unreadable));
     }
     return files;
   }
@@ -140,7 +141,7 @@ std::vector<Export> export_side(const ExportRequest& request,
     if (without_command.size() == pending.size()) return results;
     for (const std::size_t i : without_command) {
       Export committed = exporter.produce(*targets[i], folders_of(i));
-      if (!committed.files.empty()) results[i] = std::move(committed);
+      if (!committed.files.models.empty()) results[i] = std::move(committed);
     }
     return results;
   }

@@ -17,7 +17,7 @@ namespace archdiff::exports {
 
 /// What one target gave on one side. Neither files nor a failure: the side has no such model.
 struct Export {
-  std::vector<FoundFile> files;
+  FoundFiles files;
   std::optional<report::Failure> failure;
   std::vector<std::filesystem::path> allowed_roots;
 };

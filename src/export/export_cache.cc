@@ -55,11 +55,12 @@ std::optional<ExportFolders> ExportCache::find(const config::Target& target) con
 }
 
 void ExportCache::store(const config::Target& target, const ExportFolders& folders,
-                        const std::vector<FoundFile>& models,
-                        const std::vector<fs::path>& allowed_roots) const {
+                        const FoundFiles& found, const std::vector<fs::path>& allowed_roots) const {
   if (target.export_command.empty()) return;
   std::set<fs::path> homes;
-  for (const FoundFile& model : models) homes.insert(model.path.parent_path());
+  for (const auto* files : {&found.models, &found.unreadable}) {
+    for (const FoundFile& file : *files) homes.insert(file.path.parent_path());
+  }
   try {
     std::vector<workspace::CacheFile> files;
     for (const fs::path& home : homes) {

@@ -36,9 +36,8 @@ class ExportCache {
 
   std::optional<ExportFolders> find(const config::Target& target) const;
 
-  /// Keeps the folders in which `models` lie, since their external data may be anywhere in them.
-  void store(const config::Target& target, const ExportFolders& folders,
-             const std::vector<FoundFile>& models,
+  /// Keeps the folders in which the models lie, since their external data may be anywhere in them.
+  void store(const config::Target& target, const ExportFolders& folders, const FoundFiles& found,
              const std::vector<std::filesystem::path>& allowed_roots) const;
 
  private:

@@ -53,14 +53,14 @@ workspace::Credentials credentials_of(const forge::CiContext& ci) {
 /// Adds the models of one target. A command that failed says nothing about which models its side
 /// has, so its failure stands for each model of the other side.
 void gather(const Target& target, Sides<Export> exports, ModelsByName& models) {
-  if (!exports.base.failure && !exports.head.failure && exports.base.files.empty() &&
-      exports.head.files.empty()) {
+  if (!exports.base.failure && !exports.head.failure && exports.base.files.models.empty() &&
+      exports.head.files.models.empty()) {
     exports.head.failure = {.message = fmt::format("no model file matches {} on either side",
                                                    fmt::join(target.files, ", "))};
   }
   ModelsByName own;
   for (const Side side : kSides) {
-    for (auto& [name, files] : name_files(std::move(exports[side].files), target.name)) {
+    for (auto& [name, files] : name_files(std::move(exports[side].files.models), target.name)) {
       own[name][side] = {.files = std::move(files), .allowed_roots = exports[side].allowed_roots};
     }
   }
@@ -179,7 +179,7 @@ class Run {
     return ExportCache(request_.cache_dir, project_, source, log_);
   }
 
-  ModelsByName export_models(const std::vector<const Target*>& targets) const {
+  ModelsByName export_models(const std::vector<const Target*>& targets) {
     const workspace::CommandSettings commands{
         .environment = forge::without_forge_secrets(request_.environment),
         .folder = project_.folder(),
@@ -192,6 +192,11 @@ class Run {
     }
     ModelsByName models;
     for (std::size_t i = 0; i < targets.size(); ++i) {
+      for (report::UnreadFile& file :
+           unread_files({exports.base[i].files.unreadable, exports.head[i].files.unreadable})) {
+        file.path = fs::path(targets[i]->name) / file.path;
+        unread_.push_back(std::move(file));
+      }
       gather(*targets[i], {std::move(exports.base[i]), std::move(exports.head[i])}, models);
     }
     return models;
@@ -221,6 +226,7 @@ class Run {
     report.base.sha = commits_.sha.base;
     report.head = {.sha = commits_.sha.head, .uncommitted = !edits_.empty()};
     report.shard = request_.shard;
+    report.unread_files = unread_;
     if (const auto number = request_.ci.pull_request) {
       const std::string& tip = request_.ci.commits.pull_request_head;
       const bool known = commits_.head_is_the_events && !tip.empty();
@@ -238,6 +244,7 @@ class Run {
   Commits commits_;
   Sides<workspace::SideFolder> folders_;
   std::vector<std::string> warnings_;
+  std::vector<report::UnreadFile> unread_;
   std::vector<workspace::Edit> edits_;
   Sides<bool> whole_;  // the checkout has all its submodules
   std::vector<fs::path> taken_from_head_;

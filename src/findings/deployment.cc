@@ -212,6 +212,16 @@ struct Copies {
   }
 };
 
+/// With its graph, since branches may each have a tensor of one name.
+Phrase tensor_phrase(const Model& model, graph::TensorId id) {
+  const auto value = std::ranges::find(model.values, id, &graph::Value::tensor);
+  if (value == model.values.end()) return Phrase().words("an attribute");
+  const std::string place =
+      place_of(model, static_cast<graph::ValueId>(value - model.values.begin()));
+  Phrase phrase = Phrase().code(value->name);
+  return place.empty() ? phrase : phrase.words(" in ").code(place);
+}
+
 void note_copies(Notes& notes, const Model& base, const Model& head) {
   Copies now(head);
   if (now.pairs.empty()) return;
@@ -232,13 +242,9 @@ void note_copies(Notes& notes, const Model& base, const Model& head) {
   const auto bytes_of = [&](const auto& pair) { return head.tensors[pair.first].bytes; };
   std::uint64_t bytes = 0;
   for (const auto& pair : now.pairs) bytes = saturating_add(bytes, bytes_of(pair));
-  const auto name_of_tensor = [&](graph::TensorId id) {
-    const auto value = std::ranges::find(head.values, id, &graph::Value::tensor);
-    return value == head.values.end() ? "an attribute" : value->name;
-  };
   const auto [copy, original] = std::ranges::max(now.pairs, {}, bytes_of);
-  Phrase note = Phrase().words("Weights are now stored twice (").code(name_of_tensor(copy));
-  note.words(" equals ").code(name_of_tensor(original));
+  Phrase note = Phrase().words("Weights are now stored twice (").append(tensor_phrase(head, copy));
+  note.words(" equals ").append(tensor_phrase(head, original));
   if (now.pairs.size() > 1)
     note.words(", and " + report::counted(now.pairs.size() - 1, "more pair"));
   notes.push_back(

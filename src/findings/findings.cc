@@ -12,6 +12,11 @@ std::vector<Finding> fold(const graph::Model& base, const graph::Model& head,
   Context context{{&base, &head}, matching, diff.tensors, {Modules(base), Modules(head)}};
   std::deque<Scope> scopes;
   Records records = flatten(diff.changes, scopes);
+  for (const Record& record : records) {
+    if (record->kind == diff::Kind::ChangedConnectivity && record->base)
+      context.rewired.insert(record->base->id);
+  }
+
   std::vector<Finding> findings;
   const auto add = [&](std::vector<Finding> more) {
     std::ranges::move(more, std::back_inserter(findings));

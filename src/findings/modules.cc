@@ -75,6 +75,19 @@ std::size_t Modules::size_of(const std::string& module) {
   return found == sizes_.end() ? 0 : found->second;
 }
 
+std::vector<NodeId> Modules::nodes_in(std::string_view module) {
+  for (auto node = static_cast<NodeId>(nodes_.size()); node < model_.nodes.size(); ++node) {
+    const std::string own = graph::module_path(model_, node);
+    nodes_.emplace(own.empty() ? around(node) : own, node);
+  }
+  std::vector<NodeId> found;
+  for (auto entry = nodes_.lower_bound(module);
+       entry != nodes_.end() && entry->first.starts_with(module); ++entry) {
+    if (DottedName(entry->first).lies_in(module)) found.push_back(entry->second);
+  }
+  return found;
+}
+
 std::vector<std::string> Modules::left_out_of(std::span<const std::string> changed) {
   std::map<std::string, std::vector<std::string>> kinds;
   for (const std::string& module : std::set(changed.begin(), changed.end())) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,6 +26,9 @@ class Modules {
   /// The number of nodes in a module and below it.
   std::size_t size_of(const std::string& module);
 
+  /// The nodes in a module and below it, also those that only their neighbours place there.
+  std::vector<graph::NodeId> nodes_in(std::string_view module);
+
   /// Where most modules of a kind are among `changed`, the few that are not.
   std::vector<std::string> left_out_of(std::span<const std::string> changed);
 
@@ -33,6 +37,7 @@ class Modules {
   std::vector<std::string> left_out_of_kind(std::span<const std::string> changed);
 
   const graph::Model& model_;
+  std::multimap<std::string, graph::NodeId, std::less<>> nodes_;
   bool built_ = false;
   std::unordered_map<std::string, std::size_t> sizes_;
   std::unordered_map<std::string, std::vector<std::string_view>> by_masked_name_;

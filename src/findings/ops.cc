@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "findings/picture.h"
+#include "graph/quantization.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -28,7 +29,7 @@ Phrase& append_op(Phrase& phrase, std::size_t count, std::string_view op) {
 NodeRefs nodes_of(const Records& records, Side side) {
   NodeRefs nodes;
   for (const Record& record : records) {
-    if (record.node(side)) nodes.push_back(&*record.node(side));
+    if (record.node(side)) nodes.push_back(record.node(side));
   }
   return nodes;
 }
@@ -65,6 +66,23 @@ Phrase chain_phrase(std::span<const diff::NodeRef* const> nodes, const graph::Mo
     run = end;
   }
   return phrase;
+}
+
+std::string quantized_type(std::span<const diff::NodeRef* const> nodes, const graph::Model& model) {
+  std::pair<std::uint64_t, std::string> largest;
+  for (const diff::NodeRef* node : nodes) {
+    for (const graph::ValueId input : model.nodes[node->id].inputs) {
+      const auto quantization = quantization_of(model, input);
+      if (!quantization || quantization->bits > 16) continue;  // wider is a bias
+      const graph::Tensor& tensor = *model.constant(input);
+      const bool packed = !model.traits_of(quantization->reader).bits.empty() &&
+                          tensor.type == graph::DataType::Uint8;
+      largest =
+          std::max(largest, {tensor.elements, packed ? "int" + std::to_string(quantization->bits)
+                                                     : name_of(tensor.type)});
+    }
+  }
+  return largest.second;
 }
 
 }  // namespace archdiff::findings

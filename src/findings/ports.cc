@@ -143,11 +143,10 @@ std::vector<Finding> take_ports(Records& records, const Context& context) {
   std::vector<Finding> findings;
   for (const Records& ports : groups) {
     const auto side = only_side(ports.front());
-    findings.push_back({.summary = side ? came_or_went(ports, *side) : changed(ports),
-                        .count = static_cast<std::uint32_t>(ports.size()),
-                        .severity = worst_of(ports)});
-    if (findings.size() <= kMostPictures)
-      findings.back().picture = picture_of_port(ports.front(), context);
+    Finding& finding = findings.emplace_back(finding_for(ports));
+    finding.summary = side ? came_or_went(ports, *side) : changed(ports);
+    finding.count = static_cast<std::uint32_t>(ports.size());
+    if (findings.size() <= kMostPictures) finding.picture = picture_of_port(ports.front(), context);
   }
   return findings;
 }

@@ -1,12 +1,11 @@
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <map>
 
 #include "findings/passes.h"
 #include "findings/patterns.h"
 #include "findings/ports.h"
-#include "graph/tensor_data.h"
+#include "graph/converted_distance.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -19,7 +18,7 @@ using Types = Sides<DataType>;
 
 /// The element type that a Cast or a ConstantOfShape makes. Undefined for any other node.
 DataType type_made_by(const Record& record, Side side, const Context& context) {
-  const auto& ref = record.node(side);
+  const diff::NodeRef* ref = record.node(side);
   if (!ref || !ref->domain.empty()) return {};
   const graph::Node& node = context[side].nodes[ref->id];
   if (ref->op == "Cast") return static_cast<DataType>(node.int_attribute("to", 0));
@@ -28,25 +27,29 @@ DataType type_made_by(const Record& record, Side side, const Context& context) {
   return context[side].tensors[value->tensors().front()].type;
 }
 
-/// A constant whose value moved by more than rounding has changed in more than precision.
-bool only_rounded(const Record& record, const Context& context) {
-  if (record.detail(Field::Value) == nullptr) return record->details.size() == 1;
-  const Sides<graph::ValueId> values = context.tensors[record->tensor->pairs.front()].values;
-  const auto numbers = [&](Side side) {
-    const graph::Tensor& tensor = context[side].tensors[context[side].values[values[side]].tensor];
-    return read_numbers(tensor, tensor.elements).value_or(std::vector<double>());
+/// A constant whose value moved by more than rounding has changed in more than precision. The new
+/// values of a weight have a record of their own.
+bool is_only_retyped(const Record& record, const Context& context) {
+  const auto is_about_type = [](const diff::Detail& detail) {
+    return detail.field == Field::Type || detail.field == Field::Value;
   };
-  // Converters clamp what is too large or too small for float16.
-  const auto number = [](double value) { return std::clamp(value, -1e4, 1e4); };
-  const auto close = [](double base, double head) {
-    return std::abs(base - head) <= (0.01 * std::abs(base)) + 2e-7;
+  return std::ranges::all_of(record->details, is_about_type) &&
+         (!record->tensor || record->tensor->is_weight || pair_of(record, context).same_values);
+}
+
+bool fills_alike(const Record& record, const Context& context) {
+  const auto value = [&](Side side) -> auto& {
+    return context[side]
+        .tensors[context[side].nodes[record.node(side)->id].attribute("value")->tensors().front()];
   };
-  return std::ranges::equal(numbers(Side::Base), numbers(Side::Head), close, number, number);
+  return converted_distance(value(Side::Base), value(Side::Head))
+      .value_or(graph::Distance())
+      .rounded;
 }
 
 std::optional<Types> conversion_of(const Record& record, const Context& context) {
   const auto retyping = retyping_of(record);
-  if (!retyping || !retyping->of_element_only() || !only_rounded(record, context))
+  if (!retyping || !retyping->of_element_only() || !is_only_retyped(record, context))
     return std::nullopt;
   if (!is_floating(retyping->element.base) || !is_floating(retyping->element.head))
     return std::nullopt;
@@ -57,7 +60,10 @@ bool comes_with(const Record& record, const Types& types, const Context& context
   if (conversion_of(record, context) == types) return true;
   const Types made{type_made_by(record, Side::Base, context),
                    type_made_by(record, Side::Head, context)};
-  if (record->kind == Kind::ChangedAttrs) return made == types && record->details.size() == 1;
+  if (record->kind == Kind::ChangedAttrs) {
+    return made == types && record->details.size() == 1 &&
+           (record->head->op == "Cast" || fills_alike(record, context));
+  }
   if (record->kind != Kind::AddedNode && record->kind != Kind::RemovedNode) return false;
   const DataType type = record->head ? made.head : made.base;
   return report::node_of(*record.change)->op == "Cast" &&
@@ -75,7 +81,7 @@ std::vector<std::string> weights_left(const graph::Model& head, const Types& typ
 }
 
 Finding finding_of(Records records, const Types& types, const Context& context) {
-  Finding finding{.severity = worst_of(records)};
+  Finding finding = finding_for(records);
   const Records ports = take(records, std::mem_fn(&Record::is_model_port));
   const Records tensors =
       take(records, [](const Record& record) { return record->tensor.has_value(); });

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <ranges>
+#include <set>
 #include <utility>
 
 #include "report/wording.h"
@@ -33,7 +34,8 @@ Records flatten(const std::vector<diff::Change>& changes, std::deque<Scope>& sco
       if (nested == nullptr) nested = &scopes.emplace_back(scope_of(ancestors, change));
       scope = nested;
     }
-    records.push_back({&change, scope});
+    const diff::Change* top = ancestors.empty() ? &change : ancestors.front();
+    records.push_back({&change, scope, static_cast<std::uint32_t>(top - changes.data())});
     return true;
   });
   return records;
@@ -43,6 +45,16 @@ diff::Severity worst_of(const Records& records) {
   diff::Severity worst = diff::Severity::None;
   for (const Record& record : records) worst = std::max(worst, record->severity);
   return worst;
+}
+
+Finding finding_for(const Records& records) {
+  std::set<std::uint32_t> positions;
+  for (const Record& record : records) positions.insert(record.position);
+  return {.severity = worst_of(records), .records = {positions.begin(), positions.end()}};
+}
+
+const diff::TensorPair& pair_of(const Record& record, const Context& context) {
+  return context.tensors[record->tensor->pairs.front()];
 }
 
 Phrase Retyping::dims_phrase() const {

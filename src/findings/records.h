@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "diff/change.h"
@@ -26,6 +27,7 @@ struct Context {
   const match::Matching& matching;
   const std::vector<diff::TensorPair>& tensors;
   Sides<Modules> modules;
+  std::unordered_set<graph::NodeId> rewired;  // of base
 
   const graph::Model& operator[](Side side) const { return *models[side]; }
 };
@@ -40,11 +42,19 @@ struct Scope {
 struct Record {
   const diff::Change* change = nullptr;
   const Scope* scope = nullptr;
+  std::uint32_t position = 0;  // in the sub-model's changes: its own, or that of what holds it
+  /// Of a replacement: the side whose node another finding accounts for.
+  std::optional<Side> explained;
 
   const diff::Change* operator->() const { return change; }
-  const std::optional<diff::NodeRef>& node(Side side) const {
-    return side == Side::Base ? change->base : change->head;
+  /// Null on a side that has none.
+  const diff::NodeRef* node(Side side) const {
+    const auto& ref = side == Side::Base ? change->base : change->head;
+    return ref && explained != side ? &*ref : nullptr;
   }
+
+  /// The side that it is shown on.
+  Side side() const { return node(Side::Head) != nullptr ? Side::Head : Side::Base; }
   /// Null if the record has no such detail.
   const diff::Detail* detail(Field field) const {
     const auto found = std::ranges::find(change->details, field, &diff::Detail::field);
@@ -72,6 +82,12 @@ Records take(Records& records, auto wanted) {
 }
 
 diff::Severity worst_of(const Records& records);
+
+/// A finding with the severity and the positions of `records`, and no words yet.
+Finding finding_for(const Records& records);
+
+/// Of a record about a tensor that both sides have.
+const diff::TensorPair& pair_of(const Record& record, const Context& context);
 
 /// How the type of a port or tensor changed.
 struct Retyping {

@@ -29,7 +29,7 @@ class Regions {
     for (const Side side : kSides) {
       record_at_[side].assign(context[side].nodes.size(), kNone);
       for (Index i = 0; i < records.size(); ++i) {
-        const auto& node = records[i].node(side);
+        const diff::NodeRef* node = records[i].node(side);
         if (!node) continue;
         Index& known = record_at_[side][node->id];
         known == kNone ? void(known = i) : join(known, i);
@@ -73,7 +73,7 @@ class Regions {
   }
 
   void follow_readers(Index source, Side side) {
-    const auto& node = records_[source].node(side);
+    const diff::NodeRef* node = records_[source].node(side);
     if (!node) return;
     const graph::Model& model = context_[side];
     for (const graph::ValueId output : model.nodes[node->id].outputs) {
@@ -139,7 +139,7 @@ class Regions {
     for (Index i = 0; i < records_.size(); ++i) {
       if (records_[i]->kind == Kind::ChangedConnectivity) continue;
       for (const Side side : kSides) {
-        const auto& node = records_[i].node(side);
+        const diff::NodeRef* node = records_[i].node(side);
         if (node) signatures[root(i)] += mix(hash_bytes(node->op), side == Side::Head ? 1 : 0);
       }
     }

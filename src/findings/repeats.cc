@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "findings/left_out.h"
 #include "findings/patterns.h"
 #include "report/wording.h"
 
@@ -59,7 +60,7 @@ std::vector<Group> groups_of(const std::vector<Site>& sites) {
   for (const Site& site : sites) {
     const auto [entry, is_new] = numbers.try_emplace(key_of(site, site.summary), sized.size());
     if (is_new) sized.emplace_back();
-    sized[entry->second].first += site.records;
+    sized[entry->second].first += std::max<std::size_t>(site.records.size(), 1);
     sized[entry->second].second.push_back(&site);
   }
   std::ranges::stable_sort(sized, std::greater(), [](const auto& entry) { return entry.first; });
@@ -124,9 +125,11 @@ void add_places(Finding& finding, const Group& group, Context& context) {
   }
   if (!group.front()->is_layer && modules.size() > 1) {
     std::vector<std::string> left_out = context.modules.base.left_out_of(modules);
+    const Site& sample =
+        **std::ranges::find_if(group, [](const Site* site) { return !site->records.empty(); });
     std::erase_if(left_out, [&](const std::string& module) {
-      const std::string layer(DottedName(module).layer());
-      return !layer.empty() && context.modules.head.size_of(layer) == 0;
+      return sample.modules.empty() ||
+             !could_have_changed(module, sample.modules.front(), sample.focus, context);
     });
     finding.except = fold_names(std::move(left_out));
   }
@@ -144,12 +147,13 @@ void add_places(Finding& finding, const Group& group, Context& context) {
 Site site_of(const Record& record, const Context& context) {
   Site site{.severity = record->severity,
             .scope = record.scope,
-            .node = report::node_of(*record.change),
-            .focus = focus_on(record)};
+            .node = record.node(record.side()),
+            .focus = focus_on(record),
+            .records = {record}};
   std::string module = site.node != nullptr ? site.node->module : "";
   if (module.empty()) module = record.scope->module;
   if (module.empty() && site.node != nullptr && record.scope->path.empty()) {
-    module = context.modules[record->head ? Side::Head : Side::Base].around(site.node->id);
+    module = context.modules[record.side()].around(site.node->id);
   }
   if (!module.empty()) site.modules.push_back(std::move(module));
   return site;
@@ -165,10 +169,13 @@ std::vector<Finding> fold_repeats(std::vector<Site> sites, Context& context) {
   std::vector<Finding> findings;
   for (const Group& group : groups_of(sites)) {
     const Site& first = *group.front();
-    Finding finding{.summary = summary_of(group),
-                    .count = static_cast<std::uint32_t>(group.size()),
-                    .severity = first.severity,
-                    .is_rewrite = first.is_rewrite};
+    Records records;
+    for (const Site* site : group)
+      records.insert(records.end(), site->records.begin(), site->records.end());
+    Finding finding = finding_for(records);
+    finding.summary = summary_of(group);
+    finding.count = static_cast<std::uint32_t>(group.size());
+    finding.is_rewrite = first.is_rewrite;
     add_places(finding, group, context);
     if (findings.size() < kMostPictures) finding.picture = picture_of(first.focus, context);
     findings.push_back(std::move(finding));

@@ -23,7 +23,7 @@ struct Site {
   Focus focus;
   bool is_rewrite = false;
   bool is_layer = false;
-  std::size_t records = 1;
+  Records records;
 };
 
 /// A site at the node of `record`, with all but its wording.

@@ -35,7 +35,7 @@ struct Rewrite {
         continue;
       }
       for (const Side side : kSides) {
-        if (record.node(side)) nodes[side].push_back(&*record.node(side));
+        if (record.node(side)) nodes[side].push_back(record.node(side));
       }
     }
   }
@@ -166,12 +166,12 @@ Site site_of_region(const Records& region, Context& context) {
   const Rewrite rewrite(region);
   const NodeRefs& main_nodes = rewrite.nodes[rewrite.main_side()];
   const auto first = std::ranges::find_if(region, [&](const Record& record) {
-    return main_nodes.empty() || report::node_of(*record.change) == main_nodes.front();
+    return main_nodes.empty() || record.node(rewrite.main_side()) == main_nodes.front();
   });
   Site site = site_of(*first, context);
   site.severity = worst_of(region);
   site.is_rewrite = true;
-  site.records = region.size();
+  site.records = region;
   site.focus = focus_on(region);
   for (const Side side : kSides) {
     auto modules = modules_of(main_nodes.empty() ? nodes_of(region, side) : rewrite.nodes[side]);
@@ -186,6 +186,11 @@ Site site_of_region(const Records& region, Context& context) {
   const bool replaces = !rewrite.nodes.base.empty() && !rewrite.nodes.head.empty();
   replaces ? word_replacement(site, rewrite, context)
            : word_one_sided(site, rewrite, region, context);
+  if (const std::string type = quantized_type(rewrite.nodes.head, context[Side::Head]);
+      replaces && !type.empty() &&
+      type != quantized_type(rewrite.nodes.base, context[Side::Base])) {
+    site.summary.words(", quantized to ").code(type);
+  }
   if (!rewrite.rewired.empty())
     site.summary.words(", with ").append(rewired_phrase(rewrite.rewired));
   return site;

@@ -71,14 +71,28 @@ void word_function(Site& site, const Record& record) {
   }
 }
 
+/// Nothing where the weight is shared with others on both sides.
 void word_sharing(Site& site, const diff::TensorRef& tensor, const diff::Detail& sharing) {
-  if (sharing.only_side() == Side::Head) {
-    site.summary.words("Weight ").code(tensor.name.base).words(" is gone: its readers now share ");
-    site.summary.code(tensor.name.head);
-  } else if (sharing.only_side() == Side::Base) {
-    site.summary.words("Weight ").code(tensor.name.head).words(" is no longer shared with ");
-    site.summary.code(tensor.name.base);
+  const auto& [before, after] = tensor.name;
+  if (!sharing.only_side()) return;
+  const bool now_shared = sharing.only_side() == Side::Head;
+  site.summary.words("Weight ").code(now_shared ? before : after);
+  if (before == after) {
+    site.summary.words(now_shared ? " is now shared, where it was a copy"
+                                  : " is now a copy, where it was shared");
+  } else {
+    site.summary
+        .words(now_shared ? " is gone: its readers now share " : " is no longer shared with ")
+        .code(now_shared ? after : before);
   }
+}
+
+/// Of a subgraph or a function.
+void word_inner_port(Site& site, const Record& record, Side side) {
+  const graph::Type& type = *record.detail(Field::Type)->get<graph::Type>(side);
+  site.summary.words(record->port->is_input ? "input " : "output ").code(record->port->name);
+  if (type != graph::Type()) site.summary.words(" ").code(to_string(type));
+  site.summary.words(side == Side::Head ? " added" : " removed");
 }
 
 void word_tensor(Site& site, const Record& record) {
@@ -88,7 +102,7 @@ void word_tensor(Site& site, const Record& record) {
   const diff::Detail* sharing = record.detail(Field::SharedWith);
   const diff::Detail* type = record.detail(Field::Type);
   const diff::Detail* value = record.detail(Field::Value);
-  if (sharing != nullptr && record->details.size() == 1 && tensor.name.base != tensor.name.head) {
+  if (sharing != nullptr && record->details.size() == 1) {
     word_sharing(site, tensor, *sharing);
     if (!site.summary.empty()) return;
   }
@@ -123,9 +137,11 @@ void word_tensor(Site& site, const Record& record) {
 
 /// Exporters share equal constants, so one record may stand for a change in every layer.
 void add_other_readers(std::vector<Site>& sites, const Record& record, const Context& context) {
-  if (record->tensor->is_weight || record->tensor->readers < 2 || !record->head) return;
+  if (record.detail(Field::SharedWith) != nullptr || record->tensor->readers < 2 || !record->head)
+    return;
   Site other = sites.back();
   other.focus = {};
+  other.records.clear();
   for (const std::uint32_t pair : record->tensor->pairs) {
     for (const Sides<graph::NodeId> readers : context.tensors[pair].readers) {
       if (readers.head == kNone || readers.head == record->head->id) continue;
@@ -145,6 +161,9 @@ std::vector<Site> single_sites(const Records& records, const Context& context) {
     if (record->tensor) {
       word_tensor(site, record);
       add_other_readers(sites, record, context);
+    } else if (const diff::Detail* type = record.detail(Field::Type);
+               record->port && type != nullptr && type->only_side()) {
+      word_inner_port(site, record, *type->only_side());
     } else if (record->function) {
       word_function(site, record);
     } else if (site.node != nullptr &&
@@ -177,7 +196,9 @@ std::vector<Finding> take_versions(Records& records) {
   Phrase summary = report::listed(versions, kDetailsShown);
   if (!moved_ops.empty())
     summary.words("; the new opset redefines ").append(report::listed_names(moved_ops, 6));
-  return {{.summary = std::move(summary), .severity = worst_of(taken)}};
+  Finding finding = finding_for(taken);
+  finding.summary = std::move(summary);
+  return {std::move(finding)};
 }
 
 }  // namespace archdiff::findings

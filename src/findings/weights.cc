@@ -8,6 +8,7 @@
 #include "findings/passes.h"
 #include "findings/patterns.h"
 #include "graph/tensor_data.h"
+#include "metrics/sizes.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -17,8 +18,6 @@ using report::with_commas;
 
 constexpr std::size_t kMoversNamed = 3;
 constexpr std::uint64_t kLongestVector = 1U << 16U;
-constexpr std::string_view kUnseeded =
-    ". If nobody retrained the model, its export may be unseeded: set a random seed";
 
 diff::Movement movement_of(const Record& record) {
   return record->tensor->movement.value_or(diff::Movement{});
@@ -54,55 +53,73 @@ Phrase movers_phrase(Records weights) {
   return report::listed(items, kMoversNamed);
 }
 
+/// The weights that both sides have, other than `moved`.
 struct Unmoved {
   std::vector<std::string> names;
+  bool all_equal = true;  // none was left uncompared, or moved a little
   bool all_initial = true;
 };
 
-/// The weights of new nodes had no values to keep, and do not count.
 Unmoved unmoved_weights(const Records& moved, const Context& context) {
   const graph::Model& head = context[Side::Head];
-  const auto is_new = [&](const graph::Use& use) {
-    return context.matching.nodes.head[use.node] == graph::kNone;
-  };
-  std::unordered_set<std::string_view> names;
-  for (const Record& weight : moved) names.insert(weight->tensor->name.head);
+  std::unordered_set<graph::ValueId> seen;
+  for (const Record& weight : moved) seen.insert(pair_of(weight, context).values.head);
   Unmoved unmoved;
-  for (graph::ValueId id = 0; id < head.values.size(); ++id) {
-    const graph::Value& value = head.values[id];
-    if (value.tensor == graph::kNone) continue;
+  for (const diff::TensorPair& pair : context.tensors) {
+    const graph::Value& value = head.values[pair.values.head];
     const graph::Tensor& tensor = head.tensors[value.tensor];
-    if (!tensor.is_weight || names.contains(value.name)) continue;
-    if (!head.uses_of(id).empty() && std::ranges::all_of(head.uses_of(id), is_new)) continue;
+    if (pair.basis > diff::TensorPair::Basis::Quantized || !tensor.is_weight ||
+        !seen.insert(pair.values.head).second)
+      continue;
     unmoved.names.push_back(value.name);
+    unmoved.all_equal = unmoved.all_equal && pair.compared && pair.same_values;
     unmoved.all_initial = unmoved.all_initial && has_initial_values(tensor);
   }
   return unmoved;
 }
 
-Finding one_weight(const Record& weight, const Context& context) {
-  Finding finding{.summary =
-                      Phrase(weight.scope->path).words("Weight ").append(weight_phrase(weight))};
-  const diff::Movement movement = movement_of(weight);
-  finding.summary.words(": ").append(weight->tensor->movement ? report::movement_phrase(movement)
-                                                              : Phrase().words("new values"));
-  const auto weights =
-      std::ranges::count_if(context[Side::Head].tensors, &graph::Tensor::is_weight);
-  if (weights == 1 && movement.differing == movement.elements) finding.summary.words(kUnseeded);
-  return finding;
+/// Why all weights moved, if they were drawn anew: training, rounding and quantizing leave a weight
+/// like what it was.
+std::string_view seed_hint(const Records& weights, const Context& context) {
+  const auto is_unrelated = [](const Record& weight) { return movement_of(weight).unrelated; };
+  if (2 * std::ranges::count_if(weights, is_unrelated) <= std::ssize(weights)) return {};
+  Sides<std::uint64_t> elements;
+  for (const Side side : kSides)
+    elements[side] = metrics::size_of_model(context[side], metrics::Size::Parameters);
+  return elements.base == elements.head
+             ? ". If nobody retrained the model, its export may be unseeded: set a random seed"
+             : ". Random weights are drawn anew, even with a seed, once their number changes";
 }
 
-Finding many_weights(const Records& weights, const Context& context) {
+Phrase one_weight(const Record& weight, const Context& context) {
+  Phrase summary =
+      Phrase(weight.scope->path).words("Weight ").append(weight_phrase(weight)).words(": ");
+  const diff::Movement movement = movement_of(weight);
+  if (pair_of(weight, context).is_converted && !movement.rounded)
+    summary.words("new values, beyond what its conversion explains: ");
+  summary.append(weight->tensor->movement ? report::movement_phrase(movement)
+                                          : Phrase().words("new values"));
+  const auto weights =
+      std::ranges::count_if(context[Side::Head].tensors, &graph::Tensor::is_weight);
+  return summary.words(weights == 1 ? seed_hint({weight}, context) : "");
+}
+
+Phrase rounded_weights(const Records& weights) {
+  const double most = movement_of(std::ranges::max(weights, {}, distance_of)).relative;
+  return Phrase().words(fmt::format("{} weights differ only by rounding, by at most {:.2g}%",
+                                    with_commas(weights.size()), 100 * most));
+}
+
+Phrase many_weights(const Records& weights, const Context& context) {
   Unmoved unmoved = unmoved_weights(weights, context);
   const std::size_t others = unmoved.names.size();
-  Finding finding{.count = static_cast<std::uint32_t>(weights.size())};
-  Phrase& summary = finding.summary;
+  Phrase summary;
   summary.words(others == 0 ? "All " : with_commas(weights.size()) + " of ");
   summary.words(with_commas(weights.size() + others) + " weights have new values");
   if (others > 0 && unmoved.all_initial) {
     summary.words(" (the rest are all zeros or all ones)");
   } else if (others > 0 && weights.size() > kMoversNamed) {
-    const bool few_unmoved = others < weights.size();
+    const bool few_unmoved = unmoved.all_equal && others < weights.size();
     std::vector<std::string> names =
         few_unmoved ? std::move(unmoved.names) : std::vector<std::string>();
     for (const Record& weight : few_unmoved ? Records() : weights)
@@ -114,8 +131,7 @@ Finding many_weights(const Records& weights, const Context& context) {
   }
   summary.words(weights.size() > kMoversNamed ? ". Moved most: " : ": ")
       .append(movers_phrase(weights));
-  if (unmoved.all_initial) summary.words(kUnseeded);
-  return finding;
+  return summary.words(unmoved.all_initial ? seed_hint(weights, context) : "");
 }
 
 }  // namespace
@@ -131,15 +147,20 @@ bool has_initial_values(const graph::Tensor& tensor) {
 }
 
 std::vector<Finding> take_retraining(Records& records, const Context& context) {
-  const Records weights = take(records, [](const Record& record) {
-    return record->kind == diff::Kind::WeightsChange && record->tensor;
-  });
-  if (weights.empty()) return {};
-  Finding finding =
-      weights.size() == 1 ? one_weight(weights.front(), context) : many_weights(weights, context);
-  finding.severity = worst_of(weights);
-  finding.picture = picture_of(focus_on(std::ranges::max(weights, {}, distance_of)), context);
-  return {std::move(finding)};
+  std::vector<Finding> findings;
+  for (const bool rounded : {false, true}) {
+    const Records weights = take(records, [&](const Record& record) {
+      return record->kind == diff::Kind::WeightsChange && movement_of(record).rounded == rounded;
+    });
+    if (weights.empty()) continue;
+    Finding& finding = findings.emplace_back(finding_for(weights));
+    finding.summary = weights.size() == 1 ? one_weight(weights.front(), context)
+                      : rounded           ? rounded_weights(weights)
+                                          : many_weights(weights, context);
+    finding.count = static_cast<std::uint32_t>(weights.size());
+    finding.picture = picture_of(focus_on(std::ranges::max(weights, {}, distance_of)), context);
+  }
+  return findings;
 }
 
 }  // namespace archdiff::findings

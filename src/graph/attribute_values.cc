@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::size_t kLongList = 16;
 constexpr std::size_t kShownOfLongList = 4;
+constexpr std::size_t kLongTensor = 64;
 
 std::uint32_t bits_of(float number) {
   return std::bit_cast<std::uint32_t>(number);
@@ -46,6 +47,7 @@ std::string format_float(float number) {
 bool same_value(const Model& first_model, const Attribute& first, const Model& second_model,
                 const Attribute& second) {
   if (first.value.index() != second.value.index() || first.is_list != second.is_list ||
+      first.stray_reference != second.stray_reference ||
       first.unknown_fields != second.unknown_fields) {
     return false;
   }
@@ -87,6 +89,15 @@ Hash hash_value(const Model& model, const Attribute& attribute) {
   return hash;
 }
 
+Hash digest(const Model& model, const Attribute& attribute) {
+  Hash hash = hash_value(model, attribute);
+  for (const TensorId id : attribute.tensors()) hash = mix(hash, digest(model.tensors[id]));
+  if (const auto* types = std::get_if<std::vector<Type>>(&attribute.value)) {
+    for (const Type& type : *types) hash = mix(hash, hash_bytes(to_string(type)));
+  }
+  return hash;
+}
+
 std::string format_value(const Model& model, const Attribute& attribute) {
   const auto list = [&](const auto& elements, auto format) {
     return format_list(elements, attribute.is_list, format);
@@ -94,7 +105,8 @@ std::string format_value(const Model& model, const Attribute& attribute) {
   const auto format_tensor = [&](TensorId id) {
     const Tensor& tensor = model.tensors[id];
     const std::string type = to_string(type_of(tensor));
-    return tensor.is_weight ? type : type + " " + format_values(tensor);
+    return tensor.is_weight || tensor.elements > kLongTensor ? type
+                                                             : type + " " + format_values(tensor);
   };
   const auto format_graph = [&](GraphId id) {
     return fmt::format("graph of {} nodes", model.graphs[id].nodes.size());
@@ -117,6 +129,7 @@ std::string format_value(const Model& model, const Attribute& attribute) {
           },
       },
       attribute.value);
+  if (!attribute.stray_reference.empty()) text += " (@" + attribute.stray_reference + ")";
   if (attribute.unknown_fields.empty()) return text;
   const std::string unknown = format_unknown_fields(attribute.unknown_fields);
   return std::holds_alternative<Attribute::Unset>(attribute.value) ? unknown

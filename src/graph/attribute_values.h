@@ -15,6 +15,9 @@ bool same_value(const Model& first_model, const Attribute& first, const Model& s
 /// Attributes with the same value agree in it.
 Hash hash_value(const Model& model, const Attribute& attribute);
 
+/// The same, but of all the values of its tensors too.
+Hash digest(const Model& model, const Attribute& attribute);
+
 /// "0.5", "[1, 1]", "\"NOTSET\"", "@alpha". A long list is summarised.
 std::string format_value(const Model& model, const Attribute& attribute);
 

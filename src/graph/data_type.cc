@@ -92,6 +92,25 @@ unsigned bit_width(DataType type) {
   return traits_of(type).bits;
 }
 
+Precision precision_of(DataType type) {
+  using enum DataType;
+  switch (type) {
+    case Double:
+    case Complex128: return {0x1p-52, 0x1p-1074, std::numeric_limits<double>::max()};
+    case Float:
+    case Complex64: return {0x1p-23, 0x1p-149, std::numeric_limits<float>::max()};
+    case Bfloat16: return {0x1p-7, 0x1p-133, 0x1.fep127};
+    case Float16: return {0x1p-10, 0x1p-24, 65504};
+    case Float8E4M3Fn: return {0x1p-3, 0x1p-9, 448};
+    case Float8E4M3Fnuz: return {0x1p-3, 0x1p-10, 240};
+    case Float8E5M2: return {0x1p-2, 0x1p-16, 57344};
+    case Float8E5M2Fnuz: return {0x1p-2, 0x1p-17, 57344};
+    case Float4E2M1: return {0x1p-1, 0x1p-1, 6};
+    case Float8E8M0: return {1, 0x1p-127, 0x1p127};
+    default: return {};
+  }
+}
+
 std::int64_t to_integer(DataType type, std::uint64_t bits) {
   const Traits& traits = traits_of(type);
   if (traits.family != Family::Signed) return static_cast<std::int64_t>(bits);

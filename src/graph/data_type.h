@@ -49,6 +49,15 @@ bool is_complex(DataType type);
 /// The size of one element; 0 for strings and unknown types.
 unsigned bit_width(DataType type);
 
+/// What rounding to a floating-point type may do to a number. All zero for any other type.
+struct Precision {
+  double relative = 0;  // the distance from 1 to the next number
+  double smallest = 0;  // the smallest number above 0
+  double largest = 0;
+};
+
+Precision precision_of(DataType type);
+
 /// The value of an integer or bool element's bits.
 std::int64_t to_integer(DataType type, std::uint64_t bits);
 

@@ -85,6 +85,18 @@ const Attribute* Model::default_of(NodeId node, std::string_view attribute_name)
   return find_attribute(schemas[reader.schema].defaults, attribute_name);
 }
 
+std::string place_of(const Model& model, ValueId value) {
+  const GraphId id = model.values[value].graph;
+  const Graph& graph = model.graphs[id];
+  if (graph.owner == kNone)
+    return graph.function == kNone ? "" : model.functions[graph.function].id.type;
+  return std::ranges::find_if(model.nodes[graph.owner].attributes,
+                              [&](const Attribute& attribute) {
+                                return std::ranges::contains(attribute.graphs(), id);
+                              })
+      ->name;
+}
+
 SymbolSet port_symbols(const Model& model) {
   SymbolSet symbols;
   for (const auto* ports : {&model.main().inputs, &model.main().outputs}) {
@@ -103,7 +115,7 @@ std::string module_path(const Model& model, NodeId node) {
   if (std::string path = path_in_node_name(placed.name); !path.empty()) return path;
   for (const ValueId input : placed.inputs) {
     const Tensor* tensor = model.constant(input);
-    if (tensor == nullptr || !tensor->is_weight) continue;
+    if (tensor == nullptr || !tensor->is_weight || model.uses_of(input).size() > 1) continue;
     const std::string& name = model.values[input].name;
     if (name.contains('.') && !name.contains('/')) return name.substr(0, name.rfind('.'));
   }

@@ -55,6 +55,8 @@ struct Attribute {
   bool is_list = false;
   /// The file spells out what leaving the attribute off would mean.
   bool is_default = false;
+  /// The parameter that it names outside any function, where runtimes take its value instead.
+  std::string stray_reference;
   std::string unknown_fields;  // from a newer ONNX, as wire bytes
 
   /// Each is empty for an attribute of another type.
@@ -65,11 +67,14 @@ struct Attribute {
   std::span<const GraphId> graphs() const;
 };
 
-/// The standard's definition of an op, at the version that a graph imports.
+/// The definition of an op that runtimes implement, at the version that a graph imports.
 struct Schema {
   std::int64_t since_version = 0;
   bool variadic_outputs = false;
   std::vector<Attribute> defaults;  // sorted by name
+                                    // Known for standard ops only.
+  std::vector<std::string> input_names;
+  std::vector<std::string> attribute_names;
 };
 
 /// Constant nodes are not among these: they are constant values, like initializers. The one
@@ -91,6 +96,7 @@ struct Node {
 
   /// kNone past the end too.
   ValueId input(std::size_t slot) const { return slot < inputs.size() ? inputs[slot] : kNone; }
+  ValueId output(std::size_t slot) const { return slot < outputs.size() ? outputs[slot] : kNone; }
   const Attribute* attribute(std::string_view attribute_name) const;
   std::int64_t int_attribute(std::string_view attribute_name, std::int64_t fallback) const;
 };
@@ -141,6 +147,9 @@ struct Function {
   std::vector<Attribute> parameters;  // sorted by name, with their defaults
   Opsets opsets;
   std::uint32_t calls = 0;  // nodes that call it, anywhere in the file
+  /// It defines an op that runtimes implement, for those that do not; or only such functions call
+  /// it.
+  bool is_fallback = false;
 };
 
 struct Model {
@@ -187,6 +196,10 @@ struct Model {
     return value == kNone ? kNone : values[value].producer;
   }
 
+  bool lies_in_fallback(GraphId graph) const {
+    return graphs[graph].function != kNone && functions[graphs[graph].function].is_fallback;
+  }
+
   /// The imports that bind the ops of a graph: its function's, or the model's.
   const Opsets& opsets_of(GraphId graph) const;
   /// What leaving an attribute off means, by the op's schema or the called function. May be null.
@@ -196,11 +209,14 @@ struct Model {
 /// Null if `attributes`, which are sorted by name, have none of that name.
 const Attribute* find_attribute(std::span<const Attribute> attributes, std::string_view name);
 
+/// The attribute or function whose graph defines a value, such as "else_branch". May be empty.
+std::string place_of(const Model& model, ValueId value);
+
 /// The symbols that stand alone in a dimension of one of the model's ports.
 SymbolSet port_symbols(const Model& model);
 
 /// Where a node lies in the source model, such as "encoder.layer.3.attention": from the exporter's
-/// metadata, else the node's name, else the name of a weight that it reads. May be empty.
+/// metadata, else the node's name, else the name of a weight that it alone reads. May be empty.
 std::string module_path(const Model& model, NodeId node);
 
 }  // namespace archdiff::graph

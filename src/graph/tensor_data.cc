@@ -126,4 +126,17 @@ Hash fingerprint(const Tensor& tensor) {
   return hash | 1U;
 }
 
+Hash digest(const Tensor& tensor) {
+  if (!tensor.has_data()) return 0;
+  if (const SparseData* sparse = tensor.sparse()) {
+    return std::ranges::fold_left(sparse->positions, digest(sparse->values),
+                                  [](Hash hash, std::uint64_t at) { return mix(hash, at); });
+  }
+  Hash hash = 0;
+  TensorStream stream(tensor);
+  for (auto chunk = stream.next(); !chunk.empty(); chunk = stream.next())
+    hash = mix(hash, hash_bytes(chunk));
+  return hash;
+}
+
 }  // namespace archdiff::graph

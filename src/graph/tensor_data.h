@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "graph/distance.h"
 #include "graph/tensor.h"
 
 // The values of a tensor, however they are stored. All of these throw Error if a file fails.
@@ -30,12 +31,8 @@ bool same_values(const Tensor& first, const Tensor& second);
 /// See Tensor::fingerprint. It does not depend on how the tensor is stored.
 Hash fingerprint(const Tensor& tensor);
 
-struct Distance {
-  std::uint64_t differing = 0;   // elements whose bits differ
-  std::uint64_t non_finite = 0;  // those among them that are NaN or infinite on a side
-  double max_abs = 0;
-  double relative = 0;  // |second - first| / max(|first|, |second|), in the Euclidean norm
-};
+/// A hash of all the values. Streams, in constant memory.
+Hash digest(const Tensor& tensor);
 
 /// For tensors with data, of one type and shape. Streams, in constant memory.
 Distance distance(const Tensor& first, const Tensor& second);

@@ -11,9 +11,12 @@
 namespace archdiff::graph {
 namespace {
 
-class DistanceSum {
+/// Folding the same numbers in another order moves them by a few units in the last place.
+constexpr double kRoundingSteps = 4;
+
+class RawDistance {
  public:
-  explicit DistanceSum(DataType type) : type_(type) {}
+  explicit RawDistance(const Tensor& tensor) : type_(tensor.type), result_{tensor.elements} {}
 
   /// Takes equally many elements of each side, in the raw layout.
   void add(std::string_view first, std::string_view second) {
@@ -32,10 +35,13 @@ class DistanceSum {
   }
 
   Distance result() const {
-    Distance total = result_;
-    const double ratio = std::sqrt(moved_ / std::max(norms_.first, norms_.second));
-    total.relative = std::isfinite(ratio) ? ratio : 0;
-    total.max_abs = std::min(total.max_abs, std::numeric_limits<double>::max());
+    Distance total = sum_.complete(result_);
+    total.differing = std::min(total.differing, total.elements);
+    const double step = precision_of(type_).relative;
+    // In a type with few digits, a few steps are no longer rounding.
+    const double allowed = step < 1e-6 ? kRoundingSteps * step : step < 0.01 ? step : 0;
+    total.rounded = allowed > 0 && total.non_finite == 0 && total.relative <= allowed &&
+                    total.max_abs <= allowed * sum_.largest();
     return total;
   }
 
@@ -51,26 +57,16 @@ class DistanceSum {
         const std::uint64_t first_bits = bits_at(first, i, width);
         const std::uint64_t second_bits = bits_at(second, i, width);
         differs |= first_bits != second_bits;
-        finite &= add_numbers(decode(first_bits), decode(second_bits));
+        finite &= sum_.add(decode(first_bits), decode(second_bits));
       }
       result_.differing += differs ? 1 : 0;
       result_.non_finite += differs && !finite ? 1 : 0;
     }
   }
 
-  bool add_numbers(double first, double second) {
-    if (!std::isfinite(first) || !std::isfinite(second)) return false;
-    result_.max_abs = std::max(result_.max_abs, std::abs(second - first));
-    moved_ += (second - first) * (second - first);
-    norms_.first += first * first;
-    norms_.second += second * second;
-    return true;
-  }
-
   DataType type_;
   Distance result_;
-  double moved_ = 0;
-  std::pair<double, double> norms_;
+  DistanceSum sum_;
 };
 
 /// The elements that a sparse tensor lists, or all those of a dense string tensor, one by one.
@@ -142,7 +138,7 @@ bool same_values(const Tensor& first, const Tensor& second) {
 }
 
 Distance distance(const Tensor& first, const Tensor& second) {
-  DistanceSum sum(first.type);
+  RawDistance sum(first);
   if (compare_by_listing(first, second)) {
     Listing first_listing(first);
     Listing second_listing(second);
@@ -152,7 +148,7 @@ Distance distance(const Tensor& first, const Tensor& second) {
       sum.add(first_listing.take(position), second_listing.take(position));
     }
   }
-  if (first.bytes != second.bytes) return {.differing = first.elements};  // of an unknown type
+  if (first.bytes != second.bytes) return {first.elements, first.elements};  // of an unknown type
   TensorStream first_stream(first);
   TensorStream second_stream(second);
   for (auto chunk = first_stream.next(); !chunk.empty(); chunk = first_stream.next()) {

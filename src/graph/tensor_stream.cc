@@ -8,7 +8,7 @@
 namespace archdiff::graph {
 namespace {
 
-Error wrong_count(const FileSpan& span) {
+MiscountedValues wrong_count(const FileSpan& span) {
   return {span.file->filename().string(), "a tensor's values do not match its shape in number",
           "Export the model again."};
 }

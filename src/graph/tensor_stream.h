@@ -7,9 +7,15 @@
 #include <string_view>
 
 #include "graph/tensor.h"
+#include "support/error.h"
 #include "support/file.h"
 
 namespace archdiff::graph {
+
+/// Varints are counted only as they are streamed.
+struct MiscountedValues : Error {
+  using Error::Error;
+};
 
 /// Yields a tensor's values in the raw layout, however they are stored, a chunk at a time. Two
 /// tensors of one type and shape yield chunks of the same sizes. Unused last bits are zero.

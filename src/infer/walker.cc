@@ -133,7 +133,9 @@ void Walker::step(Run& run, const graph::Node& node) {
   const std::span facts = std::span(run.facts).subspan(step.facts);
   const Call call{model_, node, run.bindings, facts.first(node.inputs.size())};
 
-  const Rule* rule = node.callee == kNone ? methods_[node.op].second : nullptr;
+  // A function that defines an op with a schema is only a fallback for it.
+  const Rule* rule =
+      node.callee == kNone || node.schema != kNone ? methods_[node.op].second : nullptr;
   Outcome outcome;
   if (rule == nullptr) outcome = outcome_of(call);
   for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {

@@ -143,11 +143,12 @@ decltype(Attribute::value) read_value(std::string_view message, const Layout& la
 
 }  // namespace
 
-Attribute read_attribute(std::string_view message, const NestedReaders& nested) {
+Attribute read_attribute(std::string_view message, const NestedReaders& nested, bool in_function) {
   Header header = read_header(message);
   Attribute attribute{.name = std::string(header.name),
                       .unknown_fields = std::move(header.unknown)};
-  if (!header.reference.empty()) {
+  if (!in_function) attribute.stray_reference = header.reference;
+  if (in_function && !header.reference.empty()) {
     attribute.value = Attribute::Reference{std::string(header.reference)};
   } else if (header.layout != nullptr) {
     attribute.value = read_value(message, *header.layout, nested);

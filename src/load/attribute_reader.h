@@ -13,7 +13,8 @@ struct NestedReaders {
   std::function<graph::GraphId(std::string_view message)> graph;
 };
 
-graph::Attribute read_attribute(std::string_view message, const NestedReaders& nested);
+graph::Attribute read_attribute(std::string_view message, const NestedReaders& nested,
+                                bool in_function = false);
 
 /// Sorts by name, and refuses a name that stands twice.
 void sort_attributes(std::vector<graph::Attribute>& attributes);

@@ -1,9 +1,11 @@
 #include "load/functions.h"
 
+#include <algorithm>
 #include <map>
 
 #include "load/dependency_order.h"
 #include "load/refusal.h"
+#include "load/runtime_schemas.h"
 
 namespace archdiff::load {
 namespace {
@@ -56,6 +58,23 @@ void refuse_attribute_cycles(const Model& model, const Function& function) {
                      [&](std::uint32_t item) { return function.parameters[item].name; });
 }
 
+void mark_fallbacks(Model& model) {
+  std::vector<std::vector<FunctionId>> callers(model.functions.size());
+  for (const Node& node : model.nodes) {
+    if (node.callee == kNone) continue;
+    model.functions[node.callee].is_fallback |= node.schema != kNone;
+    callers[node.callee].push_back(model.graphs[node.graph].function);
+  }
+  const auto is_fallback = [&](FunctionId id) {
+    return id != kNone && model.functions[id].is_fallback;
+  };
+  for (std::size_t id = model.functions.size(); id-- > 0;) {
+    Function& function = model.functions[id];
+    function.is_fallback |= callers[id].empty() ? find_runtime_schema(function.id).has_value()
+                                                : std::ranges::all_of(callers[id], is_fallback);
+  }
+}
+
 std::vector<FunctionId> callees_first(const Model& model) {
   std::vector<std::vector<FunctionId>> callees(model.functions.size());
   for (const Node& node : model.nodes) {
@@ -93,6 +112,7 @@ void link_functions(Model& model) {
   for (Graph& graph : model.graphs) {
     if (graph.function != kNone) graph.function = new_ids[graph.function];
   }
+  mark_fallbacks(model);
 }
 
 }  // namespace archdiff::load

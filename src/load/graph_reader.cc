@@ -79,7 +79,7 @@ void GraphReader::read_function(const FunctionMessage& message) {
   // A graph-valued default may read the body's values, so the body is still open.
   std::vector<Attribute> parameters;
   for (const auto attribute : message.defaults)
-    parameters.push_back(read_attribute(attribute, nested_));
+    parameters.push_back(read_attribute(attribute, nested_, /*in_function=*/true));
   sort_attributes(parameters);
   const std::size_t with_default = parameters.size();
   for (const auto name : message.parameters) {
@@ -247,7 +247,7 @@ void GraphReader::resolve_nodes(NodeId first, const Unresolved& unresolved) {
     std::vector<Attribute> attributes;
     attributes.reserve(attribute_count);
     for (const auto attribute : views.subspan(input_count, attribute_count)) {
-      attributes.push_back(read_attribute(attribute, nested_));
+      attributes.push_back(read_attribute(attribute, nested_, function_ != kNone));
     }
     sort_attributes(attributes);
     views = views.subspan(input_count + attribute_count);

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "graph/tensor_data.h"
+#include "graph/tensor_stream.h"
 #include "load/external_data.h"
 #include "load/functions.h"
 #include "load/graph_reader.h"
@@ -41,8 +43,23 @@ constexpr auto kExtensions = std::to_array<Extension>({
 });
 
 Extension extension_of(const fs::path& path) {
-  const auto* found = std::ranges::find(kExtensions, path.extension().string(), &Extension::name);
+  const auto* found =
+      std::ranges::find(kExtensions, lower_case(path.extension().string()), &Extension::name);
   return found == kExtensions.end() ? Extension{} : *found;
+}
+
+constexpr auto kUnreadable = std::to_array<std::string_view>(
+    {".ort", ".onnx.gz", ".onnx.bz2", ".onnx.xz", ".onnx.zst", ".onnx.zip", ".onnx.tar.gz"});
+
+/// Any protobuf message may be saved as text. A file that cannot be read gets its error later.
+bool has_model_fields(const fs::path& path) {
+  try {
+    const Source source(path);
+    return is_lfs_pointer(source.bytes()) || source.bytes().contains("ir_version") ||
+           source.bytes().contains("opset_import");
+  } catch (const std::runtime_error&) {
+    return true;
+  }
 }
 
 void refuse_impostors(std::string_view content) {
@@ -85,8 +102,11 @@ bool has_unknown_parts(const Model& model) {
                 [&](const auto& f) { return any_of(f.parameters, is_unknown_attribute); });
 }
 
-void warn_of_missing_values(Model& model, const std::vector<std::string>& absent_files) {
-  const auto count = std::ranges::count(model.tensors, false, &graph::Tensor::has_data);
+void warn_of_missing_values(Model& model, const std::vector<std::string>& absent_files,
+                            bool read_weights) {
+  const auto count = std::ranges::count_if(model.tensors, [&](const graph::Tensor& tensor) {
+    return !tensor.has_data() && (read_weights || !tensor.is_weight);
+  });
   if (count == 0) return;
   constexpr std::size_t files_named = 32;
   std::string cause = absent_files.empty() ? "the file has no data for them" : "absent:";
@@ -117,10 +137,11 @@ Model read_binary(Source& source, const fs::path& path, const Options& options) 
   link_functions(model);
   index_uses(model);
   classify_tensors(model, options.read_weights);
+  attach_compiled_networks(model, external);
   mark_defaults(model);
 
   model.external_bytes = external.total_bytes();
-  if (options.read_weights) warn_of_missing_values(model, external.absent_files());
+  warn_of_missing_values(model, external.absent_files(), options.read_weights);
   if (has_unknown_parts(model)) {
     model.warnings.emplace_back(
         "it has unknown fields or types from a newer ONNX, which were compared as bytes");
@@ -157,8 +178,28 @@ auto naming_the_file(const fs::path& path, const Options& options, Read read) {
 
 }  // namespace
 
-bool is_model_file(const fs::path& path) {
+bool has_model_extension(const fs::path& path) {
   return extension_of(path).only_for_onnx;
+}
+
+FileKind kind_of_file(const fs::path& path) {
+  const std::string name = lower_case(path.filename().string());
+  if (name.starts_with("._")) return FileKind::Other;  // macOS keeps a file's attributes in these
+  if (std::ranges::any_of(kUnreadable, [&](std::string_view end) { return name.ends_with(end); }))
+    return FileKind::Unreadable;
+  const bool is_model = has_model_extension(path) &&
+                        (extension_of(path).form != Form::ProtobufText || has_model_fields(path));
+  return is_model ? FileKind::Model : FileKind::Other;
+}
+
+void check_values(const Model& model, const Options& options) {
+  naming_the_file(model.path, options, [&] {
+    try {
+      for (const graph::Tensor& tensor : model.tensors) digest(tensor);
+    } catch (const graph::MiscountedValues&) {
+      throw Refusal("a tensor's values do not match its shape in number");
+    }
+  });
 }
 
 Model load_model(const fs::path& path, const Options& options) {

@@ -18,8 +18,17 @@ struct Options {
   std::string display_name;
 };
 
-/// Whether the extension is one of a binary or a text form of ONNX.
-bool is_model_file(const std::filesystem::path& path);
+/// Whether the extension, in any letter case, is one of a binary or a text form of ONNX.
+bool has_model_extension(const std::filesystem::path& path);
+
+enum class FileKind : std::uint8_t {
+  Model,
+  Unreadable,  // a model in a form that we do not read
+  Other,
+};
+
+/// For a file that was found in a folder, rather than named.
+FileKind kind_of_file(const std::filesystem::path& path);
 
 /// Throws Error for anything that is not a sound model.
 graph::Model load_model(const std::filesystem::path& path, const Options& options = {});
@@ -27,6 +36,9 @@ graph::Model load_model(const std::filesystem::path& path, const Options& option
 /// The same for a file's content. `path` tells the format and where external data lies.
 graph::Model parse_model(std::string_view content, const std::filesystem::path& path,
                          const Options& options = {});
+
+/// Loading only locates large tensors. This reads them all, and throws Error if one is damaged.
+void check_values(const graph::Model& model, const Options& options = {});
 
 /// A model file of any form as binary protobuf, whole and in memory, for a runtime.
 std::string binary_form(const std::filesystem::path& path);

@@ -4,8 +4,10 @@
 #include <numeric>
 
 #include "graph/attribute_values.h"
+#include "graph/quantization.h"
 #include "graph/tensor_data.h"
 #include "graph/tensor_stream.h"
+#include "load/attribute_reader.h"
 #include "load/schemas.h"
 
 namespace archdiff::load {
@@ -38,12 +40,25 @@ class LearnedValues {
     const auto uses = model_.uses_of(value);
     return !uses.empty() && std::ranges::all_of(uses, [&](const Use& use) {
       const FunctionId callee = model_.nodes[use.node].callee;
-      if (callee == kNone) return model_.traits_of(use.node).learned.contains(use.slot);
+      if (callee == kNone) return is_learned(use) || is_dequantized_to_learned(use);
       return use.slot < function_inputs_[callee].size() && function_inputs_[callee][use.slot];
     });
   }
 
  private:
+  bool is_learned(const Use& use) const {
+    return model_.traits_of(use.node).learned.contains(use.slot);
+  }
+
+  bool is_dequantized_to_learned(const Use& use) const {
+    const ValueId real = model_.nodes[use.node].output(0);
+    return use.slot == 0 && real != kNone &&
+           is_among(model_.op_of(use.node), "DequantizeLinear ms.DequantizeLinear") &&
+           !model_.uses_of(real).empty() &&
+           std::ranges::all_of(model_.uses_of(real),
+                               [&](const Use& next) { return is_learned(next); });
+  }
+
   const Model& model_;
   std::vector<std::vector<bool>> function_inputs_;
 };
@@ -82,9 +97,34 @@ void classify_tensors(Model& model, bool read_weights) {
   for (ValueId id = 0; id < model.values.size(); ++id) {
     if (model.values[id].tensor == kNone) continue;
     Tensor& tensor = model.tensors[model.values[id].tensor];
-    if (tensor.is_weight || !learned.contains(id)) continue;
+    if (tensor.is_weight) continue;
+    const bool stands_for_floats =
+        tensor.elements > kLargestSmallFloatTensor && quantization_of(model, id);
+    if (!stands_for_floats && !learned.contains(id)) continue;
     tensor.is_weight = true;
     if (!read_weights) tensor.fingerprint = 0;
+  }
+}
+
+void attach_compiled_networks(Model& model, ExternalData& external) {
+  for (Node& node : model.nodes) {
+    if (node.int_attribute("embed_mode", 1) != 0 || !is_among(model.ops[node.op], "ms.EPContext"))
+      continue;
+    const Attribute* named = node.attribute("ep_cache_context");
+    if (named == nullptr || named->strings().size() != 1 || named->strings().front().empty())
+      continue;
+    const std::string& file = named->strings().front();
+
+    Tensor& contents = model.tensors.emplace_back(DataType::Uint8);
+    if (const auto span = external.locate({file}, std::nullopt)) {
+      contents.elements = contents.bytes = span->length;
+      contents.data = *span;
+    }
+    contents.dims = {static_cast<std::int64_t>(contents.elements)};
+    contents.fingerprint = fingerprint(contents);
+    node.attributes.push_back(
+        {"file " + file, Attribute::Tensors{{static_cast<TensorId>(model.tensors.size() - 1)}}});
+    sort_attributes(node.attributes);
   }
 }
 

@@ -9,7 +9,9 @@
 
 #include "graph/tensor_data.h"
 #include "load/attribute_reader.h"
+#include "load/runtime_schemas.h"
 #include "load/wire.h"
+#include "support/text.h"
 
 namespace archdiff::load {
 namespace {
@@ -22,6 +24,9 @@ struct SchemaRow {
   std::int64_t since_version = 0;
   bool variadic_outputs = false;
   std::string_view defaults;  // a NodeProto with nothing but attributes
+                              // Names, separated by spaces.
+  std::string_view inputs;
+  std::string_view attributes;
 };
 
 /// Sorted by domain, type and version.
@@ -31,15 +36,6 @@ constexpr auto kSchemas = std::to_array<SchemaRow>({
 
 bool all_are(std::span<const std::int64_t> numbers, std::int64_t wanted) {
   return !numbers.empty() && std::ranges::count(numbers, wanted) == std::ssize(numbers);
-}
-
-/// A convolution's kernel_shape only repeats the shape of its weight.
-bool repeats_kernel(const graph::Model& model, const graph::Node& node, std::string_view op,
-                    std::span<const std::int64_t> kernel_shape) {
-  const std::size_t slot = op == "QLinearConv" ? 3 : 1;
-  if (slot >= node.inputs.size() || kernel_shape.empty()) return false;
-  const graph::Tensor* kernel = model.constant(node.inputs[slot]);
-  return kernel == nullptr || std::ranges::equal(kernel->dims | std::views::drop(2), kernel_shape);
 }
 
 /// The same list for each direction.
@@ -52,6 +48,7 @@ bool repeats(std::span<const std::string> names, std::initializer_list<std::stri
 }  // namespace
 
 std::optional<graph::Schema> find_schema(const graph::Op& op, std::int64_t version) {
+  if (auto schema = find_runtime_schema(op)) return schema;
   const auto key = [](const SchemaRow& row) {
     return std::tuple(row.domain, row.type, row.since_version);
   };
@@ -66,21 +63,33 @@ std::optional<graph::Schema> find_schema(const graph::Op& op, std::int64_t versi
     schema.defaults.push_back(read_attribute(field.bytes(), {}));
   }
   sort_attributes(schema.defaults);
+  for (const std::string_view name : split(row.inputs, ' ')) schema.input_names.emplace_back(name);
+  for (const std::string_view name : split(row.attributes, ' '))
+    schema.attribute_names.emplace_back(name);
   return schema;
 }
 
 bool is_prose_default(const graph::Model& model, graph::NodeId node,
                       const graph::Attribute& attribute) {
   const graph::Op& op = model.op_of(node);
-  if (!op.domain.empty() || !attribute.unknown_fields.empty()) return false;
+  const graph::SchemaId schema = model.nodes[node].schema;
   const std::string& name = attribute.name;
+  if (!op.domain.empty() || schema == graph::kNone || !attribute.unknown_fields.empty() ||
+      !attribute.stray_reference.empty() ||
+      !std::ranges::contains(model.schemas[schema].attribute_names, name) ||
+      attribute.is_list == (name == "value" || name == "dtype")) {
+    return false;
+  }
   const auto ints = attribute.ints();
   const bool convolves = model.traits_of(node).has(graph::Trait::Convolution);
   if (convolves || model.traits_of(node).has(graph::Trait::Pool)) {
     if (name == "strides" || name == "dilations") return all_are(ints, 1);
-    if (name == "pads" || name == "output_padding") return all_are(ints, 0);
-    return convolves && name == "kernel_shape" &&
-           repeats_kernel(model, model.nodes[node], op.type, ints);
+    if (name == "output_padding") return all_are(ints, 0);
+    if (name == "kernel_shape") return convolves && !ints.empty();  // it repeats the weight's shape
+    // The standard forbids pads beside auto_pad.
+    const graph::Attribute* auto_pad = model.nodes[node].attribute("auto_pad");
+    return name == "pads" && all_are(ints, 0) &&
+           (auto_pad == nullptr || repeats(auto_pad->strings(), {"NOTSET"}));
   }
   if (op.type == "Transpose" && name == "perm") {
     return !ints.empty() &&
@@ -88,7 +97,8 @@ bool is_prose_default(const graph::Model& model, graph::NodeId node,
   }
   if (op.type == "ConstantOfShape" && name == "value" && attribute.tensors().size() == 1) {
     const graph::Tensor& value = model.tensors[attribute.tensors().front()];
-    return value.type == graph::DataType::Float && read_bytes(value, 4) == std::string(4, '\0');
+    return value.type == graph::DataType::Float && value.dims.size() == 1 &&
+           read_bytes(value, 4) == std::string(4, '\0');
   }
   if (op.type == "Scan" && (name.ends_with("_axes") || name.ends_with("directions")))
     return all_are(ints, 0);

@@ -11,8 +11,8 @@ namespace archdiff::match {
 
 using Vertices = Sides<std::vector<VertexId>>;
 
-/// Groups the free ones of `vertices` by `key(side, vertex)`, where 0 leaves a vertex out. Calls
-/// `visit` with each group that has members on both sides, which are in dataflow order.
+/// Groups the unpaired ones of `vertices` by `key(side, vertex)`, where 0 leaves a vertex out.
+/// Calls `visit` with each group that has members on both sides, which are in dataflow order.
 template <typename Key, typename Visit>
 void for_each_bucket(Pairing& pairing, const Vertices& vertices, Key key, Visit visit) {
   using Entry = std::pair<Hash, VertexId>;
@@ -46,9 +46,9 @@ inline bool is_one_to_one(const Vertices& bucket) {
   return bucket.base.size() == 1 && bucket.head.size() == 1;
 }
 
-/// Calls `visit` with the first free vertex of each side, then the next two, and so on.
+/// Calls `visit` with the first unpaired vertex of each side, then the next two, and so on.
 template <typename Visit>
-void zip_free(const Pairing& pairing, const Vertices& bucket, Visit visit) {
+void zip_unpaired(const Pairing& pairing, const Vertices& bucket, Visit visit) {
   for (Sides<std::size_t> next;; ++next.base, ++next.head) {
     for (const Side side : kSides) {
       while (next[side] < bucket[side].size() &&

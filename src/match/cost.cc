@@ -19,13 +19,12 @@ constexpr int kSlotOfReplacement = 25;
 constexpr int kOutOfPlace = 2 * Cost::kRecord;
 constexpr int kConstant = 102;
 constexpr int kMostForOneNode = 190;
-constexpr int kPartedWeights = 98;  // a record too, but a milder one than a rewire
 
 }  // namespace
 
 int Cost::of(Side side, VertexId vertex) {
   if (!pairing_.is_unpaired(side, vertex)) return of_pair(pairing_.pair_of(side, vertex));
-  return kRecord + (pairing_.flow(side)[vertex].weights_survive ? kPartedWeights / 4 : 0);
+  return kRecord + (pairing_.flow(side)[vertex].weights_survive ? parted_weights_ / 4 : 0);
 }
 
 int Cost::of_pair(Pair pair) {
@@ -52,7 +51,7 @@ int Cost::of_pair(Pair pair) {
   }
   const bool parts_weights =
       (base.weights_survive || head.weights_survive) && base.weights != head.weights;
-  const int weights = parts_weights ? kPartedWeights : 0;
+  const int weights = parts_weights ? parted_weights_ : 0;
   if (base.op != head.op) return of_replacement(pair, rewired + constants, agreeing > 0) + weights;
 
   const bool attributes_differ = base.kind == Kind::Node && base.attributes != head.attributes;
@@ -86,7 +85,7 @@ bool Cost::output_moved(Sides<Operand> read) const {
   return pairing_.base()[read.base.from].attributes != pairing_.head()[read.head.from].attributes;
 }
 
-/// Traces back through free vertices, as the differ will, but only so far.
+/// Traces back through unpaired vertices, as the differ will, but only so far.
 bool Cost::reach_same_value(Sides<Operand> read) {
   traced_.clear();
   Sides<bool> reaches_constant;
@@ -158,6 +157,11 @@ int Cost::total(const Vertices& vertices) {
   for (const VertexId vertex : vertices.head)
     sum += pairing_.is_unpaired(Side::Head, vertex) ? of(Side::Head, vertex) : 0;
   return sum;
+}
+
+int Cost::of_structure(const Vertices& vertices) && {
+  parted_weights_ = 0;
+  return total(vertices);
 }
 
 bool Cost::keep_if_cheaper() {

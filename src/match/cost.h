@@ -16,8 +16,11 @@ class Cost {
 
   explicit Cost(Pairing& pairing) : pairing_(pairing), traced_(pairing), affected_(pairing) {}
 
-  /// Of a free vertex, or of the pair that it is in.
+  /// Of an unpaired vertex, or of the pair that it is in.
   int of(Side side, VertexId vertex);
+
+  /// Of all `vertices`, whatever became of their weights.
+  int of_structure(const Vertices& vertices) &&;
 
   /// Ends the trial, and keeps its moves only if they lower the cost.
   bool keep_if_cheaper();
@@ -31,6 +34,7 @@ class Cost {
   int total(const Vertices& vertices);
 
   Pairing& pairing_;
+  int parted_weights_ = 98;  // a record too, but a milder one than a rewire
   VertexSet traced_;
   VertexSet affected_;
   Sides<std::vector<Operand>> trace_;  // scratch

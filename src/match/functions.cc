@@ -31,7 +31,7 @@ FunctionPairing::FunctionPairing(Pairing& pairing, Growth& growth)
     partners_[side].assign(pairing.flow(side).model->functions.size(), kNone);
 }
 
-bool FunctionPairing::are_free(Functions functions) const {
+bool FunctionPairing::are_unpaired(Functions functions) const {
   return functions.base != kNone && functions.head != kNone &&
          partners_.base[functions.base] == kNone && partners_.head[functions.head] == kNone;
 }
@@ -82,7 +82,7 @@ bool FunctionPairing::pair_by_calls() {
     for (const Side side : kSides) {
       callees[side] = pairing_.flow(side).model->nodes[pairing_.flow(side)[calls[side]].id].callee;
     }
-    if (are_free(callees)) ++votes[{callees.base, callees.head}];
+    if (are_unpaired(callees)) ++votes[{callees.base, callees.head}];
   }
   std::multimap<int, Functions, std::greater<>> by_votes;
   for (const auto& [callees, count] : votes)
@@ -90,7 +90,7 @@ bool FunctionPairing::pair_by_calls() {
 
   bool any = false;
   for (const auto& [count, callees] : by_votes) {
-    if (!are_free(callees) || resemblance(pairing_, bodies_of(callees)) < kLeastResemblance)
+    if (!are_unpaired(callees) || resemblance(pairing_, bodies_of(callees)) < kLeastResemblance)
       continue;
     join(callees);
     any = true;

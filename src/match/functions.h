@@ -23,7 +23,7 @@ class FunctionPairing {
  private:
   using Functions = Sides<graph::FunctionId>;
 
-  bool are_free(Functions functions) const;
+  bool are_unpaired(Functions functions) const;
   Pair bodies_of(Functions functions) const;
   void join(Functions functions);
 

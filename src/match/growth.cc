@@ -93,7 +93,7 @@ void Growth::pair_ports(const Vertices& members) {
       return (port.is_named && port.attributes != 0) || by_position ? port.label : 0;
     };
     for_each_bucket(pairing_, ports, key, [&](const Vertices& bucket) {
-      zip_free(pairing_, bucket, [&](Pair pair) { join(pair); });
+      zip_unpaired(pairing_, bucket, [&](Pair pair) { join(pair); });
     });
   }
 }

@@ -21,7 +21,7 @@ class Growth {
   /// Pairs two vertices, and the subgraphs that they own.
   void commit(Pair pair);
   void propose(Pair pair);
-  /// Proposes the free neighbours of a pair.
+  /// Proposes the unpaired neighbours of a pair.
   void look_around(Pair pair);
   /// Takes proposals until none scores `least` or more.
   void grow(int least = 1);
@@ -63,7 +63,7 @@ class Growth {
   std::vector<Pair> unseen_;    // pairs whose neighbours are not proposed yet
   Ranking ranking_;
   Vertices group_;                   // scratch: rivals for each other
-  Sides<std::vector<int>> strides_;  // scratch: the free vertices stepped over to reach each
+  Sides<std::vector<int>> strides_;  // scratch: the unpaired vertices stepped over to reach each
   std::vector<int> ranks_;           // scratch
 };
 

@@ -6,14 +6,30 @@
 //   2. Grow from the anchors along edges, best evidence first (evidence.cc, growth.cc, seeds.cc).
 //   3. Repair the regions around records, as long as the report gets shorter (cost.cc, repair.cc).
 //
+// Take two layers with the weights a and b, and a new one with n between them:
+//
+//   base   x → MatMul(a) → Relu → MatMul(b) → Relu → y
+//   head   x → MatMul(a) → Relu → MatMul(n) → Relu → MatMul(b) → Relu → y
+//
+// The anchors are x, y, MatMul(a) and MatMul(b). The last Relus lie between two pairs, so they pair
+// next. Base's first Relu follows MatMul(a) like head's first, and precedes MatMul(b) like head's
+// second. Either choice leaves one MatMul and one Relu unpaired, so repair finds nothing shorter.
+//
+// Anchors can mislead. Where the report is longer than the counts of ops call for, all three steps
+// run again from other anchors, and the shorter report wins.
+//
 // docs/matching.md tells where this can be wrong. It can never hide a change: the differ checks.
 #include "match/match.h"
 
-#include <map>
+#include <algorithm>
 #include <numeric>
+#include <unordered_map>
+#include <utility>
 
+#include "match/cost.h"
 #include "match/functions.h"
 #include "match/growth.h"
+#include "match/ports.h"
 #include "match/repair.h"
 #include "match/seeds.h"
 #include "match/to_matching.h"
@@ -22,20 +38,32 @@
 namespace archdiff::match {
 namespace {
 
-using Kind = Vertex::Kind;
-
 // A step is about one score. Matching an unchanged vertex takes a handful.
 constexpr std::uint64_t kBaseBudget = 6'000'000;
 constexpr std::uint64_t kBudgetPerVertex = 30;
 
-Pairing start_pairing(Sides<const graph::Model*> models, const Options& options) {
+enum class Anchors : std::uint8_t {
+  Usual,
+  /// Not the values of weights. One more layer in a seeded export shifts the random numbers, so
+  /// equal values then stand in other places.
+  WithoutValues,
+  /// Also the nodes that every layer has, in order. Growth alone would run along a chain of experts
+  /// that got longer, and on into the next layer.
+  WithRepeats,
+};
+
+Pairing start_pairing(Sides<const graph::Model*> models, const Options& options, Anchors anchors) {
+  const bool by_values = anchors != Anchors::WithoutValues;
   const PortNames port_names =
-      read_port_names(*models.base, *models.head, options.ignore_port_names);
+      read_port_names(*models.base, *models.head, options.ignore_port_names, by_values);
   Sides<Flow> flows;
   Sides<std::vector<Signature>> signatures;
   parallel_for(kSides.size(), options.threads, [&](std::size_t number) {
     const Side side = kSides.at(number);
     flows[side] = make_flow(*models[side], *models[opposite(side)], port_names);
+    if (!by_values) {
+      for (Vertex& vertex : flows[side].vertices) vertex.weights = 0;
+    }
     signatures[side] = signatures_of(flows[side]);
   });
   for (const Side side : kSides) mark_against(flows[side], flows[opposite(side)]);
@@ -53,53 +81,51 @@ Vertices all_vertices(const Pairing& pairing) {
   return vertices;
 }
 
-/// Ports that neither a name nor an edge could pair are the same if they stand in the same place.
-void pair_ports_in_place(Pairing& pairing, Growth& growth, const Vertices& vertices) {
-  const auto key = [&](Side side, VertexId vertex) -> Hash {
-    const Flow& flow = pairing.flow(side);
-    const Vertex& port = flow[vertex];
-    const Hash place = place_key(pairing, side, vertex);
-    if (place == 0 || port.kind == Kind::Node) return 0;
-    const graph::Graph& graph = flow.model->graphs[flow[port.body].id];
-    const graph::TypeId type =
-        (port.kind == Kind::Input ? graph.inputs : graph.outputs)[port.id].type;
-    const auto element =
-        type == kNone ? graph::DataType::Undefined : flow.model->types[type].element;
-    return mix(place, port.id, std::to_underlying(element));
-  };
-  for_each_bucket(pairing, vertices, key, [&](const Vertices& bucket) {
-    const Pair ports{bucket.base.front(), bucket.head.front()};
-    if (pairing.can_join(ports)) growth.commit(ports);
-  });
-  growth.grow();
-}
+struct Attempt {
+  Matching matching;
+  int cost = 0;  // of all but the values of weights
+  std::vector<Anchors> worth_trying;
+};
 
-/// Callers bind ports by name, so in the end a name wins over whatever the dataflow suggested.
-void pair_ports_by_name(Pairing& pairing) {
-  Sides<std::map<std::pair<Kind, Hash>, VertexId>> named;
+/// The cost of the records that no matching can do without.
+int least_cost(const Pairing& pairing) {
+  std::unordered_map<Hash, int> growth;
   for (const Side side : kSides) {
-    const Flow& flow = pairing.flow(side);
-    for (const VertexId member : flow.members(flow.body_of_graph[graph::kMainGraph])) {
-      if (flow[member].is_named && flow[member].attributes == 0)
-        named[side][{flow[member].kind, flow[member].name}] = member;
-    }
+    for (const Vertex& vertex : pairing.flow(side).vertices)
+      growth[vertex.label] += side == Side::Head ? 1 : -1;
   }
-  for (const auto& [name, base] : named.base) {
-    const auto head = named.head.find(name);
-    if (head == named.head.end()) continue;
-    const Pair ports{base, head->second};
-    for (const Side side : kSides) {
-      if (!pairing.is_unpaired(side, ports[side]))
-        pairing.unpair(pairing.pair_of(side, ports[side]));
-    }
-    pairing.join(ports);
-  }
+  Sides<int> surplus;
+  for (const auto& [label, count] : growth)
+    surplus[count > 0 ? Side::Head : Side::Base] += std::abs(count);
+  return Cost::kRecord * std::max(surplus.base, surplus.head);
 }
 
-}  // namespace
+/// Some weights are on both sides, and several others of like nodes are not.
+bool were_weights_redrawn(const Pairing& pairing) {
+  std::unordered_map<Hash, Sides<std::size_t>> others;
+  std::size_t kept = 0;
+  for (const Side side : kSides) {
+    for (const Vertex& vertex : pairing.flow(side).vertices) {
+      if (vertex.weights != 0) ++(vertex.weights_survive ? kept : others[vertex.label][side]);
+    }
+  }
+  std::size_t redrawn = 0;
+  for (const auto& [label, count] : others) redrawn += std::min(count.base, count.head);
+  return kept > 0 && redrawn > std::max(1UZ, kept / 100);
+}
 
-Matching match_models(const graph::Model& base, const graph::Model& head, const Options& options) {
-  Pairing pairing = start_pairing({&base, &head}, options);
+std::vector<Anchors> other_anchors(const Pairing& pairing, int cost) {
+  std::vector<Anchors> anchors;
+  if (cost <= Cost::kRecord) return anchors;
+  const int excess = (cost - least_cost(pairing)) / Cost::kRecord;
+  if (excess > 0 && were_weights_redrawn(pairing)) anchors.push_back(Anchors::WithoutValues);
+  if (std::cmp_greater(excess, 5 + (pairing.base().size() / 500)))
+    anchors.push_back(Anchors::WithRepeats);
+  return anchors;
+}
+
+Attempt attempt(Sides<const graph::Model*> models, const Options& options, Anchors anchors) {
+  Pairing pairing = start_pairing(models, options, anchors);
   const Vertices vertices = all_vertices(pairing);
   Growth growth(pairing);
   FunctionPairing functions(pairing, growth);
@@ -107,17 +133,32 @@ Matching match_models(const graph::Model& base, const graph::Model& head, const 
   growth.open({pairing.base().body_of_graph[graph::kMainGraph],
                pairing.head().body_of_graph[graph::kMainGraph]});
   functions.pair_by_identity();
+  if (anchors == Anchors::WithRepeats) seed_repeats(pairing, growth, vertices);
   do {
     grow_with_seeds(pairing, growth, vertices);
   } while ((pairing.has_budget() && functions.pair_by_calls()) || functions.pair_by_content());
-  pair_ports_in_place(pairing, growth, vertices);
-  const bool repaired = repair(pairing, growth, vertices);
-  if (!options.ignore_port_names) pair_ports_by_name(pairing);
+  pair_remaining_ports(pairing, growth, vertices);
 
-  Matching matching = to_matching(pairing);
-  matching.functions = functions.partners();
-  matching.coarse = !repaired;
-  return matching;
+  const bool repaired = repair(pairing, growth, vertices);
+  settle_model_ports(pairing, options.ignore_port_names);
+  const int cost = Cost(pairing).of_structure(vertices);
+
+  Attempt result{to_matching(pairing), cost};
+  result.matching.functions = functions.partners();
+  result.matching.coarse = !repaired;
+  if (anchors == Anchors::Usual) result.worth_trying = other_anchors(pairing, cost);
+  return result;
+}
+
+}  // namespace
+
+Matching match_models(const graph::Model& base, const graph::Model& head, const Options& options) {
+  Attempt best = attempt({&base, &head}, options, Anchors::Usual);
+  for (const Anchors anchors : std::exchange(best.worth_trying, {})) {
+    Attempt other = attempt({&base, &head}, options, anchors);
+    if (other.cost <= best.cost - Cost::kRecord) best = std::move(other);
+  }
+  return std::move(best.matching);
 }
 
 }  // namespace archdiff::match

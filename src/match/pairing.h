@@ -43,7 +43,7 @@ class Pairing {
     return base.is_live() && head.is_live() && are_paired(base.from, head.from) &&
            base.from_slot == head.from_slot;
   }
-  /// Both are free and of one kind, in graphs that are paired.
+  /// Both are unpaired and of one kind, in graphs that are paired.
   bool can_join(Pair pair) const {
     const Vertex& base = flows_.base[pair.base];
     const Vertex& head = flows_.head[pair.head];

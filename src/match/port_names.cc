@@ -29,7 +29,7 @@ bool weights_identify_nodes(Models models) {
 }
 
 PortNames::List read_list(Models models, std::vector<graph::Port> graph::Graph::* list,
-                          bool ignore_names) {
+                          bool ignore_names, bool by_values) {
   const bool same_count = (models.base->main().*list).size() == (models.head->main().*list).size();
 
   Sides<std::unordered_set<std::string_view>> names;
@@ -53,7 +53,7 @@ PortNames::List read_list(Models models, std::vector<graph::Port> graph::Graph::
                                                {}, name_in(Side::Base), name_in(Side::Head));
     return {.by_position = !reordered};
   }
-  const bool may_shift = !same_count && weights_identify_nodes(models);
+  const bool may_shift = !same_count && by_values && weights_identify_nodes(models);
   std::erase_if(names.head, [&](std::string_view name) {
     return !names.base.contains(name) ||
            (may_shift && family_growth[graph::DottedName(name).without_numbers()] != 0);
@@ -63,9 +63,10 @@ PortNames::List read_list(Models models, std::vector<graph::Port> graph::Graph::
 
 }  // namespace
 
-PortNames read_port_names(const graph::Model& base, const graph::Model& head, bool ignore_names) {
-  return {read_list({&base, &head}, &graph::Graph::inputs, ignore_names),
-          read_list({&base, &head}, &graph::Graph::outputs, ignore_names)};
+PortNames read_port_names(const graph::Model& base, const graph::Model& head, bool ignore_names,
+                          bool by_values) {
+  return {read_list({&base, &head}, &graph::Graph::inputs, ignore_names, by_values),
+          read_list({&base, &head}, &graph::Graph::outputs, ignore_names, by_values)};
 }
 
 }  // namespace archdiff::match

@@ -19,6 +19,7 @@ struct PortNames {
 
 /// A layer added amid others shifts the numbers in ports such as `past_key_values.3.key` as it does
 /// in inner names. Where weights can tell the layers apart, those ports are no anchors.
-PortNames read_port_names(const graph::Model& base, const graph::Model& head, bool ignore_names);
+PortNames read_port_names(const graph::Model& base, const graph::Model& head, bool ignore_names,
+                          bool by_values);
 
 }  // namespace archdiff::match

@@ -55,7 +55,7 @@ constexpr auto kAttempts = std::to_array<Attempt>({
     {.region = 400, .start_from = StartFrom::Downstream},
 });
 constexpr int kMaxSweeps = 3;
-/// A region does not spread through a vertex with more edges, nor free one that nests more.
+/// A region does not spread through a vertex with more edges, nor unpaired one that nests more.
 constexpr std::size_t kMaxDegree = 12;
 constexpr std::size_t kMaxNested = 256;
 
@@ -120,7 +120,7 @@ class Repairer {
       return place == 0 || isolated.kind != Kind::Node ? 0 : mix(place, isolated.label);
     };
     for_each_bucket(pairing_, vertices_, key, [&](const Vertices& bucket) {
-      zip_free(pairing_, bucket, [&](Pair pair) {
+      zip_unpaired(pairing_, bucket, [&](Pair pair) {
         if (!pairing_.has_budget() || !pairing_.can_join(pair)) return;
         pairing_.begin_trial();
         growth_.commit(pair);

@@ -1,6 +1,7 @@
 #include "match/seeds.h"
 
 #include <algorithm>
+#include <map>
 
 namespace archdiff::match {
 namespace {
@@ -10,7 +11,7 @@ constexpr int kMaxRounds = 6;
 class Seeder {
  public:
   Seeder(Pairing& pairing, Growth& growth, Vertices vertices)
-      : pairing_(pairing), growth_(growth), free_(std::move(vertices)) {}
+      : pairing_(pairing), growth_(growth), unpaired_(std::move(vertices)) {}
 
   void run() {
     growth_.grow(kFairScore);
@@ -42,12 +43,13 @@ class Seeder {
     std::size_t forgotten = 0;
     for (const Side side : kSides) {
       forgotten += std::erase_if(
-          free_[side], [&](VertexId vertex) { return !pairing_.is_unpaired(side, vertex); });
+          unpaired_[side], [&](VertexId vertex) { return !pairing_.is_unpaired(side, vertex); });
     }
-    return forgotten > 0 && !free_.base.empty() && !free_.head.empty();
+    return forgotten > 0 && !unpaired_.base.empty() && !unpaired_.head.empty();
   }
 
-  /// Equal for two vertices that read the same pairs. A vertex that reads a free one has its own.
+  /// Equal for two vertices that read the same pairs. A vertex that reads an unpaired one has its
+  /// own.
   Hash paired_inputs(Side side, VertexId vertex) const {
     Hash hash = 0;
     for (const Operand& input : pairing_.flow(side).inputs(vertex)) {
@@ -63,11 +65,14 @@ class Seeder {
     const auto full_key = [&](Side side, VertexId vertex) -> Hash {
       const Vertex& placed = pairing_.flow(side)[vertex];
       const Hash place = place_key(pairing_, side, vertex);
-      if (place == 0 || placed.is_named) return 0;
+      // Only its name tells one unread input from another.
+      const bool is_unread_input =
+          placed.kind == Vertex::Kind::Input && pairing_.flow(side).readers(vertex).empty();
+      if (place == 0 || placed.is_named || is_unread_input) return 0;
       return mix(place, placed.label, placed.weights_survive ? placed.weights : 0,
                  key(side, vertex));
     };
-    for_each_bucket(pairing_, free_, full_key, visit);
+    for_each_bucket(pairing_, unpaired_, full_key, visit);
   }
 
   template <typename Key>
@@ -81,7 +86,7 @@ class Seeder {
   template <typename Key>
   void seed_in_order(Key key) {
     for_each_alike(key, [&](const Vertices& bucket) {
-      zip_free(pairing_, bucket, [&](Pair pair) {
+      zip_unpaired(pairing_, bucket, [&](Pair pair) {
         growth_.propose(pair);
         growth_.grow(kFairScore);
       });
@@ -90,13 +95,35 @@ class Seeder {
 
   Pairing& pairing_;
   Growth& growth_;
-  Vertices free_;
+  Vertices unpaired_;
 };
 
 }  // namespace
 
 void grow_with_seeds(Pairing& pairing, Growth& growth, Vertices vertices) {
   Seeder(pairing, growth, std::move(vertices)).run();
+}
+
+void seed_repeats(Pairing& pairing, Growth& growth, const Vertices& vertices) {
+  const auto label = [&](Side side, VertexId vertex) -> Hash {
+    const Hash place = place_key(pairing, side, vertex);
+    const Vertex& node = pairing.flow(side)[vertex];
+    return place == 0 || node.kind != Vertex::Kind::Node ? 0 : mix(place, node.label);
+  };
+  const auto counts_of = [](const Vertices& bucket) {
+    return std::pair(bucket.base.size(), bucket.head.size());
+  };
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> labels;
+  for_each_bucket(pairing, vertices, label,
+                  [&](const Vertices& bucket) { ++labels[counts_of(bucket)]; });
+  if (labels.empty()) return;
+  const auto layers =
+      std::ranges::max_element(labels, {}, [](const auto& entry) { return entry.second; })->first;
+
+  for_each_bucket(pairing, vertices, label, [&](const Vertices& bucket) {
+    if (bucket.base.size() != bucket.head.size() && counts_of(bucket) != layers) return;
+    zip_unpaired(pairing, bucket, [&](Pair pair) { growth.commit(pair); });
+  });
 }
 
 }  // namespace archdiff::match

@@ -21,6 +21,7 @@ using graph::kNone;
 using Kind = Cause::Kind;
 
 constexpr std::size_t kMostCauses = 3;
+constexpr std::size_t kMostEqualCauses = 6;
 /// Causes are listed until they make up this much of all that moved.
 constexpr double kMost = 0.8;
 constexpr std::size_t kMaxNameBytes = 200;
@@ -78,19 +79,33 @@ Cause by_role(const Item& item) {
   return at_path(item, graph::DottedName(module).in_any_layer() + item.path.substr(module.size()));
 }
 
-double movement(const Cause& cause) {
-  const auto [less, more] = std::minmax(cause.amount.base, cause.amount.head);
-  return static_cast<double>(more - less);
+/// "layers.3.mlp.up" belongs to "layers.*".
+Cause by_stack(const Item& item) {
+  Cause cause = by_layer(item);
+  if (cause.op.empty() && cause.kind == Kind::Module)
+    cause.name = graph::DottedName(cause.name).in_any_layer();
+  return cause;
 }
 
-/// Sorts the causes, and tells how many of them make up most of the movement.
-std::size_t rank(std::vector<Cause>& causes) {
-  std::erase_if(causes, [](const Cause& cause) { return movement(cause) == 0; });
-  std::ranges::stable_sort(causes, std::greater(), movement);
-  double rest =
-      kMost * std::ranges::fold_left(causes | std::views::transform(movement), 0.0, std::plus());
+/// Negative for a cause that went against the whole.
+double movement(const Cause& cause, bool grew) {
+  const auto [less, more] = std::minmax(cause.amount.base, cause.amount.head);
+  return static_cast<double>(more - less) *
+         ((cause.amount.head > cause.amount.base) == grew ? 1 : -1);
+}
+
+/// Sorts the causes, and tells how many of them make up most of the movement. Equal ones go
+/// together.
+std::size_t rank(std::vector<Cause>& causes, bool grew) {
+  const auto moved = [&](const Cause& cause) { return movement(cause, grew); };
+  std::erase_if(causes, [&](const Cause& cause) { return moved(cause) == 0; });
+  std::ranges::stable_sort(causes, std::greater(), moved);
+  double rest = 0;
+  for (const Cause& cause : causes) rest += kMost * std::max(moved(cause), 0.0);
   std::size_t needed = 0;
-  while (rest > 0 && needed < causes.size()) rest -= movement(causes[needed++]);
+  while (rest > 0 && needed < causes.size()) rest -= moved(causes[needed++]);
+  while (needed > 0 && needed < causes.size() && moved(causes[needed]) == moved(causes[needed - 1]))
+    ++needed;
   return needed;
 }
 
@@ -110,19 +125,19 @@ std::vector<Cause> group(std::span<const Item> items, Grouping grouping) {
 }
 
 /// The first grouping that needs only a few causes, or else the one that needs the fewest.
-std::vector<Cause> summarise(std::span<const Item> items) {
+std::vector<Cause> summarise(std::span<const Item> items, bool grew) {
   std::vector<Cause> best;
   std::size_t fewest = SIZE_MAX;
-  for (const Grouping grouping : {by_name, by_type, by_layer, by_role, by_op}) {
+  for (const Grouping grouping : {by_name, by_type, by_layer, by_role, by_op, by_stack}) {
     if (items.size() > kMostItems && grouping != by_op) continue;
     std::vector<Cause> causes = group(items, grouping);
-    if (const std::size_t needed = rank(causes); needed < fewest) {
+    if (const std::size_t needed = rank(causes, grew); needed < fewest) {
       fewest = needed;
       best = std::move(causes);
     }
     if (fewest <= kMostCauses) break;
   }
-  keep_largest(best);
+  keep_largest(best, grew);
   return best;
 }
 
@@ -158,6 +173,27 @@ Item tensor_item(Models models, Sides<graph::ValueId> values, Sides<std::uint64_
   return item;
 }
 
+std::vector<Item> node_items(Models models, const match::Matching& matching,
+                             Sides<std::span<const std::uint64_t>> shares) {
+  std::vector<Item> items;
+  for (const Side side : {Side::Head, Side::Base}) {
+    for (graph::NodeId node = 0; node < shares[side].size(); ++node) {
+      const graph::NodeId partner = matching.nodes[side][node];
+      if (side == Side::Base && partner != kNone) continue;
+      Sides<std::uint64_t> amount;
+      amount[side] = shares[side][node];
+      if (partner != kNone) amount.base = shares.base[partner];
+      if (amount.base == amount.head) continue;
+      const std::string module = items.size() > kMostItems ? "" : module_path(*models[side], node);
+      items.push_back({.kind = Kind::Module,
+                       .path = shorten(module, kMaxNameBytes),
+                       .op = op_name(*models[side], node),
+                       .amount = amount});
+    }
+  }
+  return items;
+}
+
 /// Says of a weight that came or went whether it is a copy, or stands in for a shared one.
 void explain_sharing(Models models, std::span<const diff::TensorPair> pairs, Side side,
                      graph::ValueId lone, Cause& cause) {
@@ -180,15 +216,29 @@ void explain_sharing(Models models, std::span<const diff::TensorPair> pairs, Sid
 
 }  // namespace
 
-void keep_largest(std::vector<Cause>& causes) {
-  const std::size_t needed = rank(causes);
-  causes.resize(causes.size() <= kMostCauses ? causes.size() : std::min(needed, kMostCauses));
-  while (causes.size() > needed && movement(causes.back()) < movement(causes.front()) / 20)
-    causes.pop_back();
+void keep_largest(std::vector<Cause>& causes, bool grew) {
+  const auto moved = [&](std::size_t index) { return movement(causes[index], grew); };
+  const std::size_t needed = rank(causes, grew);
+  if (causes.empty()) return;
+  const auto matters = [&](std::size_t index) { return std::abs(moved(index)) >= moved(0) / 20; };
+
+  std::size_t kept = std::min(needed, kMostCauses);
+  while (causes.size() <= kMostCauses && kept < causes.size() && moved(kept) > 0 && matters(kept))
+    ++kept;
+  // Three of four equal layers would suggest that the fourth is different.
+  const auto parts_equals = [&] {
+    return kept > 0 && kept < causes.size() && moved(kept) == moved(kept - 1);
+  };
+  while (parts_equals() && kept < kMostEqualCauses) ++kept;
+  while (parts_equals() && moved(kept) != moved(0)) --kept;
+
+  const std::size_t last = causes.size() - 1;
+  if (moved(last) < 0 && matters(last)) std::swap(causes[kept++], causes[last]);
+  causes.resize(kept);
 }
 
-std::vector<Cause> tensor_causes(Models models, std::span<const diff::TensorPair> pairs,
-                                 TensorMeasure measure) {
+std::vector<Cause> size_causes(Models models, const match::Matching& matching,
+                               std::span<const diff::TensorPair> pairs, Size size, bool grew) {
   Sides<std::vector<graph::ValueId>> partners;
   for (const Side side : kSides) partners[side].assign(models[side]->values.size(), kNone);
   for (const diff::TensorPair& pair : pairs) {
@@ -197,7 +247,12 @@ std::vector<Cause> tensor_causes(Models models, std::span<const diff::TensorPair
     }
   }
 
-  std::vector<Item> items;
+  Sides<std::vector<std::uint64_t>> in_attributes;
+  for (const Side side : kSides) {
+    for (graph::NodeId node = 0; node < models[side]->nodes.size(); ++node)
+      in_attributes[side].push_back(size_of_attributes(*models[side], node, size));
+  }
+  std::vector<Item> items = node_items(models, matching, {in_attributes.base, in_attributes.head});
   std::map<std::string, std::pair<Side, graph::ValueId>> lone;  // by name
   for (const Side side : kSides) {
     for (graph::ValueId value = 0; value < partners[side].size(); ++value) {
@@ -208,7 +263,7 @@ std::vector<Cause> tensor_causes(Models models, std::span<const diff::TensorPair
       values[side] = value;
       Sides<std::uint64_t> amount;
       for (const Side each : kSides) {
-        if (values[each] != kNone) amount[each] = measure(tensor_of(*models[each], values[each]));
+        if (values[each] != kNone) amount[each] = size_of_value(*models[each], values[each], size);
       }
       if (amount.base == amount.head) continue;
       items.push_back(tensor_item(models, values, amount));
@@ -216,7 +271,7 @@ std::vector<Cause> tensor_causes(Models models, std::span<const diff::TensorPair
     }
   }
 
-  std::vector<Cause> causes = summarise(items);
+  std::vector<Cause> causes = summarise(items, grew);
   for (Cause& cause : causes) {
     const auto found = cause.kind == Kind::Tensor ? lone.find(cause.name) : lone.end();
     if (found != lone.end())
@@ -226,24 +281,8 @@ std::vector<Cause> tensor_causes(Models models, std::span<const diff::TensorPair
 }
 
 std::vector<Cause> node_causes(Models models, const match::Matching& matching,
-                               Sides<std::span<const std::uint64_t>> shares) {
-  std::vector<Item> items;
-  for (const Side side : {Side::Head, Side::Base}) {
-    for (graph::NodeId node = 0; node < shares[side].size(); ++node) {
-      const graph::NodeId partner = matching.nodes[side][node];
-      if (side == Side::Base && partner != kNone) continue;
-      Sides<std::uint64_t> amount;
-      amount[side] = shares[side][node];
-      if (partner != kNone) amount.base = shares.base[partner];
-      if (amount.base == amount.head) continue;
-      const std::string module = items.size() > kMostItems ? "" : module_path(*models[side], node);
-      items.push_back({.kind = Kind::Module,
-                       .path = shorten(module, kMaxNameBytes),
-                       .op = op_name(*models[side], node),
-                       .amount = amount});
-    }
-  }
-  return summarise(items);
+                               Sides<std::span<const std::uint64_t>> shares, bool grew) {
+  return summarise(node_items(models, matching, shares), grew);
 }
 
 }  // namespace archdiff::metrics

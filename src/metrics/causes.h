@@ -8,6 +8,7 @@
 #include "graph/model.h"
 #include "match/matching.h"
 #include "metrics/metric.h"
+#include "metrics/sizes.h"
 #include "support/sides.h"
 
 // Why a figure moved. Whatever has an equal partner on the other side cancels out, under any name.
@@ -15,16 +16,18 @@
 namespace archdiff::metrics {
 
 using Models = Sides<const graph::Model*>;
-using TensorMeasure = std::uint64_t (*)(const graph::Tensor&);
 
-std::vector<Cause> tensor_causes(Models models, std::span<const diff::TensorPair> pairs,
-                                 TensorMeasure measure);
+// `grew` tells which way the figure moved as a whole.
+
+std::vector<Cause> size_causes(Models models, const match::Matching& matching,
+                               std::span<const diff::TensorPair> pairs, Size size, bool grew);
 
 /// `shares` are by node.
 std::vector<Cause> node_causes(Models models, const match::Matching& matching,
-                               Sides<std::span<const std::uint64_t>> shares);
+                               Sides<std::span<const std::uint64_t>> shares, bool grew);
 
-/// Keeps the few causes that account for most of the change, the largest first.
-void keep_largest(std::vector<Cause>& causes);
+/// Keeps the few causes that account for most of the movement that way, the largest first, and then
+/// the largest that went against it.
+void keep_largest(std::vector<Cause>& causes, bool grew);
 
 }  // namespace archdiff::metrics

@@ -11,37 +11,24 @@ namespace {
 
 using Profiles = Sides<const Profile*>;
 
-std::uint64_t tensor_bytes(const graph::Tensor& tensor) {
-  return tensor.bytes;
-}
-
-std::uint64_t parameters(const graph::Tensor& tensor) {
-  return tensor.is_weight ? tensor.elements : 0;
-}
-
-std::uint64_t stored_bytes(const graph::Tensor& tensor) {
-  if (const graph::SparseData* sparse = tensor.sparse()) return sparse->values.bytes;
-  return tensor.has_data() ? tensor.bytes : 0;
-}
-
-std::uint64_t total(const graph::Model& model, TensorMeasure measure) {
-  std::uint64_t sum = 0;
-  std::vector<bool> is_default(model.tensors.size());  // spelled out, which is no change
-  for (const graph::Node& node : model.nodes) {
-    for (const graph::Attribute& attribute : node.attributes) {
-      for (const graph::TensorId id : attribute.tensors()) is_default[id] = attribute.is_default;
-    }
-  }
-  for (graph::TensorId id = 0; id < model.tensors.size(); ++id) {
-    if (!is_default[id]) sum = saturating_add(sum, measure(model.tensors[id]));
-  }
-  return sum;
-}
-
 std::uint64_t constant_nodes(const graph::Model& model) {
   std::uint64_t count = 0;
-  for (const graph::Graph& graph : model.graphs) count += graph.constant_nodes;
+  for (graph::GraphId id = 0; id < model.graphs.size(); ++id)
+    count += model.lies_in_fallback(id) ? 0 : model.graphs[id].constant_nodes;
   return count;
+}
+
+/// By node: 1, or 0 in a fallback function.
+std::vector<std::uint64_t> counted_nodes(const graph::Model& model) {
+  std::vector<std::uint64_t> counts;
+  counts.reserve(model.nodes.size());
+  for (const graph::Node& node : model.nodes)
+    counts.push_back(model.lies_in_fallback(node.graph) ? 0 : 1);
+  return counts;
+}
+
+bool grew(const MetricChange& row) {
+  return row.head > row.base;
 }
 
 /// Works out the comparisons of one sub-model, with causes only for what moved.
@@ -66,10 +53,10 @@ class FigureBuilder {
     return on_each_side([](const Profile& side) { return constant_nodes(*side.model); });
   }
 
-  MetricChange of_tensors(Metric metric, TensorMeasure measure) const {
+  MetricChange of_tensors(Metric metric, Size size) const {
     MetricChange row =
-        start(metric, [&](const Profile& side) { return total(*side.model, measure); });
-    if (moved(row)) row.causes = tensor_causes(models_, tensors_, measure);
+        start(metric, [&](const Profile& side) { return size_of_model(*side.model, size); });
+    if (moved(row)) row.causes = size_causes(models_, *matching_, tensors_, size, grew(row));
     return row;
   }
 
@@ -79,23 +66,22 @@ class FigureBuilder {
     };
     MetricChange row = start(Metric::FileSizeBytes, size);
     if (!moved(row)) return row;
-    const auto stored =
-        on_each_side([](const Profile& side) { return total(*side.model, stored_bytes); });
-    if (stored.base != stored.head) row.causes = tensor_causes(models_, tensors_, stored_bytes);
+    const auto stored = on_each_side(
+        [](const Profile& side) { return size_of_model(*side.model, Size::StoredBytes); });
+    if (stored.base != stored.head)
+      row.causes = size_causes(models_, *matching_, tensors_, Size::StoredBytes, grew(row));
     row.causes.push_back({.kind = Cause::Kind::Overhead, .amount = remainder(row, stored)});
     return row;
   }
 
   MetricChange nodes() const {
     MetricChange row = start(Metric::NumNodes, [](const Profile& side) {
-      return side.model->nodes.size() + constant_nodes(*side.model);
+      return std::ranges::count(counted_nodes(*side.model), 1) + constant_nodes(*side.model);
     });
     if (!moved(row)) return row;
-    const std::vector<std::uint64_t> ones(
-        std::max(models_.base->nodes.size(), models_.head->nodes.size()), 1);
-    row.causes = node_causes(models_, *matching_,
-                             {std::span(ones).first(models_.base->nodes.size()),
-                              std::span(ones).first(models_.head->nodes.size())});
+    row.causes =
+        node_causes(models_, *matching_,
+                    {counted_nodes(*models_.base), counted_nodes(*models_.head)}, grew(row));
     row.causes.push_back({.kind = Cause::Kind::Op, .name = "Constant", .amount = constants()});
     return row;
   }
@@ -113,7 +99,8 @@ class FigureBuilder {
     row.unknown_ops.erase(std::ranges::unique(row.unknown_ops).begin(), row.unknown_ops.end());
     if (!moved(row)) return row;
     row.causes = node_causes(models_, *matching_,
-                             {(profiles_.base->*figure).shares, (profiles_.head->*figure).shares});
+                             {(profiles_.base->*figure).shares, (profiles_.head->*figure).shares},
+                             grew(row));
     const auto of_nodes = on_each_side([&](const Profile& side) {
       return std::ranges::fold_left((side.*figure).shares, 0U, saturating_add);
     });
@@ -151,8 +138,8 @@ SubModelFigures figures_of(std::string sub_model, Profiles profiles,
                            std::span<const diff::TensorPair> tensors) {
   const FigureBuilder builder(profiles, matching, tensors);
   return {.sub_model = std::move(sub_model),
-          .rows = {builder.of_tensors(Metric::ModelSizeBytes, tensor_bytes), builder.nodes(),
-                   builder.of_tensors(Metric::Parameters, parameters), builder.file_size(),
+          .rows = {builder.of_tensors(Metric::ModelSizeBytes, Size::Bytes), builder.nodes(),
+                   builder.of_tensors(Metric::Parameters, Size::Parameters), builder.file_size(),
                    builder.of_shapes(Metric::Macs, &Profile::macs),
                    builder.of_shapes(Metric::PeakActivationBytes, &Profile::peak_activation_bytes)},
           .constant_nodes = builder.constants()};

@@ -55,7 +55,7 @@ MetricChange sum_up(std::span<const SubModelFigures> parts, Metric metric) {
   }
   if (!sum.base || !sum.head || sum.base == sum.head || none_readable) sum.causes.clear();
   if (sum.base && sum.head && none_readable) sum.base.reset();  // they are of different sub-models
-  keep_largest(sum.causes);
+  keep_largest(sum.causes, sum.head > sum.base);
   return sum;
 }
 

@@ -43,7 +43,8 @@ std::string outputs(const Report& report, const JobResults& results) {
       report.models, [](const Model& model) { return hits(model, Gate::Regression); });
   // What could not be compared may have changed.
   const bool changed = report.severity != report::Severity::None || report.incomplete ||
-                       side_failed(report, Side::Base) || side_failed(report, Side::Head);
+                       report.has_unread_change() || side_failed(report, Side::Base) ||
+                       side_failed(report, Side::Head);
   return output("severity", std::string(name_of(report.severity))) +
          output("changed", fmt::to_string(changed)) +
          output("regression", fmt::to_string(regression)) +

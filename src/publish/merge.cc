@@ -132,6 +132,7 @@ void absorb(Report& merged, Report part) {
   add_new(merged.gates_hit, part.gates_hit);
   add_new(merged.ignored, part.ignored);
   add_new(merged.warnings, part.warnings);
+  add_new(merged.unread_files, part.unread_files);
   std::ranges::move(part.models, std::back_inserter(merged.models));
 }
 

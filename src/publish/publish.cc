@@ -25,8 +25,9 @@ bool is_quiet(const Report& report) {
                                  &metrics::MetricChange::verdict);
   };
   return report.severity == report::Severity::None && !report.incomplete &&
-         report.warnings.empty() && !side_failed(report, Side::Base) &&
-         !side_failed(report, Side::Head) && std::ranges::none_of(report.models, moved);
+         !report.has_unread_change() && report.warnings.empty() &&
+         !side_failed(report, Side::Base) && !side_failed(report, Side::Head) &&
+         std::ranges::none_of(report.models, moved);
 }
 
 /// Empty if there is none.

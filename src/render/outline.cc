@@ -203,6 +203,18 @@ std::vector<Line> notices_of(const Report& report) {
   for (const std::string& text : report.warnings) {
     notices.push_back({Mark::Warning, Phrase().words(text)});
   }
+  for (const bool changed : {true, false}) {
+    std::vector<std::string> paths;
+    for (const UnreadFile& file : report.unread_files) {
+      if (file.changed == changed) paths.push_back(file.path);
+    }
+    if (paths.empty()) continue;
+    Phrase text = Phrase()
+                      .words("Not compared, since only plain ONNX is read: ")
+                      .append(listed_names(paths, kModelsNamed));
+    notices.push_back({changed ? Mark::Warning : Mark::Info,
+                       text.words(changed ? ". The bytes differ" : ". The bytes are the same")});
+  }
   if (!report.ignored.empty()) {
     notices.push_back({Mark::Info, Phrase()
                                        .words("Not compared, on request: ")
@@ -253,9 +265,10 @@ Outline outline_of(const Report& report) {
     (quiet ? outline.unchanged : outline.changed).push_back(std::move(section));
   }
   if (outline.changed.empty()) {
-    outline.verdict = outline.unchanged.empty() ? "No model was compared."
-                      : report.incomplete       ? "The models that are here did not change."
-                                                : "No architecture changes detected. ✅";
+    outline.verdict = outline.unchanged.empty()    ? "No model was compared."
+                      : report.incomplete          ? "The models that are here did not change."
+                      : report.has_unread_change() ? "The models that were compared did not change."
+                                                   : "No architecture changes detected. ✅";
   }
   return outline;
 }

@@ -7,6 +7,7 @@
 
 #include "render/performance.h"
 #include "report/wording.h"
+#include "support/checked.h"
 
 namespace archdiff::render {
 namespace {
@@ -17,7 +18,7 @@ using metrics::MetricChange;
 using Rows = std::span<const MetricChange* const>;
 
 constexpr std::size_t kMostNames = 8;
-constexpr std::size_t kMostCauses = 3;
+constexpr std::size_t kMostCauses = 7;
 
 void name_cause(Phrase& phrase, const Cause& cause, bool name_sub_model) {
   switch (cause.kind) {
@@ -37,7 +38,10 @@ void name_cause(Phrase& phrase, const Cause& cause, bool name_sub_model) {
 
 void explain_tensor(Phrase& phrase, const Cause& cause) {
   const bool came = cause.amount.base == 0;
-  if (!cause.copy_of.empty()) {
+  // Branches may each have a tensor of one name.
+  if (cause.copy_of == cause.name || (cause.copy_of.empty() && cause.shared_with == cause.name)) {
+    phrase.words(came ? " is now stored more often" : " is now stored less often");
+  } else if (!cause.copy_of.empty()) {
     phrase.words(came ? " is now a copy of " : " is no longer a copy of ").code(cause.copy_of);
   } else if (!cause.shared_with.empty()) {
     phrase.words(came ? " is no longer tied to " : " is now tied to ").code(cause.shared_with);
@@ -47,6 +51,7 @@ void explain_tensor(Phrase& phrase, const Cause& cause) {
 }
 
 void list_causes(Phrase& phrase, const MetricChange& row, bool name_sub_models) {
+  Sides<std::uint64_t> rest{*row.base, *row.head};  // its change is what the causes leave
   std::string_view separator = ": ";
   for (const Cause& cause : row.causes | std::views::take(kMostCauses)) {
     phrase.words(std::exchange(separator, ", "));
@@ -59,6 +64,14 @@ void list_causes(Phrase& phrase, const MetricChange& row, bool name_sub_models) 
     if (row.causes.size() > 1 || change != format_change(row.metric, {*row.base, *row.head})) {
       phrase.words(fmt::format(" ({})", change));
     }
+    rest.base = saturating_add(rest.base, cause.amount.head);
+    rest.head = saturating_add(rest.head, cause.amount.base);
+  }
+  const auto distance = [](Sides<std::uint64_t> amount) {
+    return std::max(amount.base, amount.head) - std::min(amount.base, amount.head);
+  };
+  if (!row.causes.empty() && distance(rest) > distance({*row.base, *row.head}) / 5) {
+    phrase.words(fmt::format(", the rest ({})", format_change(row.metric, rest)));
   }
 }
 

@@ -47,6 +47,7 @@ void describe(JsonObject<diff::Movement> auto& json, auto& movement) {
   json.if_set("non_finite", movement.non_finite);
   json.always("max_abs", movement.max_abs);
   json.always("relative", movement.relative);
+  json.if_set("rounded", movement.rounded);
 }
 
 void describe(JsonObject<diff::TensorRef> auto& json, auto& tensor) {
@@ -96,6 +97,7 @@ void describe(JsonObject<Finding> auto& json, auto& finding) {
   json.always("where", finding.where);
   json.if_set("except", finding.except);
   json.required("severity", finding.severity);
+  json.always("records", finding.records);
   json.if_set("rewrite", finding.is_rewrite);
   json.if_set("picture", finding.picture);
 }
@@ -158,6 +160,11 @@ void describe(JsonObject<Shard> auto& json, auto& shard) {
   json.required("count", shard.count);
 }
 
+void describe(JsonObject<UnreadFile> auto& json, auto& file) {
+  json.required("path", file.path);
+  json.always("changed", file.changed);
+}
+
 void describe(JsonObject<Report> auto& json, auto& report) {
   json.derived("schema_version", kSchemaVersion);
   json.always("base", report.base);
@@ -170,6 +177,7 @@ void describe(JsonObject<Report> auto& json, auto& report) {
   json.always("gates_hit", report.gates_hit);
   json.if_set("accepted_by", report.accepted_by);
   json.always("warnings", report.warnings);
+  json.if_set("unread_files", report.unread_files);
   json.required("models", report.models);
 }
 

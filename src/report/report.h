@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -64,6 +65,8 @@ struct Finding {
   std::string where;
   std::string except;  // the few places like those of `where` that did not change
   Severity severity = Severity::None;
+  std::vector<std::uint32_t>
+      records;              // positions in `changes` of its records, or those that hold them
   bool is_rewrite = false;  // of nodes or their wiring
   Picture picture;
 };
@@ -113,6 +116,14 @@ struct Shard {
   unsigned count = 1;
 };
 
+/// A model in a form that we do not read, such as an .ort file.
+struct UnreadFile {
+  std::string path;
+  bool changed = false;  // it came, went, or has other bytes
+
+  auto operator<=>(const UnreadFile&) const = default;
+};
+
 struct Report {
   Source base;
   Source head;
@@ -125,7 +136,10 @@ struct Report {
   std::vector<Gate> gates_hit;
   std::string accepted_by;  // the label that let the gates pass
   std::vector<std::string> warnings;
+  std::vector<UnreadFile> unread_files;
   std::vector<Model> models;
+
+  bool has_unread_change() const { return std::ranges::any_of(unread_files, &UnreadFile::changed); }
 };
 
 }  // namespace archdiff::report

@@ -83,8 +83,14 @@ Phrase subject_phrase(const Change& change) {
   return phrase.words(change.subgraph.empty() ? "parameters" : "subgraph");
 }
 
-std::string_view verb_of(Kind kind) {
-  switch (kind) {
+std::string_view verb_of(const Change& change) {
+  // A port or an unread tensor that came or went has a type on one side only.
+  if ((change.port || change.tensor) && !change.details.empty()) {
+    const DetailText first = text_of(change.details.front());
+    if (first.field == "type" && !(first.base && first.head))
+      return first.head ? " added" : " removed";
+  }
+  switch (change.kind) {
     case Kind::AddedNode:
     case Kind::AddedSubgraph:
     case Kind::AddedFunction: return " added";
@@ -101,6 +107,7 @@ Phrase properties_phrase(std::span<const diff::Detail> details) {
   Phrase phrase;
   for (const diff::Detail& detail : details) {
     const auto [field, base, head] = text_of(detail);
+    if (field == "type" && head.value_or(base.value_or("")) == to_string(graph::Type())) continue;
     phrase.words(phrase.empty() ? "" : ", ").code(field).words(" ");
     phrase.append(value_phrase(head.value_or(base.value_or(""))));
   }
@@ -212,6 +219,7 @@ Phrase movement_phrase(const diff::Movement& movement) {
   phrase.words(fmt::format("{} of {} changed", with_commas(movement.differing),
                            counted(movement.elements, "value")));
   if (movement.max_abs > 0) phrase.words(fmt::format(", by at most {:.3g}", movement.max_abs));
+  if (movement.rounded) phrase.words(", which is rounding");
   if (movement.non_finite > 0) {
     phrase.words(fmt::format(", {} to or from NaN or infinity", with_commas(movement.non_finite)));
   }
@@ -232,7 +240,7 @@ Phrase path_phrase(Ancestors ancestors, const Change& change, bool with_indices)
 }
 
 Phrase record_phrase(const Change& change) {
-  const std::string_view verb = verb_of(change.kind);
+  const std::string_view verb = verb_of(change);
   Phrase phrase = subject_phrase(change).words(verb);
   std::string_view separator = ": ";
   const auto add = [&](const Phrase& part) {

@@ -251,7 +251,9 @@ def test_each_side_has_the_defaults_of_its_own_opset(diff, base, head, records):
     ],
 )
 def test_a_default_spelled_out_is_no_change(edited, op, spelled):
-    assert edited(main(f"y = {op}(a, b)"), op, f"{op}<{spelled}>").records == []
+    shape = "1,1,3,3" if op == "Conv" else "3,3"
+    text = f"g (float[{shape}] a, float[{shape}] b) => (float y) {{ y = {op}(a, b) }}"
+    assert edited(text, op, f"{op}<{spelled}>").records == []
 
 
 def test_a_custom_op_has_no_known_defaults(edited):

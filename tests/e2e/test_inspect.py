@@ -99,3 +99,25 @@ def test_git_diff_of_a_model_with_external_data(environment, tmp_path):
         ["+", "ai.onnx", "21"],
     ]
     assert done.stderr == ""
+
+
+LONG = "a" * 300
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        lambda last: helper.make_tensor("t", onnx.TensorProto.FLOAT, [5000], [0] * 4999 + [last]),
+        lambda last: helper.make_tensor("t", onnx.TensorProto.STRING, [1], [f"{LONG}{last}"]),
+        lambda last: f"{LONG}{last}",
+        lambda last: ["short", f"{LONG}{last}"],
+    ],
+    ids=["tensor", "string tensor", "string", "strings"],
+)
+def test_the_end_of_a_long_attribute_shows(listing, value):
+    def model(last):
+        result = text_model("g (float x) => (float y) { y = ai.onnx.ml.TreeEnsemble(x) }")
+        result.graph.node[0].attribute.append(helper.make_attribute("leaves", value(last)))
+        return result
+
+    assert len(changed_nodes(listing(model(1)), listing(model(2)))) == 2

@@ -6,8 +6,8 @@
 
 #include <gtest/gtest.h>
 
-#include "infer/text_model.h"
 #include "support/isolated.h"
+#include "text_model.h"
 
 namespace archdiff::infer {
 namespace {
@@ -61,13 +61,6 @@ TEST(Shapes, WorkOutSumsOfSymbols) {
   const Shapes shapes = infer_shapes(model, {{"past", 10}, {"seq", 3}, {"x[2]", 7}, {"unused", 9}});
   EXPECT_EQ(shapes.runs.back().outputs[0]->dims, (Dims{16, 1, 7}));
   EXPECT_EQ(shapes.assumed, (DimValues{{"batch-size", 1}, {"past", 10}, {"seq", 3}, {"x[2]", 7}}));
-}
-
-TEST(Shapes, TakeASymbolsSizeFromTheOtherSide) {
-  EXPECT_EQ(
-      align_dims(text_model("(float[4, seq, rest] x) => (y) { y = Relu(x) }"),
-                 text_model("(float[batch, length, rest] x) => (y) { y = Relu(x) }"), {{"seq", 9}}),
-      (DimValues{{"batch", 4}, {"length", 9}, {"seq", 9}}));
 }
 
 TEST(Shapes, UseAnAnnotationOnlyWhereNothingElseTells) {

@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "infer/text_model.h"
 #include "metrics/figures.h"
 #include "runtime/latency.h"
+#include "text_model.h"
 
 namespace archdiff::metrics {
 namespace {

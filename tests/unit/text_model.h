@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,22 @@ inline constexpr std::string_view kImports =
 inline graph::Model text_model(std::string_view text) {
   return load::parse_model(
       "<ir_version: 13, " + std::string(kImports) + "> main " + std::string(text), "model.onnxtxt");
+}
+
+inline graph::Model text_model_at(int opset, std::string_view text) {
+  return load::parse_model(
+      fmt::format(R"(<ir_version: 10, opset_import: ["": {}]> main {})", opset, text),
+      "model.onnxtxt");
+}
+
+/// An initializer of `count` numbers that differ from those of any other `seed`.
+inline std::string text_weight(std::string_view name, int seed, std::string_view dims = "2,4",
+                               int count = 8) {
+  std::string values;
+  for (int i = 0; i < count; ++i)
+    values += fmt::format("{}{:.3f}", i == 0 ? "" : ",",
+                          std::sin((seed * 100.0) + (i * i * 1.7 * (seed + 1))));
+  return fmt::format("float[{}] {} = {{{}}}", dims, name, values);
 }
 
 inline std::string text_function(const std::string& text) {

@@ -1,0 +1,181 @@
+#include "graph/quantization.h"
+
+#include <algorithm>
+
+#include "support/checked.h"
+
+namespace archdiff::graph {
+namespace {
+
+bool is_op(const Model& model, NodeId node, std::string_view ops) {
+  return node != kNone && is_among(model.op_of(node), ops);
+}
+
+NodeId only_reader(const Model& model, ValueId value) {
+  return value != kNone && model.uses_of(value).size() == 1 ? model.uses_of(value).front().node
+                                                            : kNone;
+}
+
+ValueId other_operand(const Node& node, ValueId value) {
+  return node.input(node.input(0) == value ? 1 : 0);
+}
+
+bool is_dynamic_scale(const Model& model, ValueId value) {
+  return is_op(model, model.producer_of(value), "DynamicQuantizeLinear") &&
+         model.values[value].slot == 1;
+}
+
+bool is_integer_op(const Model& model, NodeId node) {
+  if (node == kNone) return false;
+  const QuantizedSlots& first = model.traits_of(node).operands.front();
+  return first.data != kNoSlot && first.scale == kNoSlot;
+}
+
+bool is_narrow(const Tensor* tensor) {
+  return tensor != nullptr && tensor->type != DataType::Bool && bit_width(tensor->type) > 0 &&
+         bit_width(tensor->type) <= 8;
+}
+
+/// Counts from the end if it is negative. Out of range gives a number past the last axis.
+std::size_t axis_in(const Quantization& found, std::int64_t axis) {
+  return axis < 0 ? axis + std::ssize(found.dims) : axis;
+}
+
+void unpack(const Model& model, const Tensor& tensor, Quantization& found) {
+  const Node& node = model.nodes[found.reader];
+  const std::int64_t bits = node.int_attribute(model.traits_of(found.reader).bits, 4);
+  if (bits != 2 && bits != 4 && bits != 8) {
+    found.is_linear = false;
+    return;
+  }
+  found.bits = static_cast<unsigned>(bits);
+  if (const auto rows = node.int_attribute("N", -1), columns = node.int_attribute("K", -1);
+      rows > 0 && columns > 0) {
+    found.dims = {rows, columns};
+    found.axis = 1;
+  } else if (tensor.type == DataType::Uint8 && !found.dims.empty() &&
+             found.dims.back() < INT32_MAX) {
+    found.dims.back() *= 8 / bits;
+  }
+  // MatMulNBits may shuffle its blocks by input 4.
+  found.is_linear = is_op(model, found.reader, "ms.GatherBlockQuantized ms.MatMulNBits") &&
+                    node.input(4) == kNone;
+}
+
+void read_layout(const Model& model, const Tensor& tensor, Quantization& found) {
+  const Node& node = model.nodes[found.reader];
+  const OpTraits& op = model.traits_of(found.reader);
+  if (op.stands_for.empty()) {  // DequantizeLinear
+    found.axis = axis_in(found, node.int_attribute("axis", 1));
+    found.block = node.int_attribute("block_size", 0);
+  } else if (!op.bits.empty()) {
+    found.axis = axis_in(found, node.int_attribute("quantize_axis", 1));
+    found.block = node.int_attribute("block_size", 128);
+    unpack(model, tensor, found);
+  } else {
+    const bool by_row = op.has(Trait::Convolution) || node.int_attribute("transB", 0) != 0;
+    found.axis = axis_in(found, by_row ? 0 : -1);
+    found.is_linear = !is_op(model, found.reader, "ms.DynamicQuantizeLSTM");
+  }
+}
+
+}  // namespace
+
+std::optional<Quantization> quantization_of(const Model& model, ValueId value) {
+  const Tensor* tensor = model.constant(value);
+  if (tensor == nullptr || bit_width(tensor->type) == 0 || model.uses_of(value).empty())
+    return std::nullopt;
+  Use use = model.uses_of(value).front();
+  Quantization found{.reader = use.node, .dims = tensor->dims, .bits = bit_width(tensor->type)};
+
+  if (is_narrow(tensor) && is_op(model, use.node, "Cast")) {
+    found.scale = rescaling_of(model, value).constant;
+    const Tensor* scale = model.constant(found.scale);
+    if (scale == nullptr) return std::nullopt;
+    const auto varying =
+        std::ranges::find_if(scale->dims, [](std::int64_t size) { return size > 1; });
+    found.axis = axis_in(found, varying - scale->dims.end());
+    return found;
+  }
+  // Rows of a table are picked first, and dequantized then.
+  if (is_narrow(tensor) && use.slot == 0 && is_op(model, use.node, "Gather")) {
+    const ValueId rows = model.nodes[use.node].output(0);
+    if (only_reader(model, rows) == kNone) return std::nullopt;
+    use = model.uses_of(rows).front();
+    found.reader = use.node;
+  }
+
+  const Node& node = model.nodes[use.node];
+  const OpTraits& op = model.traits_of(use.node);
+  if (use.slot == op.bias) {
+    found.scale = node.input(op.operands[1].scale);
+    found.input_scale = node.input(op.operands[0].scale);
+    return found;
+  }
+  const auto* slots = std::ranges::find(op.operands, use.slot, &QuantizedSlots::data);
+  if (slots == op.operands.end()) return std::nullopt;
+  found.scale = node.input(slots->scale);
+  found.zero_point = node.input(slots->zero_point);
+  if (is_integer_op(model, use.node)) {
+    const Rescaling rescaling = rescaling_of(model, node.output(0));
+    found.scale = rescaling.constant;
+    found.lacks_factor = !rescaling.is_dynamic || found.scale == kNone;
+  }
+  read_layout(model, *tensor, found);
+  return found;
+}
+
+bool is_quantization_parameter(const Model& model, ValueId value) {
+  if (model.uses_of(value).empty()) return false;
+  const auto [reader, slot] = model.uses_of(value).front();
+  if (is_op(model, reader, "Mul")) {
+    const ValueId other = other_operand(model.nodes[reader], value);
+    const NodeId cast = model.producer_of(other);
+    if (!is_op(model, cast, "Cast")) return is_dynamic_scale(model, other);
+    const ValueId integers = model.nodes[cast].input(0);
+    return is_narrow(model.constant(integers)) || is_integer_op(model, model.producer_of(integers));
+  }
+  const auto holds = [&](const QuantizedSlots& slots) {
+    return slot == slots.scale || slot == slots.zero_point;
+  };
+  const OpTraits& op = model.traits_of(reader);
+  return holds(op.result) || std::ranges::any_of(op.operands, holds);
+}
+
+std::uint64_t real_elements(const Model& model, ValueId value) {
+  const auto quantization = quantization_of(model, value);
+  if (!quantization) return model.tensors[model.values[value].tensor].elements;
+  return std::ranges::fold_left(quantization->dims, 1U, saturating_multiply);
+}
+
+Rescaling rescaling_of(const Model& model, ValueId integers) {
+  Rescaling found;
+  NodeId node = only_reader(model, integers);
+  if (!is_op(model, node, "Cast")) return found;
+  found.nodes.push_back(node);
+
+  // An integer op's result has its input's scale too.
+  std::size_t factors_left = model.constant(integers) != nullptr ? 1 : 2;
+  for (ValueId value = model.nodes[node].output(0);
+       is_op(model, node = only_reader(model, value), "Mul"); value = model.nodes[node].output(0)) {
+    const ValueId factor = other_operand(model.nodes[node], value);
+    const NodeId product =
+        is_op(model, model.producer_of(factor), "Mul") ? model.producer_of(factor) : kNone;
+    const std::span factors =
+        product == kNone ? std::span(&factor, 1) : std::span(model.nodes[product].inputs);
+    const auto is_scale = [&](ValueId each) {
+      return model.constant(each) != nullptr || is_dynamic_scale(model, each);
+    };
+    if (factors.size() > factors_left || !std::ranges::all_of(factors, is_scale)) break;
+
+    factors_left -= factors.size();
+    for (const ValueId each : factors) {
+      is_dynamic_scale(model, each) ? void(found.is_dynamic = true) : void(found.constant = each);
+    }
+    found.nodes.push_back(node);
+    if (product != kNone) found.nodes.push_back(product);
+  }
+  return found;
+}
+
+}  // namespace archdiff::graph

@@ -1,0 +1,1 @@
+archdiff_test(config archdiff_config)

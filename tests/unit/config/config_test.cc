@@ -1,0 +1,61 @@
+#include "config/config.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "support/error.h"
+
+namespace archdiff::config {
+namespace {
+
+using metrics::Metric;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Pair;
+
+std::string refusal_of(std::string_view text) {
+  try {
+    parse_config(text, "c.yml");
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "";
+}
+
+TEST(Config, AModelsSettingsLieOverThoseAtTheTop) {
+  const Config config = parse_config(R"(
+dims: {batch: 2, seq: 8}
+thresholds: {macs: {warn: 5%}}
+models:
+  - {name: a, export: make a, dims: {seq: 16}, thresholds: {macs: {block: 2 M}}}
+  - {name: b, files: b.onnx}
+)",
+                                     "c.yml");
+  EXPECT_THAT(config.settings_for("a").dims, ElementsAre(Pair("batch", 2), Pair("seq", 16)));
+  EXPECT_THAT(config.settings_for("b").dims, ElementsAre(Pair("batch", 2), Pair("seq", 8)));
+  const metrics::Threshold& macs = config.settings_for("a").thresholds.at(Metric::Macs);
+  EXPECT_EQ(macs.warn->amount, 0.05);
+  EXPECT_EQ(macs.block->amount, 2e6);
+  EXPECT_FALSE(macs.block->relative);
+  EXPECT_THAT(config.targets[1].files, ElementsAre("b.onnx"));
+}
+
+TEST(Config, ReadsListsAndUnits) {
+  const Config config = parse_config(
+      "export: x\nfail_on: major, drift\ntimeout: 2 min\nmeasure: {memory: 1 GiB}", "c.yml");
+  EXPECT_THAT(*config.fail_on, ElementsAre(report::Gate::Major, report::Gate::Drift));
+  EXPECT_EQ(config.timeout, std::chrono::seconds(120));
+  EXPECT_TRUE(config.settings.measure);
+  EXPECT_EQ(config.settings.measure_settings.memory_bytes, 1U << 30U);
+}
+
+TEST(Config, RefusesWithTheLineAndTheNearestSpelling) {
+  EXPECT_THAT(refusal_of("export: x\nthreshold: {}"),
+              testing::AllOf(HasSubstr("c.yml:2"), HasSubstr("'thresholds'")));
+  EXPECT_THAT(refusal_of("export: x\nexport: y"), HasSubstr("c.yml:2: duplicate key 'export'"));
+  EXPECT_THAT(refusal_of("thresholds: {macs: {warn: 9%, block: 5%}}"),
+              HasSubstr("'warn' above 'block'"));
+}
+
+}  // namespace
+}  // namespace archdiff::config

@@ -1,0 +1,1 @@
+archdiff_test(diff archdiff_report archdiff_load)

@@ -1,0 +1,1 @@
+archdiff_test(findings archdiff_findings archdiff_load)

@@ -1,0 +1,161 @@
+#include "findings/findings.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "compared.h"
+
+namespace archdiff::findings {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+using Lines = std::vector<std::string>;
+
+std::vector<report::Finding> findings_of(std::string_view base, std::string_view head) {
+  const Compared both(text_model(base), text_model(head));
+  return fold(both.base, both.head, both.matching, both.diff);
+}
+
+/// With the places that are modules.
+Lines lines_of(std::string_view base, std::string_view head) {
+  Lines lines;
+  for (const report::Finding& finding : findings_of(base, head)) {
+    std::string& line = lines.emplace_back(finding.summary.plain());
+    if (!finding.where.empty() && !finding.where.starts_with("node["))
+      line += " in " + finding.where;
+    if (!finding.except.empty()) line += " but not " + finding.except;
+  }
+  return lines;
+}
+
+/// A block for each of `bodies`, in which `{0}` is the input, `{1}` the result and `{2}` the start
+/// of a node's name.
+std::string blocks(std::initializer_list<std::string_view> bodies,
+                   std::string_view constants = "float k = {1}") {
+  std::string text;
+  int block = 0;
+  for (const std::string_view body : bodies) {
+    const std::string name = fmt::format("\"/blocks.{}/", block);
+    text += fmt::format("[{}Softmax\"] s{} = Softmax(v{}) ", name, block, block);
+    text += fmt::format(fmt::runtime(body), fmt::format("s{}", block),
+                        fmt::format("v{}", block + 1), name) +
+            " ";
+    ++block;
+  }
+  return fmt::format("(float v0) => (float v{}) <{}> {{ {} }}", block, constants, text);
+}
+
+constexpr std::string_view kRelu = R"([{2}a"] {1} = Relu({0}))";
+constexpr std::string_view kTanh = R"([{2}a"] {1} = Tanh({0}))";
+constexpr std::string_view kElu = R"([{2}a"] {1} = Elu({0}))";
+
+TEST(Findings, KnowTheirRecords) {
+  const auto found = findings_of(blocks({kRelu, kRelu, kRelu}), blocks({kTanh, kElu, kTanh}));
+  ASSERT_EQ(found.size(), 2);
+  EXPECT_THAT(found[0].records, ElementsAre(0, 2));
+  EXPECT_THAT(found[1].records, ElementsAre(1));
+}
+
+TEST(Findings, NameOnlyTrueExceptions) {
+  EXPECT_THAT(lines_of(blocks({kRelu, kRelu, kRelu}), blocks({kRelu, kTanh, kTanh})),
+              ElementsAre("Relu → Tanh in blocks.{1-2} but not blocks.0"));
+  EXPECT_THAT(lines_of(blocks({kElu, kRelu, kRelu}), blocks({kElu, kTanh, kTanh})),
+              ElementsAre("Relu → Tanh in blocks.{1-2}"));
+  EXPECT_THAT(lines_of(blocks({kRelu, kRelu, kRelu}), blocks({kElu, kTanh, kTanh})),
+              ElementsAre("Relu → Tanh in blocks.{1-2}", "Relu → Elu in blocks.0"));
+}
+
+TEST(Findings, PlaceASharedConstantWithAllItsReaders) {
+  constexpr std::string_view shared = R"([{2}a"] {1} = Mul({0}, k))";
+  constexpr std::string_view own =
+      R"(c{1} = Constant<value_float = 2.0>() [{2}a"] {1} = Mul({0}, c{1}))";
+  EXPECT_THAT(lines_of(blocks({shared, shared, shared}), blocks({shared, own, own})),
+              ElementsAre("Constant of Mul: 1 → 2 in blocks.{1-2} but not blocks.0"));
+}
+
+TEST(Findings, TakeNoLayerFromTheNameOfASharedWeight) {
+  const std::string text = "(float x) => (float y) <" + text_weight("\"layers.0.w\"", 1) + R"(>
+      { a = Gemm(x, "layers.0.w") y = Gemm<alpha = 2.0>(a, "layers.0.w") })";
+  EXPECT_THAT(lines_of(text, replaced(text, "2.0>", "3.0>")), ElementsAre("Gemm: alpha 2 → 3"));
+}
+
+TEST(Findings, PrecisionTakesOnlyWhatWasRounded) {
+  const std::string text =
+      "(float x) => (float y) <{0} a = {{0.5}}, {0} b = {{0.25}}, {0} c = {{{1}}}> {{ y = "
+      "custom.Use(x, a, b, c) }}";
+  EXPECT_THAT(lines_of(fmt::format(fmt::runtime(text), "float", 0.99),
+                       fmt::format(fmt::runtime(text), "double", 0.999)),
+              ElementsAre("Precision float32 → float64 for 2 constants",
+                          "Constant of custom::Use: 0.99 → 0.999, float32[] → float64[]"));
+}
+
+constexpr auto kFloatNet =
+    "(float[1,2] x, float g) => (float y) <float[2,4] w = {1,2,3,4,5,6,7,8}> { a = MatMul(x, w) b "
+    "= Mul(a, g) y = Tanh(b) }";
+constexpr auto kInt8Net =
+    R"((float[1,2] x, float g) => (float y) <int8[2,4] w_q = {2,4,6,8,10,12,14,16}, float k = {0.5}>
+    { q, s, z = DynamicQuantizeLinear(x) i = MatMulInteger(q, w_q, z) c = Cast<to=1>(i) t = Mul(s, k) a = Mul(c, t) b = Mul(a, g) y = Tanh(b) })";
+constexpr auto kQuantized =
+    "Quantized to int8: MatMul → DynamicQuantizeLinear, MatMulInteger (with 2 Mul, Cast for "
+    "scaling)";
+
+TEST(Findings, AQuantizationTakesOnlyWhatItExplains) {
+  EXPECT_THAT(lines_of(kFloatNet, kInt8Net), ElementsAre(kQuantized));
+  EXPECT_THAT(
+      lines_of(kFloatNet, replaced(kInt8Net, "b = Mul(a, g)", "e = Mul(a, k) b = Mul(e, g)")),
+      ElementsAre(kQuantized, HasSubstr("Mul added")));
+  EXPECT_THAT(lines_of(replaced(kFloatNet, "b = Mul(a,", "r = Relu(a) b = Mul(r,"), kInt8Net),
+              ElementsAre(kQuantized, HasSubstr("Relu removed")));
+  EXPECT_THAT(lines_of(kFloatNet, replaced(kInt8Net, "{2,4,", "{-2,4,")),
+              ElementsAre(kQuantized, HasSubstr("Weight w_q: new values")));
+}
+
+TEST(Findings, ARangeStandsForAReluOnlyIfItEndsAtZero) {
+  constexpr auto base = "(float x) => (float y) { a = Exp(x) r = Relu(a) y = Neg(r) }";
+  const std::string head =
+      "(float x) => (float y) <float s = {0.1}, int8 z = {-128}> { a = Exp(x) q = "
+      "QuantizeLinear(a, s, z) r = DequantizeLinear(q, s, z) y = Neg(r) }";
+  EXPECT_THAT(lines_of(base, head),
+              ElementsAre("Quantized: Relu → DequantizeLinear, QuantizeLinear"));
+  EXPECT_THAT(
+      lines_of(base, replaced(head, "-128", "0")),
+      ElementsAre("Quantized: DequantizeLinear, QuantizeLinear added", HasSubstr("Relu removed")));
+}
+
+TEST(Findings, AFunctionIsNotQuantizedByItsName) {
+  EXPECT_THAT(lines_of("(float x) => (float y) { y = Neg(x) }",
+                       "(float x) => (float y) { a = local.FakeQuantize(x) y = Neg(a) }" +
+                           text_function("FakeQuantize (x) => (y) { y = Relu(x) }")),
+              Not(testing::Contains(HasSubstr("Quantized"))));
+}
+
+TEST(Findings, PackedExpertsGoByTheirBits) {
+  EXPECT_THAT(lines_of("(float x) => (float y) { y = Relu(x) }",
+                       "(float x) => (float y) <uint8[2,4,4] w, float[2,4] s> { y = "
+                       "com.microsoft.QMoE(x, x, w, s) }"),
+              ElementsAre("Relu → com.microsoft::QMoE, quantized to int4"));
+}
+
+TEST(Findings, SuspectTheSeedOnlyOfUnrelatedValues) {
+  const auto net = [](const std::string& weight) {
+    return "(float x) => (float y) <" + weight + "> { y = MatMul(x, w) }";
+  };
+  const std::string weight = text_weight("w", 1, "8,8", 64);
+  EXPECT_THAT(lines_of(net(weight), net(text_weight("w", 2, "8,8", 64))),
+              ElementsAre(HasSubstr("unseeded")));
+  EXPECT_THAT(lines_of(net("float[8] w = {1,2,3,4,5,6,7,8}"),
+                       net("float[8] w = {1.1,2.1,3.1,4.1,5.1,6.1,7.1,8.1}")),
+              ElementsAre("Weight w: 8 of 8 values changed, by at most 0.1"));
+}
+
+TEST(Findings, ANewPortOfAFunctionIsAdded) {
+  const std::string text =
+      "(float x) => (float y) { y = local.F(x) }" + text_function("F (x) => (y) { y = Neg(x) }");
+  EXPECT_THAT(lines_of(text, replaced(text, "F (x)", "F (x, bias)")),
+              ElementsAre("function local::F (1 call) › input bias added"));
+}
+
+}  // namespace
+}  // namespace archdiff::findings

@@ -1,0 +1,1 @@
+archdiff_test(graph archdiff_load)

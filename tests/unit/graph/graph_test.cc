@@ -1,0 +1,132 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "graph/converted_distance.h"
+#include "graph/dotted_name.h"
+#include "graph/quantization.h"
+#include "graph/tensor_data.h"
+#include "text_model.h"
+
+namespace archdiff::graph {
+namespace {
+
+using testing::ElementsAre;
+
+ValueId value_named(const Model& model, std::string_view name) {
+  return static_cast<ValueId>(std::ranges::find(model.values, name, &Value::name) -
+                              model.values.begin());
+}
+
+std::string form(std::string_view text, const SymbolSet& known = {}) {
+  return SizeExpression(text, known).normal_form();
+}
+
+std::optional<std::int64_t> with_n(std::string_view text, std::int64_t n) {
+  return SizeExpression(text, {"n"}).evaluate([&](std::string_view) { return n; });
+}
+
+TEST(SizeExpression, EqualPolynomialsHaveOneForm) {
+  EXPECT_EQ(form("past + seq"), form("seq+past"));
+  EXPECT_EQ(form("2*(a + b)"), form("b + 2*a + b"));
+  EXPECT_EQ(form("(a + 1)**2"), form("a*a + 2*a + 1"));
+  EXPECT_EQ(form("floor(n/2)"), form("(n//2)"));
+  EXPECT_EQ(form("Max(1, n)"), form("max(n, 1)"));
+  EXPECT_NE(form("2*n"), form("4*n"));
+  EXPECT_NE(form("a - b"), form("b - a"));
+  EXPECT_NE(form("2*(n//2)"), form("n"));
+}
+
+TEST(SizeExpression, NamesAreOneSymbol) {
+  for (const char* name :
+       {"batch-size", "batch size", "/net/Reshape_dim_0", "-1", "f(x)", "a +", "x[0]"}) {
+    EXPECT_THAT(SizeExpression(name).symbols(), ElementsAre(name));
+  }
+  EXPECT_THAT(SizeExpression("n-1", {"n"}).symbols(), ElementsAre("n"));
+}
+
+TEST(SizeExpression, Evaluates) {
+  EXPECT_EQ(with_n("((n - 1)//2) + 1", 8), 4);
+  EXPECT_EQ(with_n("ceiling(n/2 - 1/2)", 8), 4);
+  EXPECT_EQ(with_n("n-1", 8), 7);
+  EXPECT_EQ(with_n("Mod(n, 3) + n % 5", 8), 5);
+  EXPECT_EQ(with_n("n - 9", 8), std::nullopt);
+  EXPECT_EQ(with_n("n//0", 8), std::nullopt);
+  EXPECT_EQ(with_n("n**99", 8), std::nullopt);
+}
+
+TEST(DottedName, FindsLayers) {
+  const DottedName name("model.layers.3.experts.12.linear_1");
+  EXPECT_THAT(name.layers(), ElementsAre("model.layers.3", "model.layers.3.experts.12"));
+  EXPECT_EQ(name.in_any_layer(), "model.layers.*.experts.*.linear_1");
+  EXPECT_EQ(name.without_numbers(), "model.layers.*.experts.*.linear_*");
+  EXPECT_EQ(name.common("model.layers.31"), "model.layers");
+  EXPECT_EQ(DottedName("block_3.conv").layer(), "block_3");
+  EXPECT_EQ(DottedName("conv1.weight").layer(), "");
+}
+
+TEST(OpTraits, GoByDomainAndWholeName) {
+  EXPECT_TRUE(find_traits({.type = "MatMulInteger"}).has(Trait::Quantized));
+  EXPECT_FALSE(is_among({.type = "Mul"}, find_traits({.type = "MatMulInteger"}).stands_for));
+  EXPECT_FALSE(find_traits({"local", "QuantizeLinear"}).has(Trait::Quantized));
+  EXPECT_FALSE(find_traits({.type = "MatMulNBits"}).has(Trait::Quantized));
+}
+
+/// Between the weight `w` of a float MatMul and the weight `q` of another model.
+Distance quantized_distance(std::string_view floats, std::string_view constants,
+                            std::string_view nodes) {
+  const Model base = text_model(
+      fmt::format("(float[1,2] x) => (float y) <float{}> {{ y = MatMul(x, w) }}", floats));
+  const Model head =
+      text_model(fmt::format("(float[1,2] x) => (float y) <{}> {{ {} }}", constants, nodes));
+  return converted_distance(base, value_named(base, "w"), head, value_named(head, "q")).value();
+}
+
+TEST(ConvertedDistance, DequantizesByAxis) {
+  constexpr auto floats = "[2,2] w = {1, 20, -3, 40}";
+  constexpr auto constants =
+      "uint8[2,2] q = {11, 12, 7, 14}, float[2] s = {1, 10}, uint8[2] z = {10, 10}";
+  EXPECT_EQ(quantized_distance(floats, constants, "y = DequantizeLinear(q, s, z)").max_abs, 0);
+  EXPECT_FALSE(
+      quantized_distance(floats, constants, "y = DequantizeLinear<axis=0>(q, s, z)").rounded);
+}
+
+TEST(ConvertedDistance, FindsTheScaleBehindAnIntegerOp) {
+  constexpr auto nodes =
+      "a, s, z = DynamicQuantizeLinear(x) i = MatMulInteger(a, q, z) c = Cast<to=1>(i) b = Mul(s, "
+      "k) y = Mul(c, b)";
+  constexpr auto floats = "[2,2] w = {1, 2.1, -3, 4}";
+  EXPECT_TRUE(
+      quantized_distance(floats, "int8[2,2] q = {2, 4, -6, 8}, float k = {0.5}", nodes).rounded);
+  EXPECT_TRUE(quantized_distance(floats, "int8[2,2] q = {2, -6, 4, 8}, float k = {0.5}", nodes)
+                  .rounded);  // transposed
+  EXPECT_EQ(
+      quantized_distance(floats, "int8[2,2] q = {2, 4, -6, 8}, float k = {0.25}", nodes).differing,
+      4);
+}
+
+TEST(ConvertedDistance, UnpacksPaddedBlocks) {
+  // Two columns of three numbers, each in a block of four with the zero point 8.
+  const Distance found =
+      quantized_distance("[3,2] w = {1, 8, 2, 10, -3, 12}",
+                         "uint8[2,1,2] q = {169, 133, 220, 142}, float[2] s = {1, 2}",
+                         "y = com.microsoft.MatMulNBits<K=3, N=2, block_size=4>(x, q, s)");
+  EXPECT_EQ(found.elements, 6);
+  EXPECT_EQ(found.max_abs, 0);
+}
+
+TEST(ConvertedDistance, AllowsWhatFloat16Does) {
+  const auto is_rounded = [](double number, int half_bits) {
+    const Model model = text_model(
+        fmt::format("() => (float y) <float a = {{{:e}}}, float16 b = {{{}}}> {{ y = Add(a, b) }}",
+                    number, half_bits));
+    return converted_distance(model.tensors[0], model.tensors[1]).value().rounded;
+  };
+  EXPECT_TRUE(is_rounded(0.999, 0x3bfe));
+  EXPECT_FALSE(is_rounded(0.99, 0x3bfe));
+  EXPECT_TRUE(is_rounded(-3e38, 0xfbff));  // clamped
+  EXPECT_FALSE(is_rounded(1e9, 0x7c00));   // infinite
+  EXPECT_FALSE(is_rounded(1, 0x7e00));     // NaN
+}
+
+}  // namespace
+}  // namespace archdiff::graph

@@ -1,0 +1,1 @@
+archdiff_test(load archdiff_load)

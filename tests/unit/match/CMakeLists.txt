@@ -1,0 +1,1 @@
+archdiff_test(match archdiff_match archdiff_load)
