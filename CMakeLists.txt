@@ -26,7 +26,7 @@ find_package(yaml-cpp CONFIG REQUIRED)
 include(cmake/Stage.cmake)
 
 # In the order of the data flow: a stage includes only stages before it.
-foreach(stage support graph load match infer diff metrics runtime report findings render
+foreach(stage support graph load match infer diff metrics runtime results report findings render
               workspace forge config export compare publish cli)
   add_subdirectory(src/${stage})
 endforeach()

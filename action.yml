@@ -28,15 +28,19 @@ inputs:
   head:
     description: The ref to review, instead of the event's
   ignore:
-    description: What not to compare, of `weights` and `port-names`
+    description: What not to compare, of `weights`, `port-names` and `results`
   fail-on:
-    description: Any of `minor`, `moderate`, `major`, `regression`, `drift`, `base-failed`, or `never`
+    description: >-
+      Any of `minor`, `moderate`, `major`, `regression`, `drift`, `broken`, `unchecked` and
+      `base-failed`, or `never`
   accept-label:
     description: The label that lets a pull request pass its gates
   dim:
     description: Sizes of symbolic dimensions, as NAME=N, one a line
   measure:
     description: "`true` to run both sides, and compare outputs and latency"
+  runtime:
+    description: The ONNX Runtime library to run models with, instead of the one that archdiff has
   jobs:
     description: How many export commands run at once
   threads:
@@ -79,6 +83,9 @@ outputs:
   changed:
     description: "`true` if a model changed, or could not be compared"
     value: ${{ steps.archdiff.outputs.changed }}
+  results:
+    description: "`same`, `close`, `unknown`, `different` or `broken`; empty if nothing was judged"
+    value: ${{ steps.archdiff.outputs.results }}
   regression:
     description: "`true` if a model regressed, whether or not that is a gate"
     value: ${{ steps.archdiff.outputs.regression }}
@@ -146,6 +153,7 @@ runs:
         ARCHDIFF_INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
         ARCHDIFF_INPUT_DIM: ${{ inputs.dim }}
         ARCHDIFF_INPUT_MEASURE: ${{ inputs.measure }}
+        ARCHDIFF_INPUT_RUNTIME: ${{ inputs.runtime }}
         ARCHDIFF_INPUT_JOBS: ${{ inputs.jobs }}
         ARCHDIFF_INPUT_THREADS: ${{ inputs.threads }}
         ARCHDIFF_INPUT_TIMEOUT: ${{ inputs.timeout }}

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/host.h"
 #include "cli/output.h"
 #include "cli/settings.h"
 #include "compare/review.h"
@@ -9,7 +10,9 @@ namespace archdiff::cli {
 
 ExitStatus execute(const DiffOptions& options, const Environment& environment, const Log& log) {
   const config::Config config = load_settings(options.config, options.comparison);
-  report::Report report = compare::review_paths(options.paths, config, options.comparison.threads);
+  const runtime::Host host = host_for(options.comparison.runtime, environment);
+  report::Report report =
+      compare::review_paths(options.paths, config, host, options.comparison.threads);
   publish::apply_gates(report, config.fail_on.value_or(std::vector<report::Gate>{}));
   // Both sides were asked for by name, so an unreadable base is as bad as an unreadable head.
   publish::log_outcome(report, log, Side::Base);

@@ -13,7 +13,7 @@ constexpr std::string_view kDefaults = R"(
 thresholds:
   model_size_bytes: {warn: 5%, block: 10%}
   num_nodes: {warn: 5%, block: 10%}
-fail_on: [regression] # also: minor, moderate, major, drift, base-failed; or never
+fail_on: [regression, broken] # also: minor, moderate, major, drift, unchecked, base-failed
 comment: always # or on-change, never
 )";
 

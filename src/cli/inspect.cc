@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "infer/defaults.h"
 #include "infer/shapes.h"
+#include "infer/sizes.h"
 #include "load/load.h"
 #include "metrics/figures.h"
 #include "report/wording.h"
@@ -58,7 +59,8 @@ std::string figures(const graph::Model& model, const infer::Shapes& shapes) {
 ExitStatus execute(const InspectOptions& options, const Environment& /*environment*/,
                    const Log& /*log*/) {
   graph::Model model = load::load_model(options.model, {.read_weights = !options.ignore_weights});
-  const infer::Shapes shapes = infer::infer_shapes(model, options.dims);
+  const infer::Shapes shapes =
+      infer::choose_sizes({nullptr, &model}, nullptr, options.dims).shapes.head;
   infer::confirm_defaults(model, shapes);
   print(versions(model) + ports(model, "inputs", model.main().inputs) +
         ports(model, "outputs", model.main().outputs) + figures(model, shapes) +

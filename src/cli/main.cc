@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "forge/ci_context.h"
+#include "runtime/worker.h"
 #include "support/parallel.h"
 #include "support/signals.h"
 
@@ -32,6 +33,9 @@ ExitStatus execute(const Message& message, const Environment& /*environment*/, c
 }
 
 ExitStatus run_program(std::span<const char* const> arguments) {
+  if (arguments.size() == 2 && std::string_view(arguments[1]) == runtime::kWorkerFlag)
+    runtime::serve_requests();
+
   const Environment environment = read_environment();
   const Log log(forge::forge_secrets(environment));
   ExitStatus status = ExitStatus::Trouble;

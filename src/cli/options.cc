@@ -73,23 +73,25 @@ void add_config(const Flags& flags, std::filesystem::path& file) {
              file);
 }
 
-void add_dims(const Flags& flags, graph::DimValues& dims) {
-  flags.list("--dim", "NAME=N", "The size of a symbolic dimension; may be repeated",
+void add_dims(const Flags& flags, graph::DimSettings& dims) {
+  flags.list("--dim", "NAME=N",
+             "The size of a symbolic dimension, or an expression of others; may be repeated",
              [&dims](const Texts& texts) {
                for (const Text& text : texts) {
                  const std::size_t at = text.value.rfind('=');
                  if (at == 0 || at == std::string::npos) {
                    text.refuse("a name and a size", "Write it as in batch=8.");
                  }
-                 dims[text.value.substr(0, at)] =
-                     config::to_dimension({text.value.substr(at + 1), text.origin});
+                 dims.override_with(config::to_dimension(text.value.substr(0, at),
+                                                         {text.value.substr(at + 1), text.origin}));
                }
              });
 }
 
 void add_fail_on(const Flags& flags, std::optional<std::vector<report::Gate>>& gates) {
   flags.list("--fail-on", "LIST",
-             "Exit 1 on any of: minor, moderate, major, regression, drift, base-failed; or never",
+             "Exit 1 on any of: minor, moderate, major, regression, drift, broken, unchecked, "
+             "base-failed; or never",
              [&gates](const Texts& texts) { gates = config::to_gates(texts); });
 }
 
@@ -103,11 +105,13 @@ void add_output(const Flags& flags, OutputOptions& options) {
 }
 
 void add_comparison(const Flags& flags, ComparisonOptions& options) {
-  flags.list("--ignore", "LIST", "Do not compare: weights, port-names",
+  flags.list("--ignore", "LIST", "Do not compare: weights, port-names, results",
              [&options](const Texts& texts) { options.ignore = config::to_ignored(texts); });
   add_fail_on(flags, options.fail_on);
   add_dims(flags, options.dims);
   flags.toggle("--measure", "Run both sides, and compare outputs and latency", options.measure);
+  flags.text("--runtime", "FILE", "The ONNX Runtime library to run models with (default: our own)",
+             options.runtime);
   options.threads = available_cores();
   flags.value("--threads", "N", "Threads for comparing (default: all cores)",
               [&options](const Text& text) { options.threads = config::to_parallelism(text); });

@@ -34,8 +34,9 @@ struct OutputOptions {
 struct ComparisonOptions {
   std::optional<config::Ignored> ignore;
   std::optional<std::vector<report::Gate>> fail_on;
-  graph::DimValues dims;
+  graph::DimSettings dims;
   bool measure = false;
+  std::filesystem::path runtime;
   unsigned threads = 1;
 };
 
@@ -80,7 +81,7 @@ struct CommentOptions {
 
 struct InspectOptions {
   std::filesystem::path model;
-  graph::DimValues dims;
+  graph::DimSettings dims;
   bool ignore_weights = false;
 };
 

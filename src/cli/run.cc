@@ -1,6 +1,7 @@
 #include "export/run.h"
 
 #include "cli/commands.h"
+#include "cli/host.h"
 #include "cli/output.h"
 #include "cli/posting.h"
 #include "cli/settings.h"
@@ -39,14 +40,16 @@ ExitStatus execute(const RunOptions& options, const Environment& environment, co
   const config::Config& config = request.config;
   publish::Options publishing = publish_options(options.posting, config);
 
+  const runtime::Host host = host_for(options.comparison.runtime, environment);
   auto [report, possible_tips] = exports::export_commits(
       request,
       [&](exports::ModelsByName models) {
-        return compare::review(std::move(models), config, options.comparison.threads);
+        return compare::review(std::move(models), config, host, options.comparison.threads);
       },
       log);
   publishing.possible_tips = std::move(possible_tips);
-  publish::apply_gates(report, config.fail_on.value_or(std::vector{report::Gate::Regression}));
+  publish::apply_gates(
+      report, config.fail_on.value_or(std::vector{report::Gate::Regression, report::Gate::Broken}));
   if (!report.gates_hit.empty() &&
       publish::has_label(config.accept_label, publishing, request.ci, environment, log)) {
     report.accepted_by = config.accept_label;

@@ -7,7 +7,7 @@ config::Config load_settings(const std::filesystem::path& file, const Comparison
   if (flags.ignore) config.ignore = *flags.ignore;
   if (flags.fail_on) config.fail_on = flags.fail_on;
   const auto apply_flags = [&](config::ModelSettings& settings) {
-    for (const auto& [name, size] : flags.dims) settings.dims[name] = size;
+    settings.dims.override_with(flags.dims);
     settings.measure |= flags.measure;
   };
   apply_flags(config.settings);

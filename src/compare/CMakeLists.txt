@@ -1,1 +1,1 @@
-archdiff_stage(compare PUBLIC archdiff_export PRIVATE archdiff_findings archdiff_load archdiff_runtime)
+archdiff_stage(compare PUBLIC archdiff_export PRIVATE archdiff_findings archdiff_load archdiff_results)

@@ -115,6 +115,14 @@ report::Model sum_up(const JobPair& model, std::span<FileOutcome> outcomes) {
   if (!parts.empty())
     result.metrics = metrics::sum_and_judge(parts, model.head->options.thresholds);
 
+  // A model that lost its data file is smaller, but no better.
+  if (std::ranges::any_of(result.sub_models, [](const report::SubModel& part) {
+        return part.has_verdict(results::Verdict::Broken);
+      })) {
+    for (metrics::MetricChange& figure : result.metrics) {
+      if (figure.verdict == metrics::Verdict::Improved) figure.verdict = metrics::Verdict::Ok;
+    }
+  }
   if (failed) {
     result.status = Status::Failed;
   } else if (is_absent(model.base->sides.base)) {
@@ -143,8 +151,8 @@ std::vector<report::Model> compare_models(const std::vector<ModelJob>& jobs, uns
 
   // With many files, each gets a thread; with few, each gets them all. Timing needs a quiet
   // machine.
-  const bool measures = std::ranges::any_of(
-      jobs, [](const ModelJob& job) { return job.options.measure.has_value(); });
+  const bool measures =
+      std::ranges::any_of(jobs, [](const ModelJob& job) { return job.options.measure; });
   const bool across_files = !measures && files.size() >= std::size_t{2} * threads;
   std::vector<FileOutcome> outcomes(files.size());
   parallel_for(files.size(), across_files ? threads : 1, [&](std::size_t number) {

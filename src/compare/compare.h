@@ -19,9 +19,12 @@ using exports::SubModelFile;
 struct CompareOptions {
   bool ignore_weights = false;
   bool ignore_port_names = false;
-  graph::DimValues dims;
+  bool ignore_results = false;
+  graph::DimSettings dims;
   metrics::Thresholds thresholds = metrics::default_thresholds();
-  std::optional<runtime::Settings> measure;
+  bool measure = false;
+  runtime::Settings run_settings;
+  runtime::Host host;
 };
 
 struct ModelJob {

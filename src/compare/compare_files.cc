@@ -8,10 +8,11 @@
 #include "diff/diff.h"
 #include "findings/findings.h"
 #include "infer/defaults.h"
+#include "infer/sizes.h"
 #include "load/load.h"
-#include "match/dims.h"
 #include "match/match.h"
 #include "metrics/profile.h"
+#include "results/judge.h"
 #include "runtime/measure.h"
 #include "support/error.h"
 #include "support/parallel.h"
@@ -113,16 +114,17 @@ class FileComparison {
 
   void analyse() {
     const bool both = models_.base && models_.head;
-    const graph::DimValues dims =
-        both ? match::align_dims({&*models_.base, &*models_.head}, *matching_, options_.dims)
-             : options_.dims;
+    const auto model = [&](Side side) { return models_[side] ? &*models_[side] : nullptr; };
+    shapes_ = infer::choose_sizes({model(Side::Base), model(Side::Head)},
+                                  both ? &*matching_ : nullptr, options_.dims, {}, threads_)
+                  .shapes;
     Sides<std::vector<std::string>> warnings;
     for_each_side([&](Side side) {
       if (!models_[side]) return;
-      infer::Shapes shapes = infer::infer_shapes(*models_[side], dims);
+      infer::Shapes& shapes = shapes_[side];
       infer::confirm_defaults(*models_[side], shapes);
       profiles_[side] = metrics::profile(*models_[side], shapes);
-      inferred_outputs_[side] = std::move(shapes.output_elements);
+
       warnings[side] = std::move(shapes.warnings);
       if (both) std::ranges::copy(models_[side]->warnings, std::back_inserter(warnings[side]));
     });
@@ -145,16 +147,28 @@ class FileComparison {
           "the graphs differ so much that matching ran out of its work budget: the report is "
           "complete, but coarser than it could be");
     }
-    diff::Diff diff = diff::diff_models(
-        base, head, *matching_,
-        {options_.ignore_weights, options_.ignore_port_names, threads_, inferred_outputs_});
-    if (!diff.changes.empty()) result_.findings = findings::fold(base, head, *matching_, diff);
+    diff::Diff diff =
+        diff::diff_models(base, head, *matching_,
+                          {options_.ignore_weights,
+                           options_.ignore_port_names,
+                           threads_,
+                           {shapes_.base.output_elements, shapes_.head.output_elements}});
+    results::Judgement judgement;
+    if (!options_.ignore_results) {
+      judgement = results::judge({{&base, &head}, *matching_, diff, options_.ignore_weights},
+                                 shapes_, {options_.host, options_.run_settings, options_.dims});
+      result_.results = judgement.results;
+    }
+    if (!diff.changes.empty())
+      result_.findings = findings::fold(base, head, *matching_, diff, judgement.effects);
     result_.changes = std::move(diff.changes);
     tensors_ = std::move(diff.tensors);
     result_.deployment_notes = findings::deployment_notes(base, head, *matching_);
     if (options_.measure) {
-      result_.measurement = runtime::measure(base, head, *matching_, result_.changes,
-                                             *options_.measure, options_.dims, options_.thresholds);
+      result_.measurement =
+          runtime::measure(base, head, *matching_, result_.changes, options_.host,
+                           options_.run_settings, options_.dims, options_.thresholds);
+      if (result_.results) results::add_measurement(*result_.measurement, *result_.results);
     }
   }
 
@@ -200,7 +214,7 @@ class FileComparison {
   unsigned threads_;
   Sides<std::optional<graph::Model>> models_;
   Sides<metrics::Profile> profiles_;
-  Sides<std::vector<graph::DataType>> inferred_outputs_;
+  Sides<infer::Shapes> shapes_;
   std::optional<match::Matching> matching_;
   std::vector<diff::TensorPair> tensors_;
   report::SubModel result_;

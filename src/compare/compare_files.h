@@ -21,7 +21,7 @@ struct FileOutcome {
 /// Throws Error.
 graph::Model load_side(const FilePair& pair, Side side);
 
-/// Load, match, diff, fold, measure. A fault becomes a Failure in the result.
+/// Load, match, diff, judge, fold, measure. A fault becomes a Failure in the result.
 FileOutcome compare_files(const FilePair& pair, unsigned threads);
 
 }  // namespace archdiff::compare

@@ -7,34 +7,39 @@ namespace {
 
 namespace fs = std::filesystem;
 
-CompareOptions options_for(const std::string& model, const config::Config& config) {
+CompareOptions options_for(const std::string& model, const config::Config& config,
+                           const runtime::Host& host) {
   const config::ModelSettings& settings = config.settings_for(model);
   return {.ignore_weights = config.ignore.weights,
           .ignore_port_names = config.ignore.port_names,
+          .ignore_results = config.ignore.results,
           .dims = settings.dims,
           .thresholds = settings.thresholds,
-          .measure = settings.measure ? std::optional(settings.measure_settings) : std::nullopt};
+          .measure = settings.measure,
+          .run_settings = settings.measure_settings,
+          .host = host};
 }
 
 }  // namespace
 
 report::Report review(exports::ModelsByName models, const config::Config& config,
-                      unsigned threads) {
+                      const runtime::Host& host, unsigned threads) {
   std::vector<ModelJob> jobs;
   jobs.reserve(models.size());
   for (auto& [name, sides] : models) {
-    jobs.push_back({name, std::move(sides), options_for(name, config)});
+    jobs.push_back({name, std::move(sides), options_for(name, config, host)});
   }
   report::Report report{.models = compare_models(jobs, threads)};
   if (config.ignore.weights) report.ignored.emplace_back("weights");
   if (config.ignore.port_names) report.ignored.emplace_back("port-names");
+  if (config.ignore.results) report.ignored.emplace_back("results");
   return report;
 }
 
 report::Report review_paths(const Sides<fs::path>& paths, const config::Config& config,
-                            unsigned threads) {
+                            const runtime::Host& host, unsigned threads) {
   auto [models, unread] = exports::models_at(paths);
-  report::Report report = review(std::move(models), config, threads);
+  report::Report report = review(std::move(models), config, host, threads);
   report.unread_files = std::move(unread);
   report.base.path = paths.base;
   report.head.path = paths.head;

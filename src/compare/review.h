@@ -10,10 +10,11 @@
 namespace archdiff::compare {
 
 /// Compares each model under its own settings. The report has no sources and no gates yet.
-report::Report review(exports::ModelsByName models, const config::Config& config, unsigned threads);
+report::Report review(exports::ModelsByName models, const config::Config& config,
+                      const runtime::Host& host, unsigned threads);
 
 /// The same for two model files, or two folders of them. Throws Error if they are neither.
 report::Report review_paths(const Sides<std::filesystem::path>& paths, const config::Config& config,
-                            unsigned threads);
+                            const runtime::Host& host, unsigned threads);
 
 }  // namespace archdiff::compare

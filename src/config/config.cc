@@ -205,9 +205,9 @@ class Reader {
     }
   }
 
-  void read_dims(const Yaml& map, graph::DimValues& dims) const {
+  void read_dims(const Yaml& map, graph::DimSettings& dims) const {
     for (const Yaml& entry : named_entries(map, "{batch: 1, sequence: 128}")) {
-      dims[entry.key] = to_dimension(text(entry));
+      dims.override_with(to_dimension(entry.key, text(entry)));
     }
   }
 

@@ -24,12 +24,13 @@ inline constexpr std::size_t kMaxFileBytes = std::size_t{1} << 20U;
 struct Ignored {
   bool weights = false;
   bool port_names = false;
+  bool results = false;
 };
 
 /// What may be set for all models or for one.
 struct ModelSettings {
   metrics::Thresholds thresholds = metrics::default_thresholds();
-  graph::DimValues dims;
+  graph::DimSettings dims;
   bool measure = false;
   runtime::Settings measure_settings;
 };

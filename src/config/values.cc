@@ -129,8 +129,14 @@ std::int64_t to_integer(const Text& text, std::int64_t least, std::int64_t most)
   return number;
 }
 
-std::int64_t to_dimension(const Text& text) {
-  return to_integer(text, 0, std::numeric_limits<std::int32_t>::max());
+graph::DimSettings to_dimension(const std::string& name, const Text& text) {
+  // A lone word is more likely a slip than a symbol, so it takes an operator: "seq + 0".
+  const graph::SizeExpression expression(text.value);
+  if (expression.is_symbol() || expression.symbols().empty() || quantity(text.value, kNoUnit))
+    return {.sizes = {{name, to_integer(text, 0, std::numeric_limits<std::int32_t>::max())}}};
+  if (expression.symbols().contains(name))
+    text.refuse("a size", "An expression cannot hold the symbol that it defines.");
+  return {.formulas = {{name, text.value}}};
 }
 
 unsigned to_parallelism(const Text& text) {
@@ -199,11 +205,11 @@ std::vector<report::Gate> to_gates(std::span<const Text> texts) {
 }
 
 Ignored to_ignored(std::span<const Text> texts) {
-  constexpr auto choices = std::to_array<std::string_view>({"weights", "port-names"});
+  constexpr auto choices = std::to_array<std::string_view>({"weights", "port-names", "results"});
   Ignored ignored;
   for (const Text& word : words_of(texts)) {
-    const bool weights = choose(word, "something to ignore", choices) == 0;
-    (weights ? ignored.weights : ignored.port_names) = true;
+    const std::array flags{&ignored.weights, &ignored.port_names, &ignored.results};
+    *flags.at(choose(word, "something to ignore", choices)) = true;
   }
   return ignored;
 }

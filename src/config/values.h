@@ -37,7 +37,8 @@ Enum to_enum(const Text& text, std::string_view what) {
 
 bool to_bool(const Text& text);
 std::int64_t to_integer(const Text& text, std::int64_t least, std::int64_t most);
-std::int64_t to_dimension(const Text& text);
+/// A size for the symbol `name`, or an expression of other symbols.
+graph::DimSettings to_dimension(const std::string& name, const Text& text);
 unsigned to_parallelism(const Text& text);
 double to_tolerance(const Text& text);
 std::uint64_t to_bytes(const Text& text);

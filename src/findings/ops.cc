@@ -16,7 +16,7 @@ constexpr std::size_t kLongestChain = 4;
 /// An op that says much about what a group of nodes is for comes first.
 int mention_order(const diff::NodeRef& node) {
   if (!node.domain.empty()) return 0;
-  const graph::OpTraits& op = graph::find_traits({.type = node.op});
+  const graph::OpTraits op = graph::find_traits({.type = node.op});
   return op.has(graph::Trait::Plumbing) ? 3 : op.has(graph::Trait::Arithmetic) ? 2 : 1;
 }
 

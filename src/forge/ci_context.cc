@@ -84,7 +84,7 @@ void read_triggering_run(const Json& event, CiContext& ci) {
 }
 
 void read_github_event(std::string_view name, const Json& event, CiContext& ci) {
-  ci.privileged = name == "pull_request_target" || name == "workflow_run";
+  ci.privileged = ci.holds_secrets = name == "pull_request_target" || name == "workflow_run";
   if (ci.commits.base_branch.empty()) {
     ci.commits.base_branch = event["repository"]["default_branch"].text();
   }
@@ -153,6 +153,7 @@ CiContext gitlab_context(const Environment& environment) {
   }
   const std::string source = get("CI_MERGE_REQUEST_SOURCE_PROJECT_ID");
   ci.from_fork = ci.restricted = !source.empty() && source != ci.repository;
+  ci.holds_secrets = get("CI_PROJECT_ID") == ci.repository;
   return ci;
 }
 

@@ -54,6 +54,9 @@ struct CiContext {
   bool from_fork = false;
   /// The event gives the job a write token and secrets even for a fork, as pull_request_target.
   bool privileged = false;
+  /// It is privileged, or a pipeline that GitLab runs in the project that a fork asks to merge
+  /// into.
+  bool holds_secrets = false;
   /// The service withholds write access from this job by design: a fork's, or Dependabot's.
   bool restricted = false;
   /// The pull request that a merge queue is testing. Its labels count, but it gets no comment.

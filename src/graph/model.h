@@ -43,6 +43,7 @@ struct Attribute {
   /// Takes its value from a parameter of the enclosing function.
   struct Reference {
     std::string parameter;
+    std::int32_t type = 0;  // ONNX's AttributeType
   };
   /// A function's parameter that has no default.
   struct Unset {};
@@ -173,7 +174,8 @@ struct Model {
   std::vector<Use> uses;
   std::vector<std::uint32_t> use_starts;
 
-  std::string unknown_fields;  // also training_info, which is compared as bytes
+  std::string unknown_fields;             // also training_info, which is compared as bytes
+  std::vector<std::string> absent_files;  // that it names as its external data
   std::vector<std::string> warnings;
 
   const Graph& main() const { return graphs[kMainGraph]; }

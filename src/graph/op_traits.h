@@ -13,8 +13,14 @@ namespace archdiff::graph {
 
 enum class Trait : std::uint8_t {
   Arithmetic,
+  /// It reads a cache of keys and values, or a mask.
+  Attention,
   /// Holds what it has learned in attributes, as trees and SVMs do.
   AttributeParameters,
+  /// Its results lie in a narrower range than its inputs.
+  Bounded,
+  /// It acts otherwise past some value, which a test may never reach.
+  Clamps,
   ControlFlow,
   Convolution,
   /// Its results hold values of its inputs, in another order, number or type.
@@ -26,6 +32,8 @@ enum class Trait : std::uint8_t {
   Pool,
   Quantized,
   Random,
+  /// Of its input, only the shape counts.
+  ReadsShape,
   /// Its inputs are a list, in which one more moves all the others along.
   TakesList,
 };

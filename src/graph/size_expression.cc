@@ -170,6 +170,17 @@ class SizeExpression::Parser {
   std::vector<Step> steps_;
 };
 
+void DimSettings::override_with(const DimSettings& other) {
+  for (const auto& [name, size] : other.sizes) {
+    formulas.erase(name);
+    sizes[name] = size;
+  }
+  for (const auto& [name, formula] : other.formulas) {
+    sizes.erase(name);
+    formulas[name] = formula;
+  }
+}
+
 std::string dim_name(const Dim& dim, std::string_view input, std::size_t axis) {
   if (dim.size) return {};
   return dim.symbol.empty() || dim.symbol == "?" ? fmt::format("{}[{}]", input, axis) : dim.symbol;

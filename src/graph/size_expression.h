@@ -17,6 +17,16 @@ namespace archdiff::graph {
 /// as in "image[0]".
 using DimValues = std::map<std::string, std::int64_t, std::less<>>;
 
+/// What the user says about symbols: a size, or an expression of other symbols.
+struct DimSettings {
+  DimValues sizes;
+  std::map<std::string, std::string, std::less<>> formulas;
+
+  bool empty() const { return sizes.empty() && formulas.empty(); }
+  /// Lets `other` win, name by name.
+  void override_with(const DimSettings& other);
+};
+
 /// What DimValues calls a dimension of an input. Empty if it has a fixed size.
 std::string dim_name(const Dim& dim, std::string_view input, std::size_t axis);
 

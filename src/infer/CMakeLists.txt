@@ -1,2 +1,2 @@
-archdiff_stage(infer PUBLIC archdiff_graph PRIVATE ONNX::onnx protobuf::libprotobuf)
+archdiff_stage(infer PUBLIC archdiff_match PRIVATE ONNX::onnx protobuf::libprotobuf)
 archdiff_protobuf_sources(onnx_inference.cc)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <exception>
 #include <span>
@@ -15,6 +16,20 @@ namespace archdiff::infer {
 
 /// Ends a rule that lacks a fact, or whose node is malformed. Rules need no other error handling.
 struct Unknowable : std::exception {};
+
+/// The node cannot run on inputs of these shapes. If two sizes should be equal, it has both.
+struct Contradiction : Unknowable {
+  explicit Contradiction(std::int64_t one = -1, std::int64_t other = -1) : sizes{one, other} {}
+  std::array<std::int64_t, 2> sizes;
+};
+
+inline void expect(bool condition) {
+  if (!condition) throw Contradiction();
+}
+
+inline void expect_equal(std::int64_t one, std::int64_t other) {
+  if (one != other) throw Contradiction(one, other);
+}
 
 inline void require(bool condition) {
   if (!condition) throw Unknowable();

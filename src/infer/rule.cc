@@ -14,7 +14,8 @@ const Rule* find_rule(const graph::Op& op) {
   return nullptr;
 }
 
-Fact apply(const Rule& rule, const Call& call, std::size_t output) {
+Fact apply(const Rule& rule, const Call& call, std::size_t output,
+           std::optional<Contradiction>& contradiction) {
   // Each output costs a look at all inputs, so a malformed node must not have many of both.
   if (output >= kMostOutputs && rule.ops != "Split") return {};
   Fact fact{.element = rule.element(call, output)};
@@ -31,10 +32,23 @@ Fact apply(const Rule& rule, const Call& call, std::size_t output) {
     } else if (elements <= kMaxValues) {
       fact.values = rule.values(call, fact, output);
     }
+  } catch (const Contradiction& found) {
+    contradiction = found;
   } catch (const Unknowable&) {
     return fact;
   }
   return fact;
+}
+
+bool mixes_types(const Rule& rule, const Call& call) {
+  if (rule.element != shared<0> && rule.element != shared<1>) return false;
+  Element first;
+  for (std::size_t input = rule.element == shared<1> ? 1 : 0; input < call.inputs.size(); ++input) {
+    const Element element = call.element(input);
+    if (first.certain && element.certain && element != first) return true;
+    if (element.certain) first = element;
+  }
+  return false;
 }
 
 Element shared_element(const Call& call, std::size_t first, std::size_t last) {
@@ -67,7 +81,7 @@ void broadcast_into(Dims& result, std::span<const std::int64_t> dims) {
   if (dims.size() > result.size()) result.insert(result.begin(), dims.size() - result.size(), 1);
   auto size = result.end() - std::ssize(dims);
   for (const std::int64_t other : dims) {
-    require(*size == other || *size == 1 || other == 1);
+    if (*size != 1 && other != 1) expect_equal(*size, other);
     if (*size == 1) *size = other;
     ++size;
   }

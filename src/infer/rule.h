@@ -28,7 +28,12 @@ struct Rule {
 /// Null if we have none.
 const Rule* find_rule(const graph::Op& op);
 
-Fact apply(const Rule& rule, const Call& call, std::size_t output);
+/// Sets `contradiction` if there is one.
+Fact apply(const Rule& rule, const Call& call, std::size_t output,
+           std::optional<Contradiction>& contradiction);
+
+/// Whether inputs that the op needs in one element type come in several.
+bool mixes_types(const Rule& rule, const Call& call);
 
 std::span<const Rule> elementwise_rules();
 std::span<const Rule> layout_rules();

@@ -21,7 +21,11 @@ Attention separate_inputs(const Call& call, std::int64_t heads, std::int64_t kv_
 }
 
 Attention with_cache(Attention sizes, const Call& call, std::size_t past) {
-  if (call.has(past)) sizes.keys = plus(sizes.keys, call.dim(past, -2));
+  if (!call.has(past)) return sizes;
+  if (is_floating(call.element(past).type))
+    expect_equal(call.dim(past, -1), sizes.key_size);  // else packed
+  expect_equal(call.dim(past, -3), sizes.kv_heads);
+  sizes.keys = plus(sizes.keys, call.dim(past, -2));
   return sizes;
 }
 

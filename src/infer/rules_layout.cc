@@ -46,7 +46,7 @@ Dims reshape(const Call& call, std::size_t /*output*/) {
     *open = 1;
     *open = divided(product(call.dims(0)), product(dims));
   }
-  require(!call.inputs[0]->has_shape() || product(dims) == product(call.dims(0)));
+  expect(!call.inputs[0]->has_shape() || product(dims) == product(call.dims(0)));
   return dims;
 }
 
@@ -61,7 +61,7 @@ Dims squeeze(const Call& call, std::size_t /*output*/) {
   Dims dims = call.dims(0);
   const Dims axes = call.list("axes", 1);
   for (const std::int64_t axis : axes) {
-    require(call.dim(0, axis) == 1);
+    expect_equal(call.dim(0, axis), 1);
     dims[position(axis, dims.size())] = -1;
   }
   std::erase(dims, axes.empty() ? 1 : -1);
@@ -82,7 +82,7 @@ Dims unsqueeze(const Call& call, std::size_t /*output*/) {
 Dims permuted(const Call& call, const Dims& list) {
   const auto order = call.ints("perm");
   if (order.empty()) return {list.rbegin(), list.rend()};
-  require(order.size() == list.size());
+  expect(order.size() == list.size());
   Dims result(list.size());
   std::ranges::transform(order, result.begin(), [&](std::int64_t axis) { return at(list, axis); });
   return result;
@@ -118,7 +118,12 @@ Dims concat(const Call& call, std::size_t /*output*/) {
   Dims dims = call.dims(0);
   const std::size_t axis = position(call.integer("axis", 1), dims.size());
   for (std::size_t input = 1; input < call.inputs.size(); ++input) {
-    require(call.dims(input).size() == dims.size());
+    require(product(call.dims(input)) > 0 || call.dims(input).size() == dims.size());
+    expect(call.dims(input).size() == dims.size());
+    for (std::size_t other = 0;
+         other < dims.size() && product(call.dims(input)) > 0 && product(dims) > 0; ++other) {
+      if (other != axis) expect_equal(dims[other], call.dims(input)[other]);
+    }
     dims[axis] = plus(dims[axis], call.dims(input)[axis]);
   }
   return dims;

@@ -10,7 +10,7 @@ namespace {
 using enum graph::DataType;
 
 Dims product_dims(std::span<const std::int64_t> left, std::span<const std::int64_t> right) {
-  require(at(left, -1) == at(right, right.size() == 1 ? -1 : -2));
+  expect_equal(at(left, -1), at(right, right.size() == 1 ? -1 : -2));
   const auto batch = [](auto dims) {
     return dims.first(std::max<std::size_t>(dims.size(), 2) - 2);
   };
@@ -81,7 +81,10 @@ Slide slide_of(const Call& call, std::span<const std::int64_t> kernel, std::int6
 std::int64_t windows(const Call& call, std::int64_t size, const Slide& slide) {
   if (slide.same) return divided_up(size, slide.stride);
   const std::int64_t room = minus(plus(size, slide.padding), slide.extent);
-  if (call.integer("ceil_mode", 0) == 0) return plus(divided(room, slide.stride), 1);
+  if (call.integer("ceil_mode", 0) == 0) {
+    expect(room >= 0);
+    return plus(divided(room, slide.stride), 1);
+  }
   const std::int64_t steps = divided_up(std::max<std::int64_t>(room, 0), slide.stride);
   const bool starts_in_padding = times(steps, slide.stride) >= plus(size, slide.pad_begin);
   return plus(steps, starts_in_padding ? 0 : 1);
@@ -107,6 +110,8 @@ std::span<const std::int64_t> kernel_of(const Dims& weight) {
 
 template <std::size_t Weight = 1>
 Dims conv(const Call& call, std::size_t /*output*/) {
+  const std::int64_t channels = call.dim(0, call.integer("channels_last", 0) != 0 ? -1 : 1);
+  expect_equal(channels, times(call.dim(Weight, 1), call.integer("group", 1)));
   return slid(call, kernel_of(call.dims(Weight)), call.dim(Weight, 0));
 }
 

@@ -52,15 +52,31 @@ inline std::span<const Fact* const> results_of(const Call& call) {
   return {call.inputs.data() + call.inputs.size(), call.node.outputs.size()};
 }
 
+/// A node that cannot run on what it is given.
+struct Fault {
+  graph::NodeId node = graph::kNone;
+  std::optional<Contradiction> shapes;  // else its inputs mix element types
+  std::string inputs;                   // their types, for people
+  /// It does not rest on an annotation, and lies in no branch or loop.
+  bool is_certain = false;
+};
+
 struct Shapes {
   /// For each output of the main graph, the element type that the graph really computes, whatever
   /// the file declares. Undefined where that is not certain.
   std::vector<graph::DataType> output_elements;
   std::vector<std::string> warnings;
+  std::vector<Fault> faults;                // the first few
+  std::vector<graph::ValueId> misdeclared;  // the file gives them another type or fixed size
+  std::size_t known = 0;                    // values whose shape was found
+
   DimValues assumed;
   std::vector<Run> runs;  // each after those that it nests; the last is the main graph's
   std::unique_ptr<FactPool> pool;
 };
+
+/// As in "float32[2, 8]".
+std::string to_string(const Fact& fact);
 
 /// What cannot be inferred stays unknown. A symbol that `dims` lacks is taken as 1.
 Shapes infer_shapes(const graph::Model& model, const DimValues& dims);

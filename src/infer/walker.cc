@@ -1,6 +1,10 @@
 #include "infer/walker.h"
 
 #include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace archdiff::infer {
 namespace {
@@ -9,12 +13,24 @@ using graph::kNone;
 
 /// Subgraphs and calls inside one another.
 constexpr std::size_t kMaxDepth = 2'500;
+constexpr std::size_t kMostFaults = 8;
 
 /// The inputs and outputs to visit before no more graphs are entered. Functions may call each other
 /// with ever new shapes, and nested loops may each need a second look.
 std::int64_t work_budget(const graph::Model& model) {
   return 1'000'000 +
          (16 * (std::ssize(model.uses) + std::ssize(model.values) + std::ssize(model.nodes)));
+}
+
+bool contradicts(const graph::Type& declared, const Fact& fact) {
+  if (fact.element.certain && declared.element != graph::DataType::Undefined &&
+      declared.element != fact.element.type)
+    return true;
+  const auto agree = [](const graph::Dim& dim, std::int64_t size) {
+    return dim.size.value_or(size) == size;
+  };
+  return fact.has_shape() && declared.shape &&
+         !std::ranges::equal(*declared.shape, *fact.dims, agree);
 }
 
 Fact::Kind kind_of(const graph::Type& type) {
@@ -91,6 +107,7 @@ const Fact* Walker::annotated(const Fact* fact, graph::TypeId declared) {
     completed.element = {type.element, false};
   }
   if (!completed.dims) completed.dims = symbols_.look_up(type);
+  used_annotation_ |= completed.dims != fact->dims;
   return intern(std::move(completed));
 }
 
@@ -111,10 +128,12 @@ std::optional<RunId> Walker::run(graph::GraphId id, Facts inputs) {
 
   running_[id] = true;
   ++depth_;
+  subgraphs_ += graph.parent == kNone ? 0 : 1;
   run.steps.reserve(graph.nodes.size());
   run.facts.reserve(3 * graph.nodes.size());
   for (const graph::NodeId node : graph.nodes) step(run, model_.nodes[node]);
   --depth_;
+  subgraphs_ -= graph.parent == kNone ? 0 : 1;
   running_[id] = false;
 
   for (const graph::Port& port : graph.outputs) {
@@ -136,16 +155,23 @@ void Walker::step(Run& run, const graph::Node& node) {
   // A function that defines an op with a schema is only a fallback for it.
   const Rule* rule =
       node.callee == kNone || node.schema != kNone ? methods_[node.op].second : nullptr;
+  std::optional<Contradiction> contradiction;
   Outcome outcome;
   if (rule == nullptr) outcome = outcome_of(call);
   for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
     const graph::ValueId value = node.outputs[slot];
     if (value == kNone) continue;
-    const Fact* fact = rule != nullptr                 ? intern(apply(*rule, call, slot))
+    const Fact* fact = rule != nullptr ? intern(apply(*rule, call, slot, contradiction))
                        : slot < outcome.outputs.size() ? outcome.outputs[slot]
                                                        : unknown_;
-    facts[node.inputs.size() + slot] = facts_[value] = annotated(fact, model_.values[value].type);
+    const graph::TypeId declared = model_.values[value].type;
+    if (declared != kNone && contradicts(model_.types[declared], *fact))
+      shapes_.misdeclared.push_back(value);
+    facts[node.inputs.size() + slot] = facts_[value] = annotated(fact, declared);
+    shapes_.known += facts_[value]->dims ? 1 : 0;
   }
+  if (contradiction || (rule != nullptr && mixes_types(*rule, call)))
+    note_fault(call, contradiction);
 
   step.understood = outcome.understood;
   if (!outcome.nested.runs.empty()) {
@@ -153,6 +179,17 @@ void Walker::step(Run& run, const graph::Node& node) {
     run.nested.push_back(std::move(outcome.nested));
   }
   run.steps.push_back(step);
+}
+
+void Walker::note_fault(const Call& call, const std::optional<Contradiction>& shapes) {
+  if (shapes_.faults.size() == kMostFaults) return;
+  Fault fault{.node = static_cast<graph::NodeId>(&call.node - model_.nodes.data()),
+              .shapes = shapes,
+              .is_certain = !shapes || (subgraphs_ == 0 && !used_annotation_)};
+  for (const Fact* input : call.inputs | std::views::take(kMostFaults)) {
+    if (input != nullptr) fault.inputs += (fault.inputs.empty() ? "" : ", ") + to_string(*input);
+  }
+  shapes_.faults.push_back(std::move(fault));
 }
 
 Walker::Outcome Walker::outcome_of(const Call& call) {
@@ -170,6 +207,11 @@ Walker::Outcome Walker::outcome_of(const Call& call) {
     for (Fact& fact : onnx_.infer(call)) outcome.outputs.push_back(intern(std::move(fact)));
   }
   return outcome;
+}
+
+std::string to_string(const Fact& fact) {
+  return name_of(fact.element.type) +
+         (fact.dims ? fmt::format("[{}]", fmt::join(*fact.dims, ", ")) : "");
 }
 
 Shapes infer_shapes(const graph::Model& model, const DimValues& dims) {

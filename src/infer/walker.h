@@ -36,6 +36,7 @@ class Walker {
   std::optional<RunId> run(graph::GraphId id, Facts inputs);
   void step(Run& run, const graph::Node& node);
   Outcome outcome_of(const Call& call);
+  void note_fault(const Call& call, const std::optional<Contradiction>& shapes);
   const Fact* fact_at(graph::ValueId value);
   const Fact* input_fact(const graph::Port& port);
   const Fact* annotated(const Fact* fact, graph::TypeId declared);
@@ -67,6 +68,8 @@ class Walker {
   std::set<graph::DataType> declared_outputs_;
   std::int64_t budget_;
   std::size_t depth_ = 0;
+  std::size_t subgraphs_ = 0;  // that are being run
+  bool used_annotation_ = false;
 };
 
 }  // namespace archdiff::infer

@@ -7,6 +7,7 @@
 #include "graph/attribute_values.h"
 #include "graph/raw_layout.h"
 #include "load/bounds.h"
+#include "load/fields.h"
 #include "load/refusal.h"
 #include "load/tensor_reader.h"
 #include "load/type_reader.h"
@@ -42,10 +43,6 @@ constexpr auto kLayouts = std::to_array<Layout>({
     {14, Holds::Types},
     {15, Holds::Types, true},
 });
-
-namespace attribute_field {
-enum : std::uint8_t { Name = 1, Doc = 13, Type = 20, Reference = 21 };
-}
 
 struct Header {
   std::string_view name;
@@ -149,7 +146,10 @@ Attribute read_attribute(std::string_view message, const NestedReaders& nested, 
                       .unknown_fields = std::move(header.unknown)};
   if (!in_function) attribute.stray_reference = header.reference;
   if (in_function && !header.reference.empty()) {
-    attribute.value = Attribute::Reference{std::string(header.reference)};
+    attribute.value = Attribute::Reference{
+        std::string(header.reference),
+        header.layout == nullptr ? 0
+                                 : static_cast<std::int32_t>(header.layout - kLayouts.data() + 1)};
   } else if (header.layout != nullptr) {
     attribute.value = read_value(message, *header.layout, nested);
     attribute.is_list = header.layout->is_list;

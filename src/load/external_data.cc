@@ -82,7 +82,7 @@ ExternalData::File ExternalData::inspect(const fs::path& relative,
 
   const std::uint64_t size = InputFile(path).size();
   if (size <= kMaxLfsPointerBytes && is_lfs_pointer(read_file(path, kMaxLfsPointerBytes))) {
-    if (!options_.read_weights) return {};
+    if (!options_.read_weights) return {.is_pointer = true};
     throw refuse_file(location, "is a Git LFS pointer", kLfsRemedy);
   }
   return {std::make_shared<const fs::path>(path), size};
@@ -97,7 +97,7 @@ std::uint64_t ExternalData::total_bytes() const {
 std::vector<std::string> ExternalData::absent_files() const {
   std::vector<std::string> names;
   for (const auto& [name, file] : files_) {
-    if (!file.path) names.push_back(name);
+    if (!file.path && !file.is_pointer) names.push_back(name);
   }
   return names;
 }

@@ -34,12 +34,14 @@ class ExternalData {
                                         std::optional<std::uint64_t> needed);
 
   std::uint64_t total_bytes() const;
+  /// Without the Git LFS pointers that ignoring weights lets pass.
   std::vector<std::string> absent_files() const;
 
  private:
   struct File {
     std::shared_ptr<const std::filesystem::path> path;  // null if absent
     std::uint64_t size = 0;
+    bool is_pointer = false;  // of Git LFS
   };
 
   File inspect(const std::filesystem::path& relative, std::string_view location) const;

@@ -102,8 +102,8 @@ bool has_unknown_parts(const Model& model) {
                 [&](const auto& f) { return any_of(f.parameters, is_unknown_attribute); });
 }
 
-void warn_of_missing_values(Model& model, const std::vector<std::string>& absent_files,
-                            bool read_weights) {
+void warn_of_missing_values(Model& model, bool read_weights) {
+  const std::vector<std::string>& absent_files = model.absent_files;
   const auto count = std::ranges::count_if(model.tensors, [&](const graph::Tensor& tensor) {
     return !tensor.has_data() && (read_weights || !tensor.is_weight);
   });
@@ -141,7 +141,8 @@ Model read_binary(Source& source, const fs::path& path, const Options& options) 
   mark_defaults(model);
 
   model.external_bytes = external.total_bytes();
-  warn_of_missing_values(model, external.absent_files(), options.read_weights);
+  model.absent_files = external.absent_files();
+  warn_of_missing_values(model, options.read_weights);
   if (has_unknown_parts(model)) {
     model.warnings.emplace_back(
         "it has unknown fields or types from a newer ONNX, which were compared as bytes");
@@ -217,14 +218,6 @@ Model parse_model(std::string_view content, const fs::path& path, const Options&
   return naming_the_file(path, options, [&] {
     Source source(content);
     return read_any_form(source, path, options);
-  });
-}
-
-std::string binary_form(const fs::path& path) {
-  return naming_the_file(path, {}, [&] {
-    const Source source(path);
-    const Form form = extension_of(path).form;
-    return form == Form::Binary ? std::string(source.bytes()) : to_binary(source.bytes(), form);
   });
 }
 

@@ -40,7 +40,4 @@ graph::Model parse_model(std::string_view content, const std::filesystem::path& 
 /// Loading only locates large tensors. This reads them all, and throws Error if one is damaged.
 void check_values(const graph::Model& model, const Options& options = {});
 
-/// A model file of any form as binary protobuf, whole and in memory, for a runtime.
-std::string binary_form(const std::filesystem::path& path);
-
 }  // namespace archdiff::load

@@ -1,6 +1,7 @@
 #include "load/messages.h"
 
 #include "load/bounds.h"
+#include "load/fields.h"
 #include "load/refusal.h"
 #include "load/wire.h"
 #include "support/text.h"
@@ -10,71 +11,6 @@ namespace {
 
 using wire::Field;
 using wire::Fields;
-
-// The field numbers of onnx.proto.
-namespace node_field {
-enum : std::uint8_t {
-  Input = 1,
-  Output,
-  Name,
-  OpType,
-  Attribute,
-  Doc,
-  Domain,
-  Overload,
-  Metadata,
-  Devices
-};
-}
-namespace value_info_field {
-enum : std::uint8_t { Name = 1, Type, Doc, Metadata };
-}
-namespace graph_field {
-enum : std::uint8_t {
-  Node = 1,
-  Name,
-  Initializer = 5,
-  Doc = 10,
-  Input,
-  Output,
-  ValueInfo,
-  Quantization,
-  Sparse,
-  Metadata
-};
-}
-namespace function_field {
-enum : std::uint8_t {
-  Name = 1,
-  Input = 4,
-  Output,
-  Parameter,
-  Node,
-  Doc,
-  Opset,
-  Domain,
-  Default,
-  ValueInfo,
-  Overload,
-  Metadata
-};
-}
-namespace model_field {
-enum : std::uint8_t {
-  IrVersion = 1,
-  Producer,
-  ProducerVersion,
-  Domain,
-  Version,
-  Doc,
-  Graph,
-  Opset,
-  Metadata = 14,
-  Training = 20,
-  Function = 25,
-  Devices
-};
-}
 
 template <typename List, typename Item>
 void add(List& list, Item&& item, std::string_view things, std::size_t limit = kMaxItems) {

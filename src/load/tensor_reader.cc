@@ -7,6 +7,7 @@
 #include "graph/raw_layout.h"
 #include "graph/tensor_data.h"
 #include "load/bounds.h"
+#include "load/fields.h"
 #include "load/refusal.h"
 #include "load/wire.h"
 #include "support/checked.h"
@@ -19,26 +20,6 @@ using graph::Tensor;
 
 /// Holds any small constant: 64 elements of 16 bytes.
 constexpr std::size_t kInlineBytes = 1024;
-
-namespace tensor_field {
-enum : std::uint8_t {
-  Dims = 1,
-  Type = 2,
-  Segment = 3,
-  Floats = 4,
-  Int32s = 5,
-  Strings = 6,
-  Int64s = 7,
-  Name = 8,
-  Raw = 9,
-  Doubles = 10,
-  Uint64s = 11,
-  Doc = 12,
-  External = 13,
-  Location = 14,
-  Metadata = 16,
-};
-}
 
 Refusal refuse_tensor(std::string_view name, std::string_view fault) {
   return Refusal(fmt::format("tensor {} {}", quote(name), fault));

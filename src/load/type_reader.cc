@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "load/bounds.h"
+#include "load/fields.h"
 #include "load/refusal.h"
 #include "load/wire.h"
 #include "support/hash.h"
@@ -13,18 +14,6 @@ namespace archdiff::load {
 namespace {
 
 constexpr std::string_view kUnknownContainer = "unknown ";
-
-namespace type_field {
-enum : std::uint8_t {
-  Tensor = 1,
-  Sequence = 4,
-  Map = 5,
-  Denotation = 6,
-  Opaque = 7,
-  Sparse = 8,
-  Optional = 9
-};
-}
 
 graph::DataType data_type_in(const wire::Field& field) {
   return static_cast<graph::DataType>(field.number == 0 ? 0 : field.integer());

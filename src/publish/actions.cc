@@ -9,6 +9,8 @@
 
 #include "publish/gates.h"
 #include "render/render.h"
+#include "render/results_text.h"
+#include "report/verdict.h"
 #include "report/wording.h"
 #include "support/file.h"
 #include "support/text.h"
@@ -38,19 +40,22 @@ std::string output(std::string_view name, const std::string& value) {
   return fmt::format("{0}<<{1}\n{2}\n{1}\n", name, delimiter, value);
 }
 
-std::string outputs(const Report& report, const JobResults& results) {
+std::string outputs(const Report& report, const JobResults& job) {
   const bool regression = std::ranges::any_of(
       report.models, [](const Model& model) { return hits(model, Gate::Regression); });
   // What could not be compared may have changed.
-  const bool changed = report.severity != report::Severity::None || report.incomplete ||
+  const std::optional<results::Verdict> verdict = verdict_of(report);
+  const bool changed = verdict > results::Verdict::Same ||
+                       report.severity != report::Severity::None || report.incomplete ||
                        report.has_unread_change() || side_failed(report, Side::Base) ||
                        side_failed(report, Side::Head);
   return output("severity", std::string(name_of(report.severity))) +
          output("changed", fmt::to_string(changed)) +
+         output("results", std::string(verdict ? name_of(*verdict) : "")) +
          output("regression", fmt::to_string(regression)) +
-         output("report-dir", results.report_dir.string()) +
-         output("architecture-comment-url", results.architecture_url) +
-         output("performance-comment-url", results.performance_url);
+         output("report-dir", job.report_dir.string()) +
+         output("architecture-comment-url", job.architecture_url) +
+         output("performance-comment-url", job.performance_url);
 }
 
 std::string failure_of(const Model& model, Side side) {
@@ -87,10 +92,19 @@ std::string worst_metric(const Model& model) {
   return "it no longer loads, runs or is as fast as it has to be";
 }
 
+std::string results_of(const Model& model, results::Verdict verdict) {
+  const auto found = std::ranges::find_if(
+      model.sub_models, [&](const report::SubModel& part) { return part.has_verdict(verdict); });
+  return found == model.sub_models.end() ? "its outputs moved by more than the tolerance"
+                                         : render::results_phrase(*found->results).plain();
+}
+
 std::string why(const Model& model, Gate gate) {
   switch (gate) {
     case Gate::Regression: return worst_metric(model);
-    case Gate::Drift: return "its outputs moved by more than the tolerance";
+    case Gate::Drift: return results_of(model, results::Verdict::Different);
+    case Gate::Broken: return results_of(model, results::Verdict::Broken);
+    case Gate::Unchecked: return results_of(model, results::Verdict::Unknown);
     case Gate::BaseFailed: return failure_of(model, Side::Base);
     default: return worst_finding(model);
   }

@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "report/verdict.h"
+
 namespace archdiff::publish {
 namespace {
 
@@ -32,6 +34,12 @@ bool measured(const report::Model& model, bool runtime::Measurement::* flag) {
   });
 }
 
+bool judged(const report::Model& model, results::Verdict verdict) {
+  return std::ranges::any_of(model.sub_models, [&](const report::SubModel& sub_model) {
+    return sub_model.has_verdict(verdict);
+  });
+}
+
 }  // namespace
 
 bool hits(const report::Model& model, Gate gate) {
@@ -43,7 +51,11 @@ bool hits(const report::Model& model, Gate gate) {
       return measured(model, &runtime::Measurement::regression) ||
              std::ranges::contains(model.metrics, metrics::Verdict::Regression,
                                    &metrics::MetricChange::verdict);
-    case Gate::Drift: return measured(model, &runtime::Measurement::drifted);
+    case Gate::Drift:
+      return measured(model, &runtime::Measurement::drifted) ||
+             judged(model, results::Verdict::Different);
+    case Gate::Broken: return judged(model, results::Verdict::Broken);
+    case Gate::Unchecked: return judged(model, results::Verdict::Unknown);
     case Gate::BaseFailed: return failed(model, Side::Base);
   }
   std::unreachable();
@@ -58,7 +70,8 @@ void apply_gates(Report& report, const std::vector<Gate>& fail_on) {
   report.gates_hit.clear();
   for (const Gate gate : std::set(fail_on.begin(), fail_on.end())) {
     const auto hits_it = [&](const report::Model& model) { return hits(model, gate); };
-    if (std::ranges::any_of(report.models, hits_it)) report.gates_hit.push_back(gate);
+    const bool has_gap = gate == Gate::Unchecked && verdict_of(report) == results::Verdict::Unknown;
+    if (has_gap || std::ranges::any_of(report.models, hits_it)) report.gates_hit.push_back(gate);
   }
 }
 

@@ -21,6 +21,7 @@ using report::Report;
 bool is_quiet(const Report& report) {
   const auto moved = [](const report::Model& model) {
     return hits(model, report::Gate::Regression) || hits(model, report::Gate::Drift) ||
+           hits(model, report::Gate::Broken) || hits(model, report::Gate::Unchecked) ||
            std::ranges::contains(model.metrics, metrics::Verdict::Warning,
                                  &metrics::MetricChange::verdict);
   };

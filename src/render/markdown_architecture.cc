@@ -22,7 +22,7 @@ using markdown::text;
 
 constexpr std::string_view kHeading = "## 🏗️ Architecture Diff\n\n";
 constexpr std::string_view kTableHead =
-    "| Model | Sub-model | Changes | Status |\n|---|---|--:|:-:|\n";
+    "| Model | Sub-model | Changes | Status | Results |\n|---|---|--:|:-:|---|\n";
 constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max();
 
 // What is in sight without a click.
@@ -58,11 +58,13 @@ std::string bullet(Mark mark, const Phrase& phrase) {
 }
 
 std::string table_row(const Section& section) {
+  const bool judged = section.sub_model != nullptr && section.sub_model->results;
   const bool counts = section.changes > 0 || section.status.empty();
-  return fmt::format("| {} | {} | {} | {}{}{} |\n", cell(Phrase().code(section.model)),
+  return fmt::format("| {} | {} | {} | {}{}{} | {} |\n", cell(Phrase().code(section.model)),
                      section.sub_model ? cell(Phrase().code(section.sub_model->name)) : "–",
                      counts ? with_commas(section.changes) : "–", icon_of(section.mark),
-                     section.status.empty() ? "" : " ", section.status);
+                     section.status.empty() ? "" : " ", section.status,
+                     judged ? name_of(section.sub_model->results->verdict) : "–");
 }
 
 class Comment {
@@ -107,7 +109,11 @@ class Comment {
     std::vector<std::tuple<int, std::size_t, const Line*>> order;
     const auto enter = [&](const std::vector<Line>& lines, int bonus) {
       for (std::size_t i = 0; i < lines.size(); ++i) {
-        order.emplace_back(-(2 * std::to_underlying(lines[i].mark)) - bonus, i, &lines[i]);
+        const Finding* finding = lines[i].finding;
+        const Mark mark = std::max(lines[i].mark, finding != nullptr && finding->effect
+                                                      ? mark_for(*finding->effect)
+                                                      : Mark::Unchanged);
+        order.emplace_back(-(2 * std::to_underlying(mark)) - bonus, i, &lines[i]);
       }
     };
     enter(outline_.notices, 1);

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "render/performance.h"
+#include "render/results_text.h"
 #include "report/wording.h"
 
 namespace archdiff::render {
@@ -83,6 +84,29 @@ std::string size_text(const Sides<std::optional<std::uint64_t>>& nodes) {
   return fmt::format("{} → {}", with_commas(*nodes.base), last);
 }
 
+/// The verdict leads, unless there is nothing to judge.
+void add_results(Section& section, const SubModel& sub_model) {
+  if (!sub_model.results ||
+      (sub_model.changes.empty() && sub_model.has_verdict(results::Verdict::Same)))
+    return;
+  const Mark mark = mark_for(sub_model.results->verdict);
+  say(section, mark, results_phrase(*sub_model.results));
+  if (sub_model.changes.empty()) section.mark = std::max(section.mark, mark);
+}
+
+void add_findings(Section& section, const std::vector<Finding>& findings) {
+  const bool effects_differ = std::ranges::any_of(
+      findings, [&](const Finding& finding) { return finding.effect != findings.front().effect; });
+  section.changes += findings.size();
+  for (const Finding& finding : findings) {
+    section.mark = std::max(section.mark, mark_for(finding.severity));
+    Phrase text =
+        Phrase().words(effects_differ && finding.effect ? effect_words(*finding.effect) : "");
+    section.lines.push_back(
+        {mark_for(finding.severity), text.append(finding.summary), {}, &finding});
+  }
+}
+
 void add_sub_model(Section& section, const Model& model, const SubModel& sub_model) {
   section.sub_model = &sub_model;
   section.title.words(" / ").code(sub_model.name);
@@ -96,13 +120,11 @@ void add_sub_model(Section& section, const Model& model, const SubModel& sub_mod
         Phrase().words("Sub-model renamed from ").code(sub_model.renamed_from));
   }
   section.mark = std::max(section.mark, mark_for(sub_model.severity));
-  section.changes += sub_model.findings.size();
-  for (const Finding& finding : sub_model.findings) {
-    section.mark = std::max(section.mark, mark_for(finding.severity));
-    section.lines.push_back({mark_for(finding.severity), finding.summary, {}, &finding});
-  }
+  add_results(section, sub_model);
+  add_findings(section, sub_model.findings);
   for (const Phrase& note : sub_model.deployment_notes) say(section, Mark::Deployment, note);
-  if (const auto remark = outputs_remark(sub_model)) {
+  if (const auto remark = outputs_remark(sub_model);
+      remark && !sub_model.has_verdict(results::Verdict::Broken)) {
     const bool drifted = sub_model.measurement && sub_model.measurement->drifted;
     if (drifted || section.changes > 0) say(section, drifted ? Mark::Warning : Mark::Info, *remark);
   }
@@ -223,6 +245,14 @@ std::vector<Line> notices_of(const Report& report) {
   return notices;
 }
 
+bool drifts_as_measured(const Report& report) {
+  return std::ranges::any_of(report.models, [](const Model& model) {
+    return std::ranges::any_of(model.sub_models, [](const SubModel& part) {
+      return part.measurement && part.measurement->drifted;
+    });
+  });
+}
+
 Phrase source_phrase(const Source& source, std::string_view sha) {
   Phrase phrase;
   phrase.code(sha.empty() ? source.path : sha.substr(0, kShortSha));
@@ -236,14 +266,20 @@ Mark mark_for(Severity severity) {
   return kMarks.at(std::to_underlying(severity));
 }
 
+Mark mark_for(results::Verdict verdict) {
+  constexpr std::array kMarks{Mark::Cleared, Mark::Cleared, Mark::Warning, Mark::Different,
+                              Mark::Failed};
+  return kMarks.at(std::to_underlying(verdict));
+}
+
 std::string_view icon_of(Mark mark) {
-  constexpr std::array kIcons{"⚪", "ℹ️", "🔵", "🟡", "🚀", "⚠️", "🔴", "❌"};
+  constexpr std::array kIcons{"⚪", "ℹ️", "🟢", "🔵", "🟡", "🚀", "⚠️", "🔴", "❗", "❌"};
   return kIcons.at(std::to_underlying(mark));
 }
 
 std::string_view word_for(Mark mark) {
-  constexpr std::array kWords{"none",   "note",    "minor", "moderate",
-                              "deploy", "warning", "major", "failed"};
+  constexpr std::array kWords{"none",   "note",    "cleared", "minor",   "moderate",
+                              "deploy", "warning", "major",   "differs", "failed"};
   return kWords.at(std::to_underlying(mark));
 }
 
@@ -258,7 +294,12 @@ Outline outline_of(const Report& report) {
     outline.skipped.push_back(Phrase().code(model.name));
     if (!model.skip_reason.empty()) outline.skipped.back().words(": ").words(model.skip_reason);
   }
-  std::ranges::stable_sort(sections, std::greater(), &Section::mark);
+  std::ranges::stable_sort(sections, std::greater(), [](const Section& section) {
+    const bool judged = section.sub_model != nullptr && section.sub_model->results;
+    return std::pair(std::max(section.mark, judged ? mark_for(section.sub_model->results->verdict)
+                                                   : Mark::Unchanged),
+                     section.mark);
+  });
   outline.common = factor_out_common(sections);
   for (Section& section : sections) {
     const bool quiet = section.mark == Mark::Unchanged && section.records == 0;
@@ -287,7 +328,9 @@ Phrase comparing_phrase(const Report& report) {
 Phrase gates_phrase(const Report& report, bool of_performance) {
   std::vector<std::string> gates;
   for (const Gate gate : report.gates_hit) {
-    if ((gate == Gate::Regression || gate == Gate::Drift) != of_performance) continue;
+    if ((gate == Gate::Regression || (gate == Gate::Drift && drifts_as_measured(report))) !=
+        of_performance)
+      continue;
     gates.emplace_back(name_of(gate));
   }
   if (gates.empty()) return {};

@@ -18,15 +18,18 @@ namespace archdiff::render {
 enum class Mark : std::uint8_t {
   Unchanged,
   Info,
+  Cleared,
   Minor,
   Moderate,
   Deployment,
   Warning,
   Major,
+  Different,
   Failed,
 };
 
 Mark mark_for(Severity severity);
+Mark mark_for(results::Verdict verdict);
 std::string_view icon_of(Mark mark);
 std::string_view word_for(Mark mark);
 

@@ -15,13 +15,6 @@ using runtime::OutputDrift;
 
 constexpr std::size_t kMostOutputs = 3;
 
-/// "1e-6" rather than "1e-06".
-std::string format_small(double number) {
-  std::string text = fmt::format("{:.2g}", number);
-  if (const std::size_t at = text.find("e-0"); at != std::string::npos) text.erase(at + 2, 1);
-  return text;
-}
-
 std::string on_inputs(const Measurement& measurement) {
   return fmt::format("on {} input{}", measurement.samples, measurement.samples == 1 ? "" : "s");
 }
@@ -91,7 +84,7 @@ void describe_drift(Phrase& note, const Measurement& measurement) {
   if (measurement.divergence) {
     describe_divergence(note.words(". Values first part at "), *measurement.divergence);
   }
-  if (measurement.weights_differ) note.words(". The weights differ too, so drift is expected");
+  if (measurement.weights_differ) note.words(". The weights differ too");
 }
 
 void describe_outcome(Phrase& note, const Measurement& measurement) {
@@ -125,6 +118,12 @@ void describe_outcome(Phrase& note, const Measurement& measurement) {
 
 }  // namespace
 
+std::string format_small(double number) {
+  std::string text = fmt::format("{:.2g}", number);
+  if (const std::size_t at = text.find("e-0"); at != std::string::npos) text.erase(at + 2, 1);
+  return text;
+}
+
 std::vector<Phrase> measurement_notes(const Model& model, const SubModel& sub_model) {
   if (!sub_model.measurement) return {};
   const Measurement& measurement = *sub_model.measurement;
@@ -154,14 +153,12 @@ std::optional<Phrase> outputs_remark(const SubModel& sub_model) {
   const Measurement& measurement = *sub_model.measurement;
   Phrase remark;
   if (!measurement.drifted) return remark.words(equal_outputs(measurement));
-  remark.words("outputs differ ");
+  remark.words("as shipped, outputs differ ");
   if (const double largest = largest_difference(measurement); largest > 0) {
     remark.words(fmt::format("by up to {} ", format_small(largest)));
   }
   remark.words(on_inputs(measurement));
-  if (measurement.weights_differ) {
-    remark.words(", as expected with other weights");
-  } else if (measurement.divergence) {
+  if (!measurement.weights_differ && measurement.divergence) {
     describe_divergence(remark.words(", first at "), *measurement.divergence);
   }
   return remark;

@@ -19,7 +19,7 @@ constexpr std::size_t kMaxLine = 2'000;
 // SGR parameters.
 constexpr std::string_view kBold = "1";
 constexpr std::string_view kDim = "2";
-constexpr std::array kMarkColours{"2", "2", "34", "33", "35", "33", "1;31", "1;31"};
+constexpr std::array kMarkColours{"2", "2", "32", "34", "33", "35", "33", "1;31", "1;31", "1;31"};
 constexpr std::array kVerdictColours{"2", "32", "33", "1;31"};
 
 std::string line_of(const Phrase& phrase) {

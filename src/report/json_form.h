@@ -7,6 +7,8 @@
 #include "report/json_fields.h"
 #include "report/performance_json.h"
 #include "report/report.h"
+#include "report/results_json.h"
+#include "report/verdict.h"
 
 // The fields of report.json. docs/report.schema.json says the same to users.
 namespace archdiff::report {
@@ -97,6 +99,7 @@ void describe(JsonObject<Finding> auto& json, auto& finding) {
   json.always("where", finding.where);
   json.if_set("except", finding.except);
   json.required("severity", finding.severity);
+  json.if_set("effect", finding.effect);
   json.always("records", finding.records);
   json.if_set("rewrite", finding.is_rewrite);
   json.if_set("picture", finding.picture);
@@ -122,6 +125,7 @@ void describe(JsonObject<SubModel> auto& json, auto& sub_model) {
   json.if_set("renamed_from", sub_model.renamed_from);
   json.required("status", sub_model.status);
   json.always("severity", sub_model.severity);
+  json.if_set("results", sub_model.results);
   json.if_set("failures", sub_model.failures);
   json.always("nodes", sub_model.nodes);
   json.if_set("inputs", sub_model.inputs);
@@ -172,6 +176,7 @@ void describe(JsonObject<Report> auto& json, auto& report) {
   json.always("pull_request", report.pull_request);
   json.if_set("shard", report.shard);
   json.always("severity", report.severity);
+  if (const auto verdict = verdict_of(report)) json.derived("results", WorstResults{*verdict});
   json.if_set("ignored", report.ignored);
   json.if_set("incomplete", report.incomplete);
   json.always("gates_hit", report.gates_hit);

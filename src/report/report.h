@@ -11,6 +11,7 @@
 #include "diff/change.h"
 #include "metrics/metric.h"
 #include "report/phrase.h"
+#include "results/results.h"
 #include "runtime/measurement.h"
 #include "support/enum_names.h"
 #include "support/sides.h"
@@ -28,11 +29,20 @@ constexpr auto enum_names(Status /*unused*/) {
       {"compared", "added", "removed", "renamed", "skipped", "failed"});
 }
 
-enum class Gate : std::uint8_t { Minor, Moderate, Major, Regression, Drift, BaseFailed };
+enum class Gate : std::uint8_t {
+  Minor,
+  Moderate,
+  Major,
+  Regression,
+  Drift,
+  BaseFailed,
+  Broken,
+  Unchecked
+};
 
 constexpr auto enum_names(Gate /*unused*/) {
   return std::to_array<std::string_view>(
-      {"minor", "moderate", "major", "regression", "drift", "base-failed"});
+      {"minor", "moderate", "major", "regression", "drift", "base-failed", "broken", "unchecked"});
 }
 
 /// A side that could not be exported or read.
@@ -69,6 +79,7 @@ struct Finding {
       records;              // positions in `changes` of its records, or those that hold them
   bool is_rewrite = false;  // of nodes or their wiring
   Picture picture;
+  std::optional<results::Verdict> effect;  // of all its records alike
 };
 
 struct SubModel {
@@ -84,8 +95,13 @@ struct SubModel {
   std::vector<Finding> findings;
   std::vector<Phrase> deployment_notes;
   std::vector<diff::Change> changes;
+  std::optional<results::Results> results;
   std::optional<runtime::Measurement> measurement;
   std::vector<std::string> warnings;
+
+  bool has_verdict(results::Verdict verdict) const {
+    return results && results->verdict == verdict;
+  }
 };
 
 struct Model {
@@ -130,7 +146,7 @@ struct Report {
   std::optional<PullRequest> pull_request;
   std::optional<Shard> shard;
   Severity severity = Severity::None;
-  std::vector<std::string> ignored;  // "weights", "port-names"
+  std::vector<std::string> ignored;  // "weights", "port-names", "results"
   /// Some models that were due are not in this report, as when a shard is missing.
   bool incomplete = false;
   std::vector<Gate> gates_hit;

@@ -46,12 +46,19 @@ std::size_t Array::numbers() const {
                                bytes.size() * 8 / bit_width(type));
 }
 
-double Array::number(std::size_t index) const {
+double Array::decode(std::size_t index) const {
   return to_double(type, graph::bits_at(bytes, index, bit_width(type)));
 }
 
-void Array::append(double number) {
-  graph::append_little_endian(bytes, bits_of(type, number), bit_width(type) / 8);
+void store_number(Array& array, std::size_t index, double number) {
+  const std::uint64_t bits = bits_of(array.type, number);
+  const unsigned size = bit_width(array.type) / 8;
+  std::memcpy(&array.bytes[index * size], &bits, size);
+}
+
+Array converted(Array array, graph::DataType type) {
+  if (array.type == type || !can_hold_numbers(type) || !can_hold_numbers(array.type)) return array;
+  return make_array(type, array.dims, [&](std::size_t index) { return array.number(index); });
 }
 
 }  // namespace archdiff::runtime

@@ -98,16 +98,18 @@ bool add_drift(const Result& base, const Result& head, const Settings& settings,
 std::optional<Divergence> find_divergence(Sides<const graph::Model*> models,
                                           const match::Matching& matching,
                                           const Sides<Feeds>& feeds,
-                                          std::span<const ValueId> drifted,
+                                          std::span<const ValueId> drifted, const Host& host,
                                           const Settings& settings) {
   const auto values = matched_values(models, matching);
   if (values.head.empty()) return std::nullopt;
-  Sides<Session> sessions{{*models.base, settings, -1, values.base},
-                          {*models.head, settings, -1, values.head}};
+  Worker worker(host, settings);
+  Sides<Values> results;
   for (const Side side : kSides) {
-    sessions[side].start();
-    sessions[side].load();
-    sessions[side].run(feeds[side]);
+    results[side] =
+        Session(worker, side, *models[side], matching, /*optimize=*/false)
+            .run(
+                {.nodes = models[side]->main().nodes, .outputs = values[side], .as_declared = true},
+                feeds[side]);
   }
 
   // A difference that a later node evens out, as between two ways to write a mask, is not the
@@ -126,7 +128,7 @@ std::optional<Divergence> find_divergence(Sides<const graph::Model*> models,
       if (value == kNone || !suspect[value]) continue;
       OutputDrift drift;
       if (matched)
-        add_drift(sessions.base.result(index), sessions.head.result(index), settings, drift);
+        add_drift(results.base[values.base[index]], results.head[value], settings, drift);
       if (drift.drifted) first = {id, drift.max_abs};
       follow |= !matched || drift.drifted;
     }

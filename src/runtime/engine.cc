@@ -1,7 +1,9 @@
 #include "runtime/engine.h"
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
+#include <utility>
 
 #include <dlfcn.h>
 #include <fmt/format.h>
@@ -9,14 +11,32 @@
 #include <onnxruntime_cxx_api.h>
 
 #include "graph/raw_layout.h"
-#include "load/load.h"
-#include "runtime/splice.h"
+#include "support/process.h"
 
 namespace archdiff::runtime {
 namespace {
 
+/// The runtime numbers its types as ONNX does, but for the newest.
+constexpr auto kRenumbered = std::to_array<std::pair<graph::DataType, int>>({
+    {graph::DataType::Uint2, ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2},
+    {graph::DataType::Int2, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2},
+    {graph::DataType::Float8E8M0, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2 + 1},
+});
+
+ONNXTensorElementDataType runtime_type(graph::DataType type) {
+  const auto* found = std::ranges::find(kRenumbered, type, &std::pair<graph::DataType, int>::first);
+  return static_cast<ONNXTensorElementDataType>(
+      found == kRenumbered.end() ? std::to_underlying(type) : found->second);
+}
+
+graph::DataType onnx_type(int type) {
+  const auto* found =
+      std::ranges::find(kRenumbered, type, &std::pair<graph::DataType, int>::second);
+  return found == kRenumbered.end() ? static_cast<graph::DataType>(type) : found->first;
+}
+
 Ort::Value to_value(Array& array) {
-  const auto type = static_cast<ONNXTensorElementDataType>(array.type);
+  const ONNXTensorElementDataType type = runtime_type(array.type);
   if (array.type != graph::DataType::String) {
     return Ort::Value::CreateTensor(Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeCPU),
                                     array.bytes.data(), array.bytes.size(), array.dims.data(),
@@ -38,11 +58,11 @@ void append_tensors(const Ort::Value& value, Result& result) {
       append_tensors(value.GetValue(static_cast<int>(i), Ort::AllocatorWithDefaultOptions()),
                      result);
     }
+    for (Array& array : result) array.in_container = true;
     return;
   }
   const Ort::TensorTypeAndShapeInfo info = value.GetTensorTypeAndShapeInfo();
-  Array& array =
-      result.emplace_back(static_cast<graph::DataType>(info.GetElementType()), info.GetShape());
+  Array& array = result.emplace_back(onnx_type(info.GetElementType()), info.GetShape());
   if (array.type == graph::DataType::String) {
     for (std::size_t i = 0; i < info.GetElementCount(); ++i) {
       graph::append_string_element(array.bytes, value.GetStringTensorElement(i));
@@ -57,19 +77,18 @@ void append_tensors(const Ort::Value& value, Result& result) {
 struct Engine::State {
   Ort::Env environment{ORT_LOGGING_LEVEL_FATAL};
   Ort::Session session{nullptr};
-  std::vector<std::string> wanted;
-  std::vector<const char*> result_names;
-  std::vector<Ort::Value> results;
-  Feeds feeds;
-  std::vector<const char*> input_names;
+  std::vector<std::string> output_names;
+  std::vector<Ort::Value> outputs;
+  std::vector<std::string> input_names;
   std::vector<Ort::Value> inputs;
 };
 
-std::string Engine::start() {
-  void* library = dlopen("libonnxruntime.so.1", RTLD_NOW | RTLD_LOCAL);
+std::string Engine::start(const std::string& path) {
+  void* library =
+      dlopen(path.empty() ? "libonnxruntime.so.1" : path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = library == nullptr ? nullptr : dlsym(library, "OrtGetApiBase");
   if (entry == nullptr)
-    throw std::runtime_error(fmt::format("ONNX Runtime is not installed: {}", dlerror()));
+    throw std::runtime_error(fmt::format("ONNX Runtime cannot be loaded: {}", dlerror()));
   const OrtApiBase* base = reinterpret_cast<decltype(&OrtGetApiBase)>(entry)();
   const OrtApi* api = base->GetApi(ORT_API_VERSION);
   if (api == nullptr) {
@@ -80,52 +99,44 @@ std::string Engine::start() {
   return base->GetVersionString();
 }
 
-Engine::Engine(const std::filesystem::path& model, std::vector<std::string> results,
-               bool inner_values)
+Engine::Engine(std::string_view model, std::vector<std::string> outputs, bool optimize)
     : state_(std::make_unique<State>()) {
   state_->environment.DisableTelemetryEvents();
-  state_->wanted = std::move(results);
-  for (const std::string& name : state_->wanted) state_->result_names.push_back(name.c_str());
+  state_->output_names = std::move(outputs);
 
   Ort::SessionOptions options;
   options.SetIntraOpNumThreads(1);
-  options.AddConfigEntry("session.model_external_initializers_file_folder_path",
-                         std::filesystem::absolute(model).parent_path().c_str());
-  std::string bytes = load::binary_form(model);
-  if (inner_values) {
-    options.SetGraphOptimizationLevel(ORT_DISABLE_ALL);
-    std::string outputs;
-    for (const std::string& name : state_->wanted)
-      outputs += wire_field(kGraphOutput, wire_field(kValueName, name));
-    bytes += wire_field(kModelGraph, outputs);
-  }
-  state_->session = Ort::Session(state_->environment, bytes.data(), bytes.size(), options);
+  options.AddConfigEntry("session.model_external_initializers_file_folder_path", "/");
+  // It would also take out a Dropout that is in training mode.
+  options.AddConfigEntry("optimization.disable_specified_optimizers", "EliminateDropout");
+  if (!optimize)
+    options.SetGraphOptimizationLevel(ORT_DISABLE_ALL).DisableCpuMemArena().DisableMemPattern();
+  state_->session = Ort::Session(state_->environment, model.data(), model.size(), options);
 }
 
 Engine::~Engine() = default;
 
-void Engine::feed(Feeds feeds) {
-  state_->results.clear();
+void Engine::feed(const std::map<std::string, Array*>& inputs) {
   state_->inputs.clear();
   state_->input_names.clear();
-  state_->feeds = std::move(feeds);
-  for (auto& [name, array] : state_->feeds) {
-    state_->input_names.push_back(name.c_str());
-    state_->inputs.push_back(to_value(array));
+  for (const auto& [name, array] : inputs) {
+    state_->input_names.push_back(name);
+    state_->inputs.push_back(to_value(*array));
   }
 }
 
 void Engine::run() {
-  state_->results.clear();
-  state_->results = state_->session.Run(Ort::RunOptions(nullptr), state_->input_names.data(),
-                                        state_->inputs.data(), state_->inputs.size(),
-                                        state_->result_names.data(), state_->result_names.size());
+  state_->outputs.clear();
+  state_->outputs = state_->session.Run(
+      Ort::RunOptions(nullptr), c_strings(state_->input_names).data(), state_->inputs.data(),
+      state_->inputs.size(), c_strings(state_->output_names).data(), state_->output_names.size());
 }
 
-Result Engine::result(std::size_t index) const {
-  Result result;
-  append_tensors(state_->results.at(index), result);
-  return result;
+std::vector<Result> Engine::take_results() {
+  std::vector<Result> results;
+  for (const Ort::Value& output : std::exchange(state_->outputs, {}))
+    append_tensors(output, results.emplace_back());
+  return results;
 }
 
 }  // namespace archdiff::runtime

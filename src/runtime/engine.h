@@ -1,6 +1,6 @@
 #pragma once
 
-#include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -9,21 +9,22 @@
 
 namespace archdiff::runtime {
 
-/// A model in ONNX Runtime, on one thread. Some models crash the runtime, so only a child process
-/// may use this: see Session. Everything throws std::exception with the runtime's message.
+/// A model in ONNX Runtime, on one thread. Some models crash the runtime, so only a worker process
+/// may use this: see Worker. Everything throws std::exception with the runtime's message.
 class Engine {
  public:
-  /// Loads the library, and returns its version.
-  static std::string start();
+  /// Loads the library, and returns its version. Empty: the one on the library path.
+  static std::string start(const std::string& path);
 
-  /// With `inner_values`, the results are those values of the main graph, which is then run as it
-  /// is written, without the runtime's fusions.
-  Engine(const std::filesystem::path& model, std::vector<std::string> results, bool inner_values);
+  /// Unless it may `optimize`, the runtime runs the graph as it is written.
+  Engine(std::string_view model, std::vector<std::string> outputs, bool optimize);
   ~Engine();
 
-  void feed(Feeds feeds);
+  /// The arrays must last as long as this is run.
+  void feed(const std::map<std::string, Array*>& inputs);
   void run();
-  Result result(std::size_t index) const;
+  /// Of the latest run.
+  std::vector<Result> take_results();
 
  private:
   struct State;

@@ -38,12 +38,12 @@ std::size_t outside(std::size_t count) {
 
 }  // namespace
 
-std::vector<Sides<double>> time_in_turn(Sides<Session>& sessions) {
+std::vector<Sides<double>> time_in_turn(Sides<Worker>& workers) {
   const auto time_left = [&] {
-    return std::min(sessions.base.time_left(), sessions.head.time_left());
+    return std::min(workers.base.time_left(), workers.head.time_left());
   };
   const auto slower = [&](std::uint64_t repeats) {
-    return std::max(sessions.base.time(repeats), sessions.head.time(repeats));
+    return std::max(workers.base.time(Side::Base, repeats), workers.head.time(Side::Head, repeats));
   };
   // Finding the repeats warms both sides up.
   std::uint64_t repeats = 1;
@@ -56,7 +56,7 @@ std::vector<Sides<double>> time_in_turn(Sides<Session>& sessions) {
   Side first = Side::Base;
   for (Sides<double>& round : rounds) {
     for (const Side side : {first, opposite(first)})
-      round[side] = sessions[side].time(repeats).count();
+      round[side] = workers[side].time(side, repeats).count();
     first = opposite(first);
   }
   return rounds;

@@ -5,7 +5,7 @@
 
 #include "metrics/metric.h"
 #include "runtime/measurement.h"
-#include "runtime/session.h"
+#include "runtime/worker.h"
 
 namespace archdiff::runtime {
 
@@ -13,7 +13,7 @@ namespace archdiff::runtime {
 inline constexpr std::size_t kFewestRounds = 8;
 
 /// Each side's seconds a run, round by round. Empty if the time limit leaves too few rounds.
-std::vector<Sides<double>> time_in_turn(Sides<Session>& sessions);
+std::vector<Sides<double>> time_in_turn(Sides<Worker>& workers);
 
 /// Takes at least kFewestRounds. Only a threshold can make the verdict a regression.
 Latency judge_latency(std::span<const Sides<double>> rounds, const metrics::Thresholds& thresholds);

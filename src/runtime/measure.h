@@ -10,11 +10,11 @@
 
 namespace archdiff::runtime {
 
-/// Runs both models in ONNX Runtime, in child processes. Call it while no other thread works, or
+/// Runs both models in ONNX Runtime, in worker processes. Call it while no other thread works, or
 /// the times mean nothing. Throws Error only for a fault in the user's own input files.
 Measurement measure(const graph::Model& base, const graph::Model& head,
                     const match::Matching& matching, const std::vector<diff::Change>& changes,
-                    const Settings& settings, const graph::DimValues& dims,
+                    const Host& host, const Settings& settings, const graph::DimSettings& dims,
                     const metrics::Thresholds& thresholds);
 
 }  // namespace archdiff::runtime

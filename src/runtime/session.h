@@ -1,50 +1,42 @@
 #pragma once
 
-#include <chrono>
-#include <memory>
-#include <stdexcept>
-#include <string>
-#include <vector>
+#include <functional>
+#include <unordered_map>
 
-#include "graph/model.h"
-#include "runtime/array.h"
-#include "runtime/settings.h"
-#include "support/isolated.h"
+#include "match/matching.h"
+#include "runtime/model_writer.h"
+#include "runtime/worker.h"
 
 namespace archdiff::runtime {
 
-/// what() is the runtime's message, or how its process ended.
-struct SessionError : std::runtime_error {
-  SessionError(const std::string& message, Isolated::Failure::Kind how)
-      : runtime_error(message), kind(how) {}
+using Values = std::unordered_map<graph::ValueId, Result>;
 
-  Isolated::Failure::Kind kind;
-};
-
-/// An Engine in a process of its own, within the limits of `settings`. Throws SessionError.
+/// Runs fragments of one side's model in a worker. Everything throws RunError.
 class Session {
  public:
-  /// The results are `inner_values` of the main graph, or if there are none, its outputs. Sessions
-  /// whose times are compared get the same `core`, since the cores of a shared machine differ.
-  Session(const graph::Model& model, const Settings& settings, int core = -1,
-          const std::vector<graph::ValueId>& inner_values = {});
+  /// Stores a weight in the worker if need be, and gives its key there.
+  using WeightSource = std::function<std::uint64_t(graph::ValueId)>;
 
-  /// Returns the runtime's version.
-  std::string start();
-  void load();
-  void run(const Feeds& feeds);
-  /// Of the latest run.
-  Result result(std::size_t index);
-  /// Repeats the latest run, and returns the processor time that one takes.
-  std::chrono::duration<double> time(std::uint64_t repeats);
+  /// Paired random ops get the same seed on both sides.
+  Session(Worker& worker, Side side, const graph::Model& model, const match::Matching& matching,
+          bool optimize, WeightSource weights = {});
 
-  std::chrono::duration<double> time_left() const { return process_.time_left(); }
+  /// The fragment's outputs. It is loaded again only if it differs from the last.
+  Values run(const Fragment& fragment, const Feeds& inputs, const Feeds& forced = {});
+
+  /// The node that `error` is about, or kNone.
+  graph::NodeId culprit(const RunError& error) const { return writer_.node_named(error.node); }
 
  private:
-  std::string ask(const std::string& request);
-
-  std::string folder_;
-  Isolated process_;
+  Worker& worker_;
+  Side side_;
+  bool optimize_;
+  WeightSource weights_;
+  ModelWriter writer_;
+  std::string loaded_;
 };
+
+/// Without those that stand twice.
+std::vector<graph::ValueId> output_values(const graph::Model& model);
 
 }  // namespace archdiff::runtime

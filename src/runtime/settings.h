@@ -6,7 +6,20 @@
 #include <map>
 #include <string>
 
+#include "support/environment.h"
+
 namespace archdiff::runtime {
+
+/// Where models are run. No configuration has a say in this.
+struct Host {
+  /// A program that calls serve_requests() when its argument is kWorkerFlag.
+  std::filesystem::path program;
+  Environment environment;
+  std::filesystem::path library;  // empty: the ONNX Runtime that we come with
+  std::string refusal;            // why nothing may run, if so
+};
+
+inline constexpr const char* kWorkerFlag = "--serve-as-worker";
 
 /// How both models are run: the keys under `measure:`.
 struct Settings {

@@ -5,8 +5,9 @@
 
 #include "graph/raw_layout.h"
 #include "graph/tensor_data.h"
+#include "load/fields.h"
 #include "load/load.h"
-#include "runtime/splice.h"
+#include "runtime/message.h"
 #include "support/checked.h"
 #include "support/error.h"
 #include "support/file.h"
@@ -60,13 +61,14 @@ std::optional<Array> parse_npy(std::string_view content) {
 /// The loader knows every way to store a tensor, so the tensor becomes the whole of a model.
 std::optional<Array> parse_tensor_proto(const std::string& content,
                                         const std::filesystem::path& path) {
-  constexpr std::string_view kIr10Opset21 = "\x08\x0a\x42\x02\x10\x15";
-  const std::string graph = wire_field(kGraphInitializer, content + wire_field(kTensorName, "t")) +
-                            wire_field(kGraphOutput, wire_field(kValueName, "t"));
+  using namespace load;
+  Message graph;
+  graph.part(graph_field::Initializer, Message{content}.text(tensor_field::Name, "t"));
+  graph.part(graph_field::Output, Message().text(value_info_field::Name, "t"));
   try {
-    const graph::Model model =
-        load::parse_model(std::string(kIr10Opset21) + wire_field(kModelGraph, graph),
-                          path.parent_path() / "tensor.onnx");
+    const graph::Model model = parse_model(
+        Message().number(model_field::IrVersion, 2).part(model_field::Graph, graph).bytes,
+        path.parent_path() / "tensor.onnx");
     const graph::Tensor& tensor = model.tensors.at(0);
     return read_bytes(tensor, kMaxFileBytes).transform([&](std::string bytes) {
       return Array{tensor.type, tensor.dims, std::move(bytes)};

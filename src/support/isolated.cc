@@ -4,6 +4,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <optional>
@@ -19,12 +20,17 @@
 #include <unistd.h>
 
 #include "support/checked.h"
+#include "support/process.h"
+#include "support/text.h"
 
 namespace archdiff {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 using Kind = Isolated::Failure::Kind;
+
+constexpr int kParentSocket = 3;
+constexpr const char* kMemoryVariable = "ARCHDIFF_WORKER_MEMORY";
 
 enum class Tag : std::uint8_t { Data, Error, OutOfMemory };
 
@@ -83,8 +89,10 @@ void limit_memory(std::uint64_t allowance) {
   std::uint64_t pages = 0;
   std::ifstream usage("/proc/self/statm");
   for (int field = 0; field < 6; ++field) usage >> pages;  // the sixth is the data segment
-  const rlim_t bytes = saturating_add(pages * sysconf(_SC_PAGESIZE), allowance);
-  const rlimit data{bytes, bytes};
+  rlimit data{};
+  getrlimit(RLIMIT_DATA, &data);
+  data.rlim_cur = data.rlim_max =
+      std::min<rlim_t>(data.rlim_cur, saturating_add(pages * sysconf(_SC_PAGESIZE), allowance));
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_DATA, &data);
   setrlimit(RLIMIT_CORE, &no_core);
@@ -132,12 +140,9 @@ Message answer(const Isolated::Server& serve, std::string_view request) {
 }
 
 // noexcept, so that nothing unwinds into the parent's frames and cleans up after it.
-[[noreturn]] void run_child(const Isolated::Server& serve,  // NOLINT(bugprone-exception-escape)
-                            int socket, pid_t parent, std::uint64_t memory_bytes) noexcept {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) _exit(1);
+[[noreturn]] void serve_socket(const Isolated::Server& serve,  // NOLINT(bugprone-exception-escape)
+                               int socket, std::uint64_t memory_bytes) noexcept {
   reset_signals();
-  erase_environment();
   close_files_except(socket);
   limit_memory(memory_bytes);
   const Channel channel{socket};
@@ -155,13 +160,42 @@ std::unexpected<Isolated::Failure> failure(Kind kind, std::string message) {
 }  // namespace
 
 Isolated::Isolated(const Server& serve, Limits limits) : limits_(limits), time_left_(limits.time) {
+  start([&](int socket) {
+    erase_environment();
+    serve_socket(serve, socket, limits.memory_bytes);
+  });
+}
+
+Isolated::Isolated(std::vector<std::string> arguments, const Environment& environment,
+                   Limits limits)
+    : limits_(limits), time_left_(limits.time) {
+  // Prepared here, because the child of a threaded process may not allocate.
+  std::vector<std::string> variables = assignments(environment);
+  variables.push_back(fmt::format("{}={}", kMemoryVariable, limits.memory_bytes));
+  const std::vector<char*> argv = c_strings(arguments);
+  const std::vector<char*> envp = c_strings(variables);
+  start([&](int socket) {
+    dup2(dup(socket), kParentSocket);  // a copy stays open across exec
+    execve(argv.front(), argv.data(), envp.data());
+  });
+}
+
+void Isolated::serve_parent(const Server& serve) {
+  const char* memory = std::getenv(kMemoryVariable);
+  serve_socket(serve, kParentSocket, memory == nullptr ? 0 : parse_integer(memory).value_or(0));
+}
+
+void Isolated::start(const std::function<void(int socket)>& in_child) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
   socket_ = FileDescriptor(ends[0]);
   const FileDescriptor far_end(ends[1]);
   const pid_t parent = getpid();
   child_ = fork();
-  if (child_ == 0) run_child(serve, far_end.get(), parent, limits.memory_bytes);
+  if (child_ != 0) return;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() == parent) in_child(far_end.get());
+  _exit(1);
 }
 
 Isolated::~Isolated() {

@@ -6,18 +6,17 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <sys/types.h>
 
+#include "support/environment.h"
 #include "support/file.h"
 
 namespace archdiff {
 
-/// A forked copy of this process that answers requests, for library code that may crash, hang or
-/// eat memory. It has no environment and none of our open files, and it ends with this object.
-///
-/// Only the calling thread lives on in the copy, so `serve` must need no lock that another thread
-/// may hold: finish lazy initialisation before the fork.
+/// A process that answers requests, for library code that may crash, hang or eat memory. It has
+/// none of our variables and open files, and it ends with this object.
 class Isolated {
  public:
   struct Limits {
@@ -35,16 +34,24 @@ class Isolated {
   };
   using Server = std::function<std::string(std::string_view request)>;
 
+  /// Forks. Only the calling thread lives on in the copy, so `serve` must need no lock that another
+  /// thread may hold: finish lazy initialisation before.
   Isolated(const Server& serve, Limits limits);
+  /// Starts a program afresh, which must call serve_parent(). Nothing of our memory reaches it.
+  Isolated(std::vector<std::string> arguments, const Environment& environment, Limits limits);
   Isolated(const Isolated&) = delete;
   Isolated& operator=(const Isolated&) = delete;
   ~Isolated();
+
+  [[noreturn]] static void serve_parent(const Server& serve);
 
   std::expected<std::string, Failure> ask(std::string_view request);
 
   std::chrono::steady_clock::duration time_left() const { return time_left_; }
 
  private:
+  /// `in_child` gets the far end of the socket, and does not return.
+  void start(const std::function<void(int socket)>& in_child);
   /// Ends the child, and returns its wait status.
   int stop();
 

@@ -53,21 +53,10 @@ struct Pipe {
   FileDescriptor writer;
 };
 
-std::vector<char*> c_strings(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 pid_t start(const Process& process, int output, int log) {
   // Everything is prepared here, because the child of a threaded process may not allocate.
   std::vector<std::string> arguments = process.arguments;
-  std::vector<std::string> variables;
-  for (const auto& [name, value] : process.environment) {
-    variables.push_back(fmt::format("{}={}", name, value));
-  }
+  std::vector<std::string> variables = assignments(process.environment);
   const std::vector<char*> argv = c_strings(arguments);
   const std::vector<char*> envp = c_strings(variables);
   const std::string complaint = arguments.front() + " cannot be started. Is it installed?\n";
@@ -137,6 +126,21 @@ std::string failure_of(const std::optional<siginfo_t>& outcome, std::chrono::sec
 }
 
 }  // namespace
+
+std::vector<char*> c_strings(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (std::string& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::vector<std::string> assignments(const Environment& environment) {
+  std::vector<std::string> variables;
+  for (const auto& [name, value] : environment)
+    variables.push_back(fmt::format("{}={}", name, value));
+  return variables;
+}
 
 ProcessResult run_process(const Process& process) {
   Pipe output;

@@ -30,6 +30,11 @@ struct ProcessResult {
   bool succeeded() const { return failure.empty(); }
 };
 
+/// For exec: pointers into `strings`, and a null.
+std::vector<char*> c_strings(std::vector<std::string>& strings);
+/// "NAME=value" for each.
+std::vector<std::string> assignments(const Environment& environment);
+
 /// Runs a program with no input and no terminal, in a process group of its own. The whole group
 /// ends when the program does, when its time is up, or when a signal ends us.
 ProcessResult run_process(const Process& process);

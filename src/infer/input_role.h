@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+#include "graph/model.h"
+
+namespace archdiff::infer {
+
+/// What a model does with one of its inputs, as far as that limits its values or sizes.
+struct InputRole {
+  /// Of the smallest table that it indexes: 0 if it is no index, and 2 if the table is computed.
+  std::int64_t table_rows = 0;
+  bool is_mask = false;
+  bool is_cache = false;  // that the model appends to
+};
+
+InputRole role_of(const graph::Model& model, const graph::Port& input);
+
+}  // namespace archdiff::infer

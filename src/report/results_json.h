@@ -1,0 +1,35 @@
+#pragma once
+
+#include "report/json_fields.h"
+#include "results/results.h"
+
+// The "results" of a report and of a sub-model in report.json.
+namespace archdiff::report {
+
+struct WorstResults {
+  results::Verdict verdict = results::Verdict::Same;
+};
+
+void describe(JsonObject<WorstResults> auto& json, auto& worst) {
+  json.required("verdict", worst.verdict);
+}
+
+void describe(JsonObject<results::Shift> auto& json, auto& shift) {
+  json.always("name", shift.name);
+  json.always("relative", shift.relative);
+  json.always("cosine", shift.cosine);
+  json.if_set("top1", shift.top1);
+}
+
+void describe(JsonObject<results::Results> auto& json, auto& results) {
+  json.required("verdict", results.verdict);
+  json.if_set("reason", results.reason);
+  json.if_set("remedy", results.remedy);
+  json.if_set("node", results.node);
+  json.always("weights", results.weights);
+  json.if_set("sizes", results.sizes);
+  json.if_set("outputs", results.outputs);
+  json.if_set("runtime_version", results.runtime_version);
+}
+
+}  // namespace archdiff::report

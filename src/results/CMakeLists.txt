@@ -1,0 +1,1 @@
+archdiff_stage(results PUBLIC archdiff_runtime)

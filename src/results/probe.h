@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "results/blame.h"
+#include "results/window.h"
+#include "runtime/samples.h"
+
+namespace archdiff::results {
+
+/// What running a window showed.
+struct Probe {
+  enum class State : std::uint8_t {
+    Agrees,
+    Apart,  // by so much that a rewrite may make up for it beyond the window
+    Differs,
+    Unfit,  // it could not be run, or computed nothing but NaN
+  };
+  State state = State::Agrees;
+  std::vector<Ruling> rulings;  // unless it agrees
+};
+
+/// Runs a window on made-up values. If it agrees on those, it also gets much larger and smaller
+/// ones, which reach what ordinary ones do not: the bound of a Clip, or an epsilon.
+Probe probe(const Court& court, const Window& window, const Sides<Layout>& layouts,
+            const runtime::Sample& sample);
+
+}  // namespace archdiff::results

@@ -1,0 +1,90 @@
+#include "results/tally.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace archdiff::results {
+
+Tally::Tally(const Pair& pair, const Edits& edits) : pair_(pair), edits_(edits) {
+  for (const Side side : kSides) nodes_[side].resize(pair[side].nodes.size());
+}
+
+void Tally::add(const Outcome& outcome, const NodeLists& nodes) {
+  for (const Side side : kSides) {
+    for (const NodeId node : nodes[side])
+      nodes_[side][node] = std::max(nodes_[side][node], outcome.verdict);
+  }
+  if (outcome.verdict < results.verdict ||
+      (outcome.verdict == results.verdict && !results.reason.empty()))
+    return;
+  results.verdict = outcome.verdict;
+  results.reason = outcome.reason;
+  results.remedy = outcome.remedy;
+  results.node = outcome.node;
+}
+
+void Tally::add_for_all(const Outcome& outcome) {
+  NodeLists edited;
+  for (const Side side : kSides) {
+    for (NodeId node = 0; node < nodes_[side].size(); ++node) {
+      if (edits_.nodes[side][node] != Edit::None) edited[side].push_back(node);
+    }
+  }
+  add(outcome, edited);
+}
+
+void Tally::add_broken(std::string reason, NodeId culprit, const graph::DimValues& sizes) {
+  const graph::Model& head = pair_[Side::Head];
+  if (results.verdict != Verdict::Broken) results.sizes = {sizes};
+  const Outcome outcome{
+      Verdict::Broken, std::move(reason), {}, culprit == kNone ? "" : describe(head, culprit)};
+
+  NodeLists blamed;
+  std::vector<bool> seen(head.nodes.size());
+  for (std::vector<NodeId> ring{culprit}; !ring.empty() && blamed.head.empty();) {
+    for (const NodeId node : std::exchange(ring, {})) {
+      if (node == kNone || seen[node]) continue;
+      seen[node] = true;
+      if (edits_.nodes.head[node] > Edit::Redefined) blamed.head.push_back(node);
+      for (const ValueId input : head.nodes[node].inputs) ring.push_back(head.producer_of(input));
+    }
+  }
+  blamed.head.empty() ? add_for_all(outcome) : add(outcome, blamed);
+}
+
+std::string Tally::name_of(const NodeLists& nodes) const {
+  const Side side = nodes.head.empty() ? Side::Base : Side::Head;
+  return nodes[side].empty() ? "" : describe(pair_[side], nodes[side].front());
+}
+
+std::string describe(const graph::Model& model, NodeId node) {
+  const std::string& name = model.nodes[node].name;
+  const std::string place = model.nodes[node].scope.empty() ? name : model.nodes[node].scope;
+  return fmt::format("{} {}", model.op_of(node).type,
+                     place.empty() ? fmt::format("#{}", model.nodes[node].index) : place);
+}
+
+Outcome unknown_for(const Failure& failure) {
+  using enum runtime::RunError::Kind;
+  const std::string_view side = archdiff::name_of(failure.side);
+  switch (failure.kind) {
+    case NoRuntime:
+      return {Verdict::Unknown, failure.what(),
+              "Name an ONNX Runtime library with --runtime, in a job that may run models."};
+    case Unsupported:
+      return {Verdict::Unknown, fmt::format("ONNX Runtime cannot run {}: {}", side, failure.what()),
+              "Name the ONNX Runtime library that you deploy with --runtime."};
+    case OverLimit:
+      return {Verdict::Unknown, fmt::format("{} reached a limit: {}", side, failure.what()),
+              "Raise measure.timeout or measure.memory."};
+    default:
+      return {
+          Verdict::Unknown,
+          fmt::format("{} does not {}: {}", side, failure.at_load ? "load" : "run", failure.what()),
+          failure.at_load ? "Check the export, or name another ONNX Runtime with --runtime."
+                          : "Give sizes under dims, or tensors under measure.inputs."};
+  }
+}
+
+}  // namespace archdiff::results

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "results/bench.h"
+#include "results/results.h"
+
+namespace archdiff::results {
+
+struct Outcome {
+  Verdict verdict = Verdict::Same;
+  std::string reason;
+  std::string remedy;
+  std::string node;
+};
+
+/// What is known so far about each node, and about the model. It only ever gets worse.
+class Tally {
+ public:
+  Tally(const Pair& pair, const Edits& edits);
+
+  /// The first outcome with the worst verdict gives the words.
+  void add(const Outcome& outcome, const NodeLists& nodes = {});
+  /// For every edited node.
+  void add_for_all(const Outcome& outcome);
+  /// Head fails at `culprit`, which may be kNone. The nearest edits before it are to blame.
+  void add_broken(std::string reason, NodeId culprit, const graph::DimValues& sizes);
+
+  Verdict of(Side side, NodeId node) const { return nodes_[side][node]; }
+  /// Head's, if there is one.
+  std::string name_of(const NodeLists& nodes) const;
+
+  Results results;
+
+ private:
+  const Pair& pair_;
+  const Edits& edits_;
+  Sides<std::vector<Verdict>> nodes_;
+};
+
+/// "Softmax /layers.3/attn/Softmax".
+std::string describe(const graph::Model& model, NodeId node);
+
+/// Why a failure that is not head's fault leaves the verdict open.
+Outcome unknown_for(const Failure& failure);
+
+}  // namespace archdiff::results

@@ -1,0 +1,371 @@
+#include "runtime/model_writer.h"
+
+#include <algorithm>
+#include <ranges>
+#include <unordered_set>
+
+#include <fmt/format.h>
+
+#include "graph/raw_layout.h"
+#include "graph/tensor_data.h"
+#include "load/fields.h"
+#include "runtime/message.h"
+#include "runtime/run_error.h"
+#include "support/overloaded.h"
+#include "support/text.h"
+
+namespace archdiff::runtime {
+namespace {
+
+using namespace graph;
+using namespace load;
+
+constexpr std::uint64_t kMaxInlineBytes = std::uint64_t{1} << 30U;
+constexpr std::string_view kUnnamed = "node #";
+
+Message type_message(const Type& type) {
+  Message tensor;
+  tensor.number(1, std::to_underlying(type.element));
+  if (type.shape) {
+    Message shape;
+    for (const Dim& dim : *type.shape) {
+      Message one;
+      if (dim.size) one.number(1, *dim.size);
+      if (!dim.symbol.empty()) one.text(2, dim.symbol);
+      shape.part(1, one);
+    }
+    tensor.part(2, shape);
+  }
+  const bool sparse = !type.containers.empty() && type.containers.back() == "sparse";
+  Message message;
+  message.part(sparse ? type_field::Sparse : type_field::Tensor, tensor);
+  for (const std::string& container : type.containers | std::views::reverse) {
+    if (container == "sequence" || container == "optional") {
+      message =
+          Message().part(container == "sequence" ? type_field::Sequence : type_field::Optional,
+                         Message().part(1, message));
+    } else if (container.starts_with("map ")) {
+      const DataType key = container == "map string" ? DataType::String : DataType::Int64;
+      message = Message().part(type_field::Map,
+                               Message().number(1, std::to_underlying(key)).part(2, message));
+    }
+  }
+  return message;
+}
+
+Message port_message(std::string_view name, const Type& type = {}) {
+  Message port;
+  port.text(value_info_field::Name, name);
+  return type.element == DataType::Undefined
+             ? port
+             : port.part(value_info_field::Type, type_message(type));
+}
+
+Message tensor_message(const Tensor& tensor, std::string_view name) {
+  using namespace tensor_field;
+  Message message;
+  for (const std::int64_t size : tensor.dims) message.number(Dims, size);
+  message.number(tensor_field::Type, std::to_underlying(tensor.type)).text(Name, name);
+
+  const auto* span = std::get_if<FileSpan>(&tensor.data);
+  if (span != nullptr && span->encoding == FileSpan::Encoding::Raw && !name.empty()) {
+    const auto add = [&](std::string_view key, const std::string& value) {
+      message.part(External, Message().text(1, key).text(2, value));
+    };
+    add("location", std::filesystem::canonical(*span->file).relative_path());
+    add("offset", std::to_string(span->offset));
+    add("length", std::to_string(span->length));
+    return message.number(Location, 1);
+  }
+  const auto bytes = read_bytes(tensor, kMaxInlineBytes);
+  if (!bytes) {
+    throw RunError(
+        RunError::Kind::Unsupported,
+        fmt::format("the values of the tensor '{}' are absent or too many", shorten(name, 120)));
+  }
+  if (tensor.type != DataType::String) return message.text(Raw, *bytes);
+  for (const std::string_view element : string_elements(*bytes)) message.text(Strings, element);
+  return message;
+}
+
+void add_opsets(Message& message, unsigned field, const Opsets& opsets) {
+  for (const auto& [domain, version] : opsets)
+    message.part(field, Message().text(1, domain).number(2, version));
+}
+
+}  // namespace
+
+class ModelWriter::Pass {
+ public:
+  Pass(const ModelWriter& writer, const Fragment& fragment, const Feeds& inputs,
+       const Feeds& forced)
+      : writer_(writer),
+        model_(writer.model_),
+        fragment_(fragment),
+        inputs_(inputs),
+        forced_(forced) {}
+
+  WrittenModel write() && {
+    Message message;
+    // Before IR 4, initializers had to be inputs too.
+    message.number(model_field::IrVersion, std::max<std::int64_t>(model_.ir_version, 4));
+    message.part(model_field::Graph, top_graph());
+    Opsets opsets = model_.opsets_of(fragment_.graph);
+    opsets.insert(model_.opsets.begin(), model_.opsets.end());
+    add_opsets(message, model_field::Opset, opsets);
+
+    in_function_ = true;
+    for (std::size_t next = 0; next < called_.size(); ++next) {
+      message.part(model_field::Function, function_message(model_.functions[called_[next]]));
+    }
+    written_.bytes = std::move(message.bytes);
+    return std::move(written_);
+  }
+
+ private:
+  Message top_graph() {
+    using namespace graph_field;
+    Message graph;
+    graph.text(Name, "main");
+    for (const NodeId node : fragment_.nodes) computed_.insert(node);
+    for (const NodeId node : fragment_.nodes) graph.part(graph_field::Node, node_message(node));
+
+    std::map<ValueId, graph::Type> declared;
+    for (const Port& port : fragment_.as_declared ? model_.main().outputs : std::vector<Port>())
+      declared[port.value] = model_.type_of(port);
+    for (const ValueId value : fragment_.outputs)
+      graph.part(Output, port_message(use(value), declared.contains(value) ? declared[value]
+                                                                           : declared_type(value)));
+    for (const auto& [value, array] : inputs_) {
+      const graph::Type type = declared_type(value);
+      graph.part(Input,
+                 port_message(writer_.name_of(value), type.element == DataType::Undefined
+                                                          ? graph::Type{.element = array.type}
+                                                          : type));
+    }
+    for (const auto& [value, array] : forced_)
+      graph.part(Input, port_message(writer_.forced_name(value), {.element = array.type}));
+
+    for (const ValueId value : constants_) {
+      const Tensor& tensor = model_.tensors[model_.values[value].tensor];
+      if (fragment_.feeds_weights && (tensor.is_weight || !tensor.has_data())) {
+        written_.weights.push_back(value);
+        graph.part(Input, port_message(writer_.name_of(value), type_of(tensor)));
+      } else {
+        graph.part(Initializer, tensor_message(tensor, writer_.name_of(value)));
+      }
+    }
+    add_annotations(graph, fragment_.nodes);
+    return graph;
+  }
+
+  graph::Type declared_type(ValueId value) const {
+    return fragment_.as_declared ? model_.type_of({value, model_.values[value].type})
+                                 : graph::Type();
+  }
+
+  void add_annotations(Message& graph, std::span<const NodeId> nodes) const {
+    for (const NodeId node : nodes) {
+      for (const ValueId value : model_.nodes[node].outputs) {
+        if (value == kNone || declared_type(value).element == DataType::Undefined) continue;
+        graph.part(graph_field::ValueInfo,
+                   port_message(writer_.name_of(value), declared_type(value)));
+      }
+    }
+  }
+
+  /// Outside functions, the constants of all graphs gather at the top.
+  std::string use(ValueId id) {
+    if (id == kNone) return {};
+    const Value& value = model_.values[id];
+    if (in_function_ || inputs_.contains(id)) return writer_.name_of(id);
+    if (value.tensor != kNone) constants_.insert(id);
+    const bool omitted = value.tensor == kNone && value.graph <= fragment_.graph &&
+                         !computed_.contains(value.producer);
+    return omitted ? "" : writer_.name_of(id);
+  }
+
+  std::string read(ValueId value) {
+    return !in_function_ && forced_.contains(value) ? writer_.forced_name(value) : use(value);
+  }
+
+  Message node_message(NodeId id) {
+    using namespace node_field;
+    const graph::Node& node = model_.nodes[id];
+    const Op& op = model_.op_of(id);
+    Message message;
+    for (const ValueId value : node.inputs) message.text(Input, read(value));
+    for (const ValueId value : node.outputs)
+      message.text(Output, value == kNone ? "" : writer_.name_of(value));
+    message.text(Name, node.name.empty() ? fmt::format("{}{}", kUnnamed, id) : node.name);
+    message.text(OpType, op.type).text(Domain, op.domain);
+    if (!op.overload.empty()) message.text(Overload, op.overload);
+
+    const infer::Call call{model_, node, fragment_.bindings, {}};
+    for (const graph::Attribute& own : node.attributes) {
+      const graph::Attribute* value = in_function_ ? &own : call.attribute(own.name);
+      if (value != nullptr)
+        message.part(node_field::Attribute, attribute_message(own.name, *value));
+    }
+    if (model_.traits_of(id).has(Trait::Random)) add_seed(message, id);
+    if (node.callee != kNone && !std::ranges::contains(called_, node.callee))
+      called_.push_back(node.callee);
+    return message;
+  }
+
+  void add_seed(Message& message, NodeId node) {
+    written_.draws = true;
+    const SchemaId schema = model_.nodes[node].schema;
+    if (model_.nodes[node].attribute("seed") != nullptr || schema == kNone ||
+        !std::ranges::contains(model_.schemas[schema].attribute_names, "seed"))
+      return;
+    const std::uint32_t seed = 1 + (writer_.seed_of_(node) % 1'000'000);
+    graph::Attribute attribute{.value = std::vector{static_cast<float>(seed)}};
+    if (model_.op_of(node).type == "Dropout") attribute.value = std::vector<std::int64_t>{seed};
+    message.part(node_field::Attribute, attribute_message("seed", attribute));
+  }
+
+  Message attribute_message(std::string_view name, const graph::Attribute& attribute) {
+    using namespace attribute_field;
+    Message message;
+    message.text(Name, name);
+    // AttributeType is the field's number less one, but for types.
+    const auto field = [&](unsigned one, unsigned list) {
+      const unsigned number = attribute.is_list ? list : one;
+      message.number(attribute_field::Type, number - 1);
+      return number;
+    };
+    std::visit(Overloaded{
+                   [](const graph::Attribute::Unset&) {},
+                   [&](const graph::Attribute::Reference& reference) {
+                     message.text(Reference, reference.parameter)
+                         .number(attribute_field::Type, reference.type);
+                   },
+                   [&](const std::vector<std::int64_t>& list) {
+                     for (const unsigned number = field(Int, Ints); const std::int64_t each : list)
+                       message.number(number, each);
+                   },
+                   [&](const std::vector<float>& list) {
+                     for (const unsigned number = field(Float, Floats); const float each : list)
+                       message.real(number, each);
+                   },
+                   [&](const std::vector<std::string>& list) {
+                     for (const unsigned number = field(String, Strings);
+                          const std::string& each : list)
+                       message.text(number, each);
+                   },
+                   [&](const std::vector<graph::Type>& list) {
+                     for (const unsigned number = field(TypeProto, TypeProtos);
+                          const graph::Type& each : list)
+                       message.part(number, type_message(each));
+                   },
+                   [&](const graph::Attribute::Tensors& list) {
+                     for (const unsigned number = field(attribute_field::Tensor, Tensors);
+                          const TensorId each : list.ids)
+                       message.part(number, tensor_message(model_.tensors[each], ""));
+                   },
+                   [&](const graph::Attribute::Graphs& list) {
+                     for (const unsigned number = field(attribute_field::Graph, Graphs);
+                          const GraphId each : list.ids)
+                       message.part(number, subgraph_message(each));
+                   },
+               },
+               attribute.value);
+    return message;
+  }
+
+  Message plain_node(std::string_view op, std::string_view output) const {
+    return Message().text(node_field::OpType, op).text(node_field::Output, output);
+  }
+
+  /// A function has no initializers.
+  void add_body(Message& message, unsigned field, const graph::Graph& graph) {
+    for (const ValueId value : in_function_ ? graph.constants : std::vector<ValueId>()) {
+      const graph::Attribute attribute{
+          .value = graph::Attribute::Tensors{{model_.values[value].tensor}}};
+      message.part(field, plain_node("Constant", writer_.name_of(value))
+                              .part(node_field::Attribute, attribute_message("value", attribute)));
+    }
+    for (const NodeId node : graph.nodes) message.part(field, node_message(node));
+  }
+
+  Message subgraph_message(GraphId id) {
+    using namespace graph_field;
+    const graph::Graph& graph = model_.graphs[id];
+    Message message;
+    message.text(Name, "body");
+    add_body(message, graph_field::Node, graph);
+    for (const Port& port : graph.inputs)
+      message.part(Input, port_message(writer_.name_of(port.value), model_.type_of(port)));
+    for (std::size_t position = 0; const Port& port : graph.outputs) {
+      std::string name = read(port.value);
+      if (!in_function_ && model_.values[port.value].tensor != kNone) {  // it now lies outside
+        const std::string copy = fmt::format("output {} of graph {}", position, id);
+        message.part(
+            graph_field::Node,
+            plain_node("Identity", copy).text(node_field::Input, std::exchange(name, copy)));
+      }
+      message.part(Output, port_message(name, model_.type_of(port)));
+      ++position;
+    }
+    if (!in_function_) add_annotations(message, graph.nodes);
+    return message;
+  }
+
+  Message function_message(const graph::Function& function) {
+    using namespace function_field;
+    const graph::Graph& body = model_.graphs[function.body];
+    Message message;
+    message.text(Name, function.id.type).text(Domain, function.id.domain);
+    if (!function.id.overload.empty()) message.text(Overload, function.id.overload);
+    for (const Port& port : body.inputs) message.text(Input, writer_.name_of(port.value));
+    for (const Port& port : body.outputs) message.text(Output, writer_.name_of(port.value));
+    for (const graph::Attribute& parameter : function.parameters) {
+      std::holds_alternative<graph::Attribute::Unset>(parameter.value)
+          ? message.text(Parameter, parameter.name)
+          : message.part(Default, attribute_message(parameter.name, parameter));
+    }
+    add_body(message, function_field::Node, body);
+    add_opsets(message, Opset, function.opsets);
+    return message;
+  }
+
+  const ModelWriter& writer_;
+  const Model& model_;
+  const Fragment& fragment_;
+  const Feeds& inputs_;
+  const Feeds& forced_;
+  std::unordered_set<NodeId> computed_;
+  std::set<ValueId> constants_;
+  std::vector<FunctionId> called_;
+  bool in_function_ = false;
+  WrittenModel written_;
+};
+
+ModelWriter::ModelWriter(const Model& model, std::function<std::uint32_t(NodeId)> seed_of)
+    : model_(model), seed_of_(std::move(seed_of)) {
+  std::unordered_set<std::string_view> names{""};
+  for (const Value& value : model.values)
+    shares_name_.push_back(!names.insert(value.name).second || value.name.contains('\0'));
+}
+
+WrittenModel ModelWriter::write(const Fragment& fragment, const Feeds& inputs,
+                                const Feeds& forced) const {
+  return Pass(*this, fragment, inputs, forced).write();
+}
+
+std::string ModelWriter::name_of(ValueId value) const {
+  const std::string& name = model_.values[value].name;
+  return shares_name_[value] ? fmt::format("{} #{}", name.c_str(), value) : name;
+}
+
+NodeId ModelWriter::node_named(std::string_view name) const {
+  const auto named = std::ranges::find(model_.nodes, name, &Node::name);
+  const std::int64_t id = name.starts_with(kUnnamed)
+                              ? parse_integer(name.substr(kUnnamed.size())).value_or(-1)
+                              : named - model_.nodes.begin();
+  return !name.empty() && id >= 0 && id < std::ssize(model_.nodes) ? static_cast<NodeId>(id)
+                                                                   : kNone;
+}
+
+}  // namespace archdiff::runtime

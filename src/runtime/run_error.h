@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace archdiff::runtime {
+
+/// what() is the runtime's message, or how its process ended.
+struct RunError : std::runtime_error {
+  enum class Kind : std::uint8_t {
+    NoRuntime,
+    Unsupported,  // an op, a type or a version that the runtime lacks, or what we cannot give it
+    OverLimit,
+    Crashed,
+    Refused,  // the model, or these inputs
+  };
+
+  RunError(Kind what_kind, const std::string& message) : runtime_error(message), kind(what_kind) {}
+
+  /// Whether a model is at fault, rather than what it was run with.
+  bool blames_model() const { return kind >= Kind::Crashed; }
+
+  Kind kind;
+  bool at_load = false;
+  std::string node;  // as ModelWriter named it, if the message tells
+};
+
+}  // namespace archdiff::runtime
