@@ -160,7 +160,7 @@ class FileComparison {
       result_.results = judgement.results;
     }
     if (!diff.changes.empty())
-      result_.findings = findings::fold(base, head, *matching_, diff, judgement.effects);
+      result_.findings = findings::fold(base, head, *matching_, diff, std::move(judgement.effects));
     result_.changes = std::move(diff.changes);
     tensors_ = std::move(diff.tensors);
     result_.deployment_notes = findings::deployment_notes(base, head, *matching_);

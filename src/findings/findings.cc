@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <ranges>
 #include <set>
 
 #include "findings/passes.h"
@@ -29,11 +30,21 @@ std::vector<Finding> fold_records(Records records, Context& context) {
   return findings;
 }
 
+/// A module that came or went is one change, even if some of its nodes do no harm.
+void level_modules(Records records, Context& context, results::Effects& effects) {
+  for (const Site& site : take_rewrites(records, context)) {
+    if (!site.is_whole_module) continue;
+    results::Verdict worst = results::Verdict::Same;
+    for (const Record& record : site.records) worst = std::max(worst, effects.at(record.change));
+    for (const Record& record : site.records) effects.at(record.change) = worst;
+  }
+}
+
 }  // namespace
 
 std::vector<Finding> fold(const graph::Model& base, const graph::Model& head,
                           const match::Matching& matching, const diff::Diff& diff,
-                          std::span<const results::Verdict> effects) {
+                          results::Effects effects) {
   Context context{{&base, &head}, matching, diff.tensors, {Modules(base), Modules(head)}};
   std::deque<Scope> scopes;
   Records records = flatten(diff.changes, scopes);
@@ -43,13 +54,17 @@ std::vector<Finding> fold(const graph::Model& base, const graph::Model& head,
   }
 
   if (effects.empty()) return fold_records(std::move(records), context);
+  const auto kinds = [&] {
+    const auto all = effects | std::views::values;
+    return std::set<results::Verdict, std::greater<>>(all.begin(), all.end());
+  };
+  if (kinds().size() > 1) level_modules(records, context, effects);
 
   std::vector<Finding> findings;
-  for (const results::Verdict effect :
-       std::set<results::Verdict, std::greater<>>(effects.begin(), effects.end())) {
+  for (const results::Verdict effect : kinds()) {
     for (Finding& finding : fold_records(
              take(records,
-                  [&](const Record& record) { return effects[record.position] == effect; }),
+                  [&](const Record& record) { return effects.at(record.change) == effect; }),
              context)) {
       finding.effect = effect;
       findings.push_back(std::move(finding));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "diff/diff.h"
@@ -11,10 +10,10 @@
 namespace archdiff::findings {
 
 /// Folds the records of one sub-model for people, worst first. Every record is in some finding.
-/// With `effects`, one for each record, a finding holds only records of one effect.
+/// With `effects`, a finding holds only records of one effect.
 std::vector<report::Finding> fold(const graph::Model& base, const graph::Model& head,
                                   const match::Matching& matching, const diff::Diff& diff,
-                                  std::span<const results::Verdict> effects = {});
+                                  results::Effects effects = {});
 
 /// What head asks of a deployment that base did not.
 std::vector<report::Phrase> deployment_notes(const graph::Model& base, const graph::Model& head,

@@ -23,6 +23,7 @@ struct Site {
   Focus focus;
   bool is_rewrite = false;
   bool is_layer = false;
+  bool is_whole_module = false;  // that came or went; a layer too
   Records records;
 };
 

@@ -141,13 +141,14 @@ void word_one_sided(Site& site, const Rewrite& rewrite, const Records& region, C
     site.summary.words(layers->count == 1 ? "Whole layer" : counted(layers->count, "whole layer"));
     site.summary.words(verb).words(contents_text(nodes, context[side]));
     if (!layers->modules.empty()) site.modules = std::move(layers->modules);
-    site.is_layer = true;
+    site.is_layer = site.is_whole_module = true;
     return;
   }
   if (nodes.size() > kFewNodes) {
     if (const std::string module = own_module(nodes, side, context); !module.empty()) {
       site.summary.words("Module ").code(module).words(verb).words(": ");
       site.summary.append(nodes_phrase(nodes, context[side]));
+      site.is_whole_module = true;
       return;
     }
   }

@@ -19,16 +19,18 @@ struct Unknowable : std::exception {};
 
 /// The node cannot run on inputs of these shapes. If two sizes should be equal, it has both.
 struct Contradiction : Unknowable {
-  explicit Contradiction(std::int64_t one = -1, std::int64_t other = -1) : sizes{one, other} {}
+  explicit Contradiction(std::int64_t one = -1, std::int64_t other = -1, std::size_t at = 0)
+      : sizes{one, other}, axis(at) {}
   std::array<std::int64_t, 2> sizes;
+  std::size_t axis;  // of a node that checks several, in order
 };
 
 inline void expect(bool condition) {
   if (!condition) throw Contradiction();
 }
 
-inline void expect_equal(std::int64_t one, std::int64_t other) {
-  if (one != other) throw Contradiction(one, other);
+inline void expect_equal(std::int64_t one, std::int64_t other, std::size_t axis = 0) {
+  if (one != other) throw Contradiction(one, other, axis);
 }
 
 inline void require(bool condition) {

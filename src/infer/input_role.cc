@@ -54,6 +54,12 @@ bool reads_as_mask(const graph::Model& model, graph::Use use) {
   return model.traits_of(use.node).has(Trait::Attention) && use.slot > 2;
 }
 
+/// Along the last axis but one, as a cache grows. Images are joined along their channels.
+bool appends_rows(const graph::Model& model, graph::NodeId node, std::size_t rank) {
+  const std::int64_t axis = model.nodes[node].int_attribute("axis", 0);
+  return is_among(model.op_of(node), "Concat") && (axis == -2 || std::cmp_equal(axis + 2, rank));
+}
+
 /// Visits the uses of `input`, and of all that keeps its values, also in functions.
 void for_each_use(const graph::Model& model, ValueId input, auto visit) {
   std::set<ValueId> seen{kNone, input};
@@ -80,19 +86,19 @@ void for_each_use(const graph::Model& model, ValueId input, auto visit) {
 
 InputRole role_of(const graph::Model& model, const graph::Port& input) {
   const graph::Type type = model.type_of(input);
+  const std::size_t rank = type.shape ? type.shape->size() : 0;
   InputRole role;
   bool used_as_mask = false;
   for_each_use(model, input.value, [&](graph::Use use) {
     const std::int64_t rows = is_floating(type.element) ? 0 : rows_at(model, use);
     if (rows > 0 && (role.table_rows == 0 || rows < role.table_rows)) role.table_rows = rows;
     used_as_mask |= reads_as_mask(model, use);
-    role.is_cache |= is_among(model.op_of(use.node), "Concat") ||
+    role.is_cache |= appends_rows(model, use.node, rank) ||
                      (model.traits_of(use.node).has(Trait::Attention) && use.slot > 2);
   });
 
   // A name only tips the balance: "masked_image" is no mask, and "mask_positions" is an index.
   const bool named = lower_case(model.values[input.value].name).contains("mask");
-  const std::size_t rank = type.shape ? type.shape->size() : 0;
   role.is_mask = role.table_rows == 0 &&
                  (is_floating(type.element)
                       ? named && used_as_mask

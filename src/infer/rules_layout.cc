@@ -122,7 +122,7 @@ Dims concat(const Call& call, std::size_t /*output*/) {
     expect(call.dims(input).size() == dims.size());
     for (std::size_t other = 0;
          other < dims.size() && product(call.dims(input)) > 0 && product(dims) > 0; ++other) {
-      if (other != axis) expect_equal(dims[other], call.dims(input)[other]);
+      if (other != axis) expect_equal(dims[other], call.dims(input)[other], other);
     }
     dims[axis] = plus(dims[axis], call.dims(input)[axis]);
   }

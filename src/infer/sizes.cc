@@ -46,7 +46,7 @@ std::vector<Axis> open_axes(const graph::Model& model) {
       continue;
     const InputRole role = role_of(model, port);
     const bool is_image = shape.size() > 3 && !role.is_mask && !shape[shape.size() - 2].size &&
-                          !shape.back().size && (!role.is_cache || shape[1].size.value_or(0) <= 4);
+                          !shape.back().size && !role.is_cache;
     for (std::size_t at = 0; at < shape.size(); ++at) {
       Axis axis{dim_name(shape[at], value.name, at)};
       if (axis.name.empty()) continue;
@@ -103,7 +103,7 @@ class Chooser {
         if (!tried.insert(guess).second) continue;
         if (trials-- == 0) return;
         Shapes found = infer_shapes(model_, guess);
-        if (found.known <= shapes.known) continue;
+        if (!is_further(found, shapes)) continue;
         dims = std::move(guess);
         shapes = std::move(found);
         better = true;
@@ -116,6 +116,17 @@ class Chooser {
   static bool has_contradiction(const Shapes& shapes) {
     return std::ranges::any_of(shapes.faults,
                                [](const Fault& fault) { return fault.shapes.has_value(); });
+  }
+
+  /// One node may need several sizes mended, and then no shape is won until the last.
+  static bool is_further(const Shapes& now, const Shapes& before) {
+    return now.known != before.known ? now.known > before.known : stage_of(now) > stage_of(before);
+  }
+
+  static std::size_t stage_of(const Shapes& shapes) {
+    const auto fault = std::ranges::find_if(
+        shapes.faults, [](const Fault& each) { return each.shapes.has_value(); });
+    return fault == shapes.faults.end() ? SIZE_MAX : fault->shapes->axis;
   }
 
   static std::optional<std::int64_t> evaluate(std::string_view text, const DimValues& dims) {

@@ -156,6 +156,7 @@ void Walker::step(Run& run, const graph::Node& node) {
   const Rule* rule =
       node.callee == kNone || node.schema != kNone ? methods_[node.op].second : nullptr;
   std::optional<Contradiction> contradiction;
+  const bool is_certain = subgraphs_ == 0 && !used_annotation_;
   Outcome outcome;
   if (rule == nullptr) outcome = outcome_of(call);
   for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
@@ -171,7 +172,7 @@ void Walker::step(Run& run, const graph::Node& node) {
     shapes_.known += facts_[value]->dims ? 1 : 0;
   }
   if (contradiction || (rule != nullptr && mixes_types(*rule, call)))
-    note_fault(call, contradiction);
+    note_fault(call, contradiction, is_certain);
 
   step.understood = outcome.understood;
   if (!outcome.nested.runs.empty()) {
@@ -181,11 +182,12 @@ void Walker::step(Run& run, const graph::Node& node) {
   run.steps.push_back(step);
 }
 
-void Walker::note_fault(const Call& call, const std::optional<Contradiction>& shapes) {
+void Walker::note_fault(const Call& call, const std::optional<Contradiction>& shapes,
+                        bool is_certain) {
   if (shapes_.faults.size() == kMostFaults) return;
   Fault fault{.node = static_cast<graph::NodeId>(&call.node - model_.nodes.data()),
               .shapes = shapes,
-              .is_certain = !shapes || (subgraphs_ == 0 && !used_annotation_)};
+              .is_certain = !shapes || is_certain};
   for (const Fact* input : call.inputs | std::views::take(kMostFaults)) {
     if (input != nullptr) fault.inputs += (fault.inputs.empty() ? "" : ", ") + to_string(*input);
   }

@@ -36,7 +36,7 @@ class Walker {
   std::optional<RunId> run(graph::GraphId id, Facts inputs);
   void step(Run& run, const graph::Node& node);
   Outcome outcome_of(const Call& call);
-  void note_fault(const Call& call, const std::optional<Contradiction>& shapes);
+  void note_fault(const Call& call, const std::optional<Contradiction>& shapes, bool is_certain);
   const Fact* fact_at(graph::ValueId value);
   const Fact* input_fact(const graph::Port& port);
   const Fact* annotated(const Fact* fact, graph::TypeId declared);

@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "report/verdict.h"
+#include "runtime/settings.h"
 
 namespace archdiff::publish {
 namespace {
@@ -40,6 +41,16 @@ bool judged(const report::Model& model, results::Verdict verdict) {
   });
 }
 
+/// Whoever loosens the measurement's tolerance has said what is to count as drift.
+bool drifts(const report::SubModel& sub_model) {
+  const auto& measurement = sub_model.measurement;
+  const runtime::Settings usual;
+  if (measurement && measurement->drifted) return true;
+  const bool is_tolerated = measurement && !measurement->outputs.empty() &&
+                            (measurement->atol > usual.atol || measurement->rtol > usual.rtol);
+  return sub_model.has_verdict(results::Verdict::Different) && !is_tolerated;
+}
+
 }  // namespace
 
 bool hits(const report::Model& model, Gate gate) {
@@ -51,9 +62,7 @@ bool hits(const report::Model& model, Gate gate) {
       return measured(model, &runtime::Measurement::regression) ||
              std::ranges::contains(model.metrics, metrics::Verdict::Regression,
                                    &metrics::MetricChange::verdict);
-    case Gate::Drift:
-      return measured(model, &runtime::Measurement::drifted) ||
-             judged(model, results::Verdict::Different);
+    case Gate::Drift: return std::ranges::any_of(model.sub_models, drifts);
     case Gate::Broken: return judged(model, results::Verdict::Broken);
     case Gate::Unchecked: return judged(model, results::Verdict::Unknown);
     case Gate::BaseFailed: return failed(model, Side::Base);

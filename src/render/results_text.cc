@@ -16,6 +16,11 @@ using results::Results;
 using results::Verdict;
 using results::WeightsUsed;
 
+/// The runtime's messages may end in one.
+std::string_view without_stop(std::string_view text) {
+  return text.substr(0, text.find_last_not_of('.') + 1);
+}
+
 void add_trials(Phrase& phrase, const Results& results) {
   if (results.runtime_version.empty()) return;
   if (results.sizes.size() > 1) phrase.words(fmt::format(" at {} sizes", results.sizes.size()));
@@ -26,8 +31,9 @@ void add_trials(Phrase& phrase, const Results& results) {
 void add_shift(Phrase& phrase, const Results& results) {
   if (results.outputs.empty()) return;
   const results::Shift& most = results.outputs.front();
-  phrase.words(". ").code(most.name).words(
-      fmt::format(" moves by {}%", format_small(std::min(100 * most.relative, 99.0))));
+  const double percent = 100 * most.relative;
+  phrase.words(". ").code(most.name).words(fmt::format(
+      " moves by {}%", percent < 10 ? format_small(percent) : fmt::format("{:.0f}", percent)));
   if (results.verdict != Verdict::Close) return;
   phrase.words(fmt::format(", cosine similarity {:.5f}", std::floor(most.cosine * 1e5) / 1e5));
   if (most.top1)
@@ -46,7 +52,7 @@ Phrase results_phrase(const Results& results) {
       if (!results.node.empty()) phrase.words(". Most is lost at ").code(results.node);
       break;
     case Verdict::Unknown:
-      phrase.words("Results unknown: ").words(results.reason);
+      phrase.words("Results unknown: ").words(without_stop(results.reason));
       if (!results.node.empty()) phrase.words(", at ").code(results.node);
       return phrase.words(". ").words(results.remedy);
     case Verdict::Different:
@@ -67,7 +73,7 @@ Phrase results_phrase(const Results& results) {
 
 std::string_view effect_words(Verdict effect) {
   constexpr auto kWords = std::to_array<std::string_view>(
-      {"Harmless: ", "Close: ", "Unchecked: ", "Changes results: ", "Breaks it: "});
+      {"Keeps results: ", "Close: ", "Unchecked: ", "Changes results: ", "Breaks it: "});
   return kWords.at(std::to_underlying(effect));
 }
 

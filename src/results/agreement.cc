@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <ranges>
 
 namespace archdiff::results {
@@ -32,11 +33,12 @@ bool is_excused(double base, double head, const Tolerance& tolerance) {
          (tolerance.skips_overflow && !(std::isfinite(base) && std::isfinite(head)));
 }
 
-bool agree_in_each(const Array& base, const Array& head, const Tolerance& tolerance) {
+/// `typical` keeps base's typical_size(), which is seldom needed and slow to find.
+bool agree_in_each(const Array& base, const Array& head, const Tolerance& tolerance,
+                   std::optional<double>& typical) {
   const bool is_real = is_floating(base.type) || is_floating(head.type);
   const double step = std::max(precision_of(base.type).relative, precision_of(head.type).relative);
   const double relative = is_real ? std::max(tolerance.relative, std::min(8 * step, 0.1)) : 0;
-  std::optional<double> typical;
   for (std::size_t index = 0, count = base.numbers(); index < count; ++index) {
     const double was = base.number(index);
     const double now = head.number(index);
@@ -65,13 +67,14 @@ bool agree_in_all(const Array& base, const Array& head, const Tolerance& toleran
   return sum.relative() <= tolerance.loss;
 }
 
-bool same_numbers(const Array& base, const Array& head, const Tolerance& tolerance) {
+bool same_numbers(const Array& base, const Array& head, const Tolerance& tolerance,
+                  std::optional<double>& typical) {
   if (base.type == head.type && base.bytes == head.bytes) return true;
   if (base.numbers() == 0 || base.numbers() != head.numbers())
     return base.bytes.empty() && head.bytes.empty();
   // A double holds only the smaller integers of 64 bits.
   if (base.type == head.type && !is_floating(base.type) && tolerance.loss == 0) return false;
-  return agree_in_each(base, head, tolerance) ||
+  return agree_in_each(base, head, tolerance, typical) ||
          (tolerance.loss > 0 && agree_in_all(base, head, tolerance));
 }
 
@@ -81,15 +84,23 @@ bool have_same_shape(const runtime::Result& base, const runtime::Result& head) {
   return std::ranges::equal(base, head, {}, &Array::dims, &Array::dims);
 }
 
-bool hold_same_numbers(const runtime::Result& base, const runtime::Result& head,
-                       const Tolerance& tolerance) {
-  return std::ranges::equal(base, head, [&](const Array& was, const Array& now) {
-    return same_numbers(was, now, tolerance);
+bool occurs_in(const runtime::Result& result, const runtime::Values& others,
+               const Tolerance& tolerance) {
+  if (result.size() != 1) return false;
+  const Array& array = result.front();
+  std::optional<double> typical;
+  return std::ranges::any_of(others | std::views::values, [&](const runtime::Result& other) {
+    return other.size() == 1 &&
+           (other.front().type != array.type || other.front().bytes.size() == array.bytes.size()) &&
+           same_numbers(array, other.front(), tolerance, typical);
   });
 }
 
 bool agree(const runtime::Result& base, const runtime::Result& head, const Tolerance& tolerance) {
-  return have_same_shape(base, head) && hold_same_numbers(base, head, tolerance);
+  return std::ranges::equal(base, head, [&](const Array& was, const Array& now) {
+    std::optional<double> typical;
+    return was.dims == now.dims && same_numbers(was, now, tolerance, typical);
+  });
 }
 
 graph::DistanceSum distance(const runtime::Result& base, const runtime::Result& head) {

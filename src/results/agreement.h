@@ -2,6 +2,7 @@
 
 #include "graph/distance.h"
 #include "runtime/array.h"
+#include "runtime/session.h"
 
 namespace archdiff::results {
 
@@ -18,9 +19,9 @@ struct Tolerance {
 /// In shape, and in every element.
 bool agree(const runtime::Result& base, const runtime::Result& head, const Tolerance& tolerance);
 
-/// The same, but in any shape.
-bool hold_same_numbers(const runtime::Result& base, const runtime::Result& head,
-                       const Tolerance& tolerance);
+/// Whether any of `others` has the numbers of `result` in their order, in whichever shape.
+bool occurs_in(const runtime::Result& result, const runtime::Values& others,
+               const Tolerance& tolerance);
 
 bool have_same_shape(const runtime::Result& base, const runtime::Result& head);
 

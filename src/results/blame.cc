@@ -16,6 +16,12 @@ namespace {
 
 using runtime::Values;
 
+Outcome small_errors() {
+  return {Verdict::Unknown,
+          "the outputs differ, but no single change makes them: small errors add up",
+          "Run --measure with real tensors under measure.inputs."};
+}
+
 class Trial {
  public:
   Trial(const Court& court, const Piece& piece, const runtime::Feeds& feeds, Sides<Values> values,
@@ -49,7 +55,10 @@ class Trial {
     wrong.insert(wrong.end(), first.begin(), first.end());
     std::vector<Ruling> rulings;
     for (const ValuePair value : wrong) {
-      if (!agrees(value, tolerance_)) rulings.push_back(rule_on(value));
+      if (agrees(value, std::ranges::contains(piece_.exits, value) ? tolerance_ : inner_)) continue;
+      rulings.push_back(rule_on(value));
+      // Rounding might do as much. The edit's own window will tell.
+      if (agrees(value, tolerance_)) rulings.back().outcome = small_errors();
     }
     if (!first.empty() || rulings.empty()) rulings.push_back(rule_on_rest());
     forced = forced_;
@@ -109,9 +118,7 @@ class Trial {
     if (is_new) {
       Tolerance exact = inner_;
       exact.loss = 0;  // a residual stream is about the same in many places
-      known->second = std::ranges::any_of(values_[opposite(side)], [&](const auto& other) {
-        return hold_same_numbers(*own, other.second, exact);
-      });
+      known->second = occurs_in(*own, values_[opposite(side)], exact);
     }
     return known->second;
   }
@@ -146,6 +153,12 @@ class Trial {
     const std::vector<ValuePair> exits = wrong_exits();
     std::vector<ValueId> ends;
     for (const ValuePair exit : exits) ends.push_back(exit.head);
+    // A slight fault shows where it starts only on a closer look, and else anywhere below.
+    const auto is_slight = [&](ValuePair exit) { return agrees(exit, {.relative = 3e-3}); };
+    if (!exits.empty() && std::ranges::all_of(exits, is_slight)) {
+      inner_.relative = std::min(inner_.relative, 1e-5);
+      has_equal_ = {};
+    }
     const std::unordered_set<NodeId> live = cone(Side::Head, ends, false);
 
     std::vector<ValuePair> first;
@@ -281,9 +294,7 @@ class Trial {
     for (const ValuePair exit : wrong_exits()) {
       for (const Side side : kSides) ends[side].push_back(exit[side]);
     }
-    return {{Verdict::Unknown,
-             "the outputs differ, but no single change makes them: small errors add up",
-             "Run --measure with real tensors under measure.inputs."},
+    return {small_errors(),
             edited_in({cone(Side::Base, ends.base, false), cone(Side::Head, ends.head, false)},
                       Edit::Redefined)};
   }

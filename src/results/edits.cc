@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <ranges>
+#include <unordered_map>
 
 #include "graph/quantization.h"
+#include "graph/tensor_data.h"
+#include "results/namesakes.h"
 
 namespace archdiff::results {
 namespace {
@@ -28,10 +31,9 @@ class EditFinder {
   }
 
   Edits find() && {
-    for (const diff::Change& record : pair_.diff.changes) {
-      edits_.nodes_of_record.emplace_back();
-      visit(record);
-    }
+    for (const diff::Change& record : pair_.diff.changes) visit(record);
+    marked_ = nullptr;
+    mark_misplaced();
     for (const Side side : kSides) raise_owners(side);
     return std::move(edits_);
   }
@@ -40,7 +42,7 @@ class EditFinder {
   void mark(Side side, NodeId node, Edit edit) {
     if (node == kNone) return;
     edits_.nodes[side][node] = std::max(edits_.nodes[side][node], edit);
-    edits_.nodes_of_record.back()[side].push_back(node);
+    if (marked_ != nullptr) (*marked_)[side].push_back(node);
   }
 
   void mark_where(Edit edit, auto applies) {
@@ -58,6 +60,7 @@ class EditFinder {
 
   void visit(const diff::Change& record) {
     for (const diff::Change& inner : record.changes) visit(inner);
+    marked_ = &edits_.nodes_of_record[&record];
     if (record.tensor && !record.tensor->pairs.empty()) {
       for (const std::uint32_t number : record.tensor->pairs)
         visit_tensors(record, pair_.diff.tensors[number]);
@@ -133,6 +136,19 @@ class EditFinder {
     });
   }
 
+  void mark_misplaced() {
+    std::unordered_map<ValueId, ValueId> namesake_of;
+    for (const auto [base, head] : find_namesakes(pair_)) namesake_of.emplace(head, base);
+    for (const diff::TensorPair& tensors : pair_.diff.tensors) {
+      const auto namesake = namesake_of.find(tensors.values.head);
+      if (namesake == namesake_of.end() || namesake->second == tensors.values.base) continue;
+      for (const Sides<NodeId> readers : tensors.readers) {
+        for (const Side side : kSides) mark(side, readers[side], Edit::Changed);
+        edits_.misplaced = std::min(edits_.misplaced, tensors.values.head);
+      }
+    }
+  }
+
   void raise_owners(Side side) {
     const graph::Model& model = pair_[side];
     std::vector<Edit> of_function(model.functions.size());
@@ -155,6 +171,7 @@ class EditFinder {
   const Pair& pair_;
   bool as_shipped_;
   Edits edits_;
+  NodeLists* marked_ = nullptr;  // of the record in hand
 };
 
 bool lies_near_change(const graph::Model& model, const std::vector<Edit>& edits, NodeId node,
@@ -217,6 +234,18 @@ bool holds_new_weight(const Pair& pair, const diff::Change& record) {
 
 Edits find_edits(const Pair& pair, bool as_shipped) {
   return EditFinder(pair, as_shipped).find();
+}
+
+bool are_only_moved(const Pair& pair) {
+  return std::ranges::all_of(pair.diff.changes, [&](const diff::Change& record) {
+    if (!is_new_weight(pair, record)) return !holds_new_weight(pair, record);
+    const graph::Tensor& now =
+        pair.tensor(Side::Head, pair.diff.tensors[record.tensor->pairs.front()].values.head);
+    return std::ranges::any_of(pair[Side::Base].tensors, [&](const graph::Tensor& was) {
+      return was.type == now.type && was.dims == now.dims && was.has_data() &&
+             same_values(was, now);
+    });
+  });
 }
 
 bool may_be_folded(const Pair& pair, const Edits& edits) {

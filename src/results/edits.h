@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <unordered_map>
 #include <vector>
 
 #include "diff/diff.h"
@@ -28,6 +29,12 @@ struct Pair {
     return models[side]->tensors[models[side]->values[value].tensor];
   }
 
+  /// It has values, and we were not told to leave them unread.
+  bool is_usable(Side side, ValueId constant) const {
+    return tensor(side, constant).has_data() &&
+           !(ignores_weights && tensor(side, constant).is_weight);
+  }
+
   /// What the other side reads where `use` reads `value`. kNone if its node has no partner.
   ValueId counterpart(Side side, ValueId value, graph::Use use) const;
 };
@@ -43,9 +50,11 @@ enum class Edit : std::uint8_t {
 struct Edits {
   /// By node. One that runs a graph has the edits of that graph too.
   Sides<std::vector<Edit>> nodes;
-  std::vector<NodeLists> nodes_of_record;  // by position in the diff
+  std::unordered_map<const diff::Change*, NodeLists> nodes_of_record;
   /// The relative error that the coarsest new type explains, or 0.
   double loss = 0;
+  /// A weight of head without values that stands where base has another, or kNone.
+  ValueId misplaced = kNone;
 
   bool any() const;
 };
@@ -57,6 +66,9 @@ bool holds_new_weight(const Pair& pair, const diff::Change& record);
 
 /// With `as_shipped`, a node that reads a new weight is changed. Else it is to read base's.
 Edits find_edits(const Pair& pair, bool as_shipped);
+
+/// Whether base has the values of each new weight too, in another place.
+bool are_only_moved(const Pair& pair);
 
 /// Whether each new weight lies beside a rewrite, as where a BatchNormalization was folded in.
 bool may_be_folded(const Pair& pair, const Edits& edits);

@@ -13,12 +13,6 @@ namespace {
 using diff::Field;
 using diff::Kind;
 
-bool has_detail(const diff::Change& record, Field field) {
-  return std::ranges::contains(record.details, field, &diff::Detail::field) ||
-         std::ranges::any_of(record.changes,
-                             [&](const diff::Change& inner) { return has_detail(inner, field); });
-}
-
 std::optional<Outcome> outcome_of_port(const diff::PortRef& port, const diff::Change& record) {
   if (!port.is_input && port.position.head == kNone)
     return Outcome{Verdict::Different, fmt::format("the output {} is gone", port.name)};
@@ -44,18 +38,20 @@ std::optional<Outcome> outcome_of_port(const diff::PortRef& port, const diff::Ch
 }
 
 std::optional<Outcome> outcome_of(const Pair& pair, const diff::Change& record, bool as_shipped) {
-  if (holds_new_weight(pair, record) && !as_shipped)
+  if (is_new_weight(pair, record) && !as_shipped)
     return Outcome{Verdict::Different, "weights have new values"};
-  if (has_detail(record, Field::UnknownFields))
+  if (std::ranges::contains(record.details, Field::UnknownFields, &diff::Detail::field))
     return Outcome{Verdict::Unknown,
                    "fields from a newer ONNX changed, and archdiff cannot run them",
                    "Update archdiff."};
-  return record.port ? outcome_of_port(*record.port, record) : std::nullopt;
+  return std::nullopt;
 }
 
-class Effects {
+/// Spreads what the runs said of some nodes to the nodes that belong with them.
+class NodeEffects {
  public:
-  Effects(const Pair& pair, const Tally& tally) : pair_(pair), tally_(tally) {
+  NodeEffects(const Pair& pair, const Tally& tally, bool trusts_trials)
+      : pair_(pair), tally_(tally), trusts_trials_(trusts_trials) {
     for (const Side side : kSides) {
       for (NodeId node = 0; node < pair[side].nodes.size(); ++node)
         nodes_[side].push_back(tally.of(side, node));
@@ -68,7 +64,7 @@ class Effects {
     Verdict effect = Verdict::Same;
     for (const Side side : kSides) {
       for (const NodeId node : nodes[side]) {
-        effect = std::max({effect, nodes_[side][node], of_callers(side, node)});
+        effect = std::max({effect, nodes_[side][node], of_holder(side, node)});
         if (record.kind != Kind::ChangedConnectivity) continue;
         // It reads a node that came or went, which is one change with it.
         for (const ValueId input : pair_[side].nodes[node].inputs) {
@@ -79,6 +75,17 @@ class Effects {
       }
     }
     return effect;
+  }
+
+  /// An input that came or went does what its readers do. It is not what makes them fail.
+  Verdict of_input(const diff::PortRef& port) const {
+    if (!port.is_input || match::on_both_sides(port.position)) return Verdict::Same;
+    const Side side = port.position.head == kNone ? Side::Base : Side::Head;
+    Verdict effect = Verdict::Same;
+    for (const graph::Use use :
+         pair_[side].uses_of(pair_[side].main().inputs[port.position[side]].value))
+      effect = std::max(effect, nodes_[side][use.node]);
+    return effect == Verdict::Broken ? Verdict::Unknown : effect;
   }
 
  private:
@@ -96,24 +103,45 @@ class Effects {
     nodes_[side][node] = std::max(nodes_[side][node], best.value_or(Verdict::Same));
   }
 
-  Verdict of_callers(Side side, NodeId node) const {
+  /// What the If, the Loop or the calls around a node do, unless the node did no harm on its own.
+  Verdict of_holder(Side side, NodeId node) const {
     const graph::Model& model = pair_[side];
-    const graph::FunctionId function = model.graphs[model.nodes[node].graph].function;
-    if (function == kNone) return Verdict::Same;
-    const auto [known, is_new] = of_function_[side].try_emplace(function, Verdict::Same);
+    const graph::Graph& graph = model.graphs[model.nodes[node].graph];
+    const auto of_node = [&](NodeId holder) {
+      return std::max(tally_.of(side, holder), of_holder(side, holder));
+    };
+    if (trusts_trials_ && tally_.has_passed_trials(side, node)) return Verdict::Same;
+    if (graph.owner != kNone) return of_node(graph.owner);
+    if (graph.function == kNone) return Verdict::Same;
+    const auto [known, is_new] = of_calls_[side].try_emplace(graph.function, Verdict::Same);
     for (NodeId caller = 0; is_new && caller < model.nodes.size(); ++caller) {
-      if (model.nodes[caller].callee == function)
-        known->second =
-            std::max({known->second, tally_.of(side, caller), of_callers(side, caller)});
+      if (model.nodes[caller].callee == graph.function)
+        known->second = std::max(known->second, of_node(caller));
     }
     return known->second;
   }
 
   const Pair& pair_;
   const Tally& tally_;
+  bool trusts_trials_;
   Sides<std::vector<Verdict>> nodes_;
-  mutable Sides<std::map<graph::FunctionId, Verdict>> of_function_;
+  mutable Sides<std::map<graph::FunctionId, Verdict>> of_calls_;
 };
+
+Effects effects_of_runs(const Pair& pair, const Edits& edits, const NodeEffects& of_nodes) {
+  Effects effects;
+  const auto add_runs = [&](this auto self, const diff::Change& record, Verdict of_holder) -> void {
+    const NodeLists& nodes = edits.nodes_of_record.at(&record);
+    const Verdict least = edits.loss > 0 ? Verdict::Close : Verdict::Same;
+    const bool is_of_holder = nodes == NodeLists() && !record.tensor;
+    const Verdict effect = std::max(least, is_of_holder ? of_holder : of_nodes.of(record, nodes));
+    effects[&record] = effect;
+    for (const diff::Change& inner : record.changes) self(inner, effect);
+  };
+  for (const diff::Change& record : pair.diff.changes)
+    add_runs(record, record.port ? of_nodes.of_input(*record.port) : Verdict::Same);
+  return effects;
+}
 
 }  // namespace
 
@@ -127,23 +155,30 @@ bool needs_run(const diff::Change& record) {
           record.kind != Kind::WeightsChange);
 }
 
-std::vector<Verdict> effects_of_records(const Pair& pair, const Edits& edits, bool as_shipped,
-                                        Tally& tally) {
+Effects effects_of_records(const Pair& pair, const Edits& edits, bool as_shipped, Tally& tally) {
   const Verdict of_runs = tally.results.verdict;
-  const Effects of_nodes(pair, tally);
-  std::vector<Verdict> effects;
-  for (const auto& [record, nodes] : std::views::zip(pair.diff.changes, edits.nodes_of_record))
-    effects.push_back(
-        std::max(of_nodes.of(record, nodes), edits.loss > 0 ? Verdict::Close : Verdict::Same));
+  const auto explains = [&](const auto& entry) {
+    return entry.first->changes.empty() && entry.second == of_runs;
+  };
+  Effects effects = effects_of_runs(pair, edits, {pair, tally, /*trusts_trials=*/true});
+  if (std::ranges::none_of(effects, explains))
+    effects = effects_of_runs(pair, edits, {pair, tally, /*trusts_trials=*/false});
 
   // What no node is to blame for lies with the ports and the versions.
-  const bool is_explained = std::ranges::contains(effects, of_runs);
-  for (const auto& [record, effect] : std::views::zip(pair.diff.changes, effects)) {
-    if (!is_explained && needs_run(record)) effect = std::max(effect, of_runs);
-    if (const std::optional<Outcome> outcome = outcome_of(pair, record, as_shipped)) {
-      tally.add(*outcome);
-      effect = std::max(effect, outcome->verdict);
-    }
+  const bool is_explained = std::ranges::any_of(effects, explains);
+  const auto add = [&](const diff::Change& record, const std::optional<Outcome>& outcome) {
+    if (!outcome) return;
+    tally.add(*outcome);
+    effects[&record] = std::max(effects[&record], outcome->verdict);
+  };
+  const auto add_own = [&](this auto self, const diff::Change& record) -> void {
+    add(record, outcome_of(pair, record, as_shipped));
+    std::ranges::for_each(record.changes, self);
+  };
+  for (const diff::Change& record : pair.diff.changes) {
+    if (!is_explained && needs_run(record)) effects[&record] = std::max(effects[&record], of_runs);
+    if (record.port) add(record, outcome_of_port(*record.port, record));
+    add_own(record);
   }
   return effects;
 }

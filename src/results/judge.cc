@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "results/breakage.h"
 #include "results/effects.h"
 #include "results/sites.h"
 #include "results/whole.h"
@@ -43,7 +44,11 @@ class Judge {
                         is_newly_misdeclared(pair_, shapes);
     if (is_due) run();
 
-    std::vector<Verdict> effects = effects_of_records(pair_, edits_, as_shipped_, tally_);
+    Effects effects = effects_of_records(pair_, edits_, as_shipped_, tally_);
+    if (tally_.results.verdict == Verdict::Different && edits_.misplaced != kNone &&
+        !std::ranges::contains(effects | std::views::values, Verdict::Different))
+      tally_.results.reason = fmt::format("the weight {} is now read where another one was",
+                                          pair_[Side::Head].values[edits_.misplaced].name);
     tally_.results.weights = bench_.weights_used();
     tally_.results.runtime_version = bench_.version();
     return {std::move(tally_.results), std::move(effects)};
@@ -77,7 +82,7 @@ class Judge {
         if (is_small && whole.judge(sample)) {
           ++tried;
           if (!compared && whole.has_compared()) compared = std::move(sample);
-          if (compared || !whole.obstacle()) continue;
+          if (compared) continue;
         } else if (!is_small) {
           ++tried;
         }
@@ -89,7 +94,11 @@ class Judge {
       }
     }
     if (compared) {
-      judge_sites(court_, *compared, /*whole_has_run=*/true);
+      judge_sites(court_, *compared, std::nullopt);
+      // Where base ran at few sizes, its parts may run at more.
+      for (const Sample& sample : unrun) {
+        if (tally_.results.sizes.size() < kEnough) judge_sites(court_, sample, std::nullopt);
+      }
       whole.conclude();
     } else {
       judge_in_parts(unrun, whole.obstacle() ? whole.obstacle() : obstacle);
@@ -99,8 +108,7 @@ class Judge {
   /// The model is too large, or `obstacle` kept it from running.
   void judge_in_parts(const std::vector<Sample>& samples, const std::optional<Outcome>& obstacle) {
     for (const Sample& sample : samples) add_faults(sample);
-    if (tally_.results.verdict == Verdict::Broken || samples.empty() ||
-        !samples.front().misfit.empty()) {
+    if (samples.empty() || !samples.front().misfit.empty()) {
       tally_.add_for_all(obstacle.value_or(
           Outcome{Verdict::Unknown, "no input suits both sides",
                   "Export both sides with the same input shapes, or give sizes under dims."}));
@@ -117,10 +125,15 @@ class Judge {
       if (!std::ranges::contains(tally_.results.sizes, sample.dims())) {
         if (tally_.results.verdict != Verdict::Broken)
           tally_.results.sizes.push_back(sample.dims());
-        judge_sites(court_, sample, /*whole_has_run=*/false);
+        judge_sites(court_, sample,
+                    obstacle.value_or(Outcome{
+                        Verdict::Unknown,
+                        "the model is too large to run whole, and a change cannot be judged apart",
+                        "Export it with fewer or smaller layers as well."}));
       }
     }
-    if (bench_.version().empty()) tally_.results.sizes.clear();
+    if (bench_.version().empty() && tally_.results.verdict != Verdict::Broken)
+      tally_.results.sizes.clear();
   }
 
   /// What inference alone shows.
@@ -130,9 +143,10 @@ class Judge {
     if (fault == sample.sized.shapes.head.faults.end() ||
         !sample.sized.shapes.base.faults.empty() || !sample.misfit.empty())
       return;
-    tally_.add_broken(
+    add_breakage(
+        court_, sample,
         fmt::format("{} cannot take {}", pair_[Side::Head].op_of(fault->node).type, fault->inputs),
-        fault->node, fault->shapes ? sample.dims() : graph::DimValues());
+        fault->node, fault->shapes.has_value());
   }
 
   const Pair& pair_;
@@ -154,7 +168,7 @@ Judgement judge(const Pair& pair, const Sides<infer::Shapes>& shapes, const Opti
 
   if (may_be_folded(pair, find_edits(pair, /*as_shipped=*/false))) {
     Judgement folded = Judge(pair, options, /*as_shipped=*/true).judge(shapes);
-    if (folded.results.verdict <= Verdict::Close) return folded;
+    if (folded.results.verdict <= Verdict::Close || are_only_moved(pair)) return folded;
   }
   return Judge(pair, options, /*as_shipped=*/false).judge(shapes);
 }

@@ -19,7 +19,7 @@ struct Options {
 
 struct Judgement {
   Results results;
-  std::vector<Verdict> effects;  // by position in the diff
+  Effects effects;
 };
 
 /// Whether head computes what base does, and what each record has to do with it. `shapes` are at

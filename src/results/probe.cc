@@ -28,13 +28,13 @@ class Prober {
          const runtime::Sample& sample)
       : court_(court), window_(window), piece_(window.piece), layouts_(layouts), sample_(sample) {}
 
-  Probe run() {
+  Probe run(bool blames) {
     try {
-      Probe result = try_draw({});
-      if (result.state == State::Unfit) result = try_draw({.is_positive = true});
+      Probe result = try_draw({}, blames);
+      if (result.state == State::Unfit) result = try_draw({.is_positive = true}, blames);
       for (const double scale :
            result.state == State::Agrees ? other_scales() : std::set<double>()) {
-        Probe scaled = try_draw({.scale = scale});
+        Probe scaled = try_draw({.scale = scale}, /*blames=*/true);
         if (scaled.state == State::Unfit || scaled.state == State::Agrees) continue;
         for (Ruling& ruling : scaled.rulings) {
           if (ruling.outcome.verdict == Verdict::Different)
@@ -45,14 +45,16 @@ class Prober {
       }
       return result;
     } catch (const Failure& failure) {
-      const bool is_broken = failure.side == Side::Head && failure.blames_model() &&
-                             !window_.is_open && piece_.graphs.head == graph::kMainGraph;
+      const bool is_broken =
+          failure.side == Side::Head && failure.blames_model() && !window_.is_open &&
+          piece_.graphs.head == graph::kMainGraph &&
+          (failure.culprit == kNone || std::ranges::contains(window_.core.head, failure.culprit));
       const Outcome broken{
           Verdict::Broken,
           failure.what(),
           {},
           failure.culprit == kNone ? "" : describe(court_.pair[Side::Head], failure.culprit)};
-      return {is_broken ? State::Apart : State::Unfit,
+      return {is_broken ? State::Differs : State::Unfit,
               {{is_broken ? broken : unknown_for(failure), edited()}}};
     } catch (const runtime::NoInput& error) {
       return {State::Unfit,
@@ -155,7 +157,7 @@ class Prober {
     return values;
   }
 
-  Probe try_draw(const Draw& draw) {
+  Probe try_draw(const Draw& draw, bool blames) {
     const Values base = run_side(Side::Base, draw);
     const Values head = run_side(Side::Head, draw);
     if (!std::ranges::all_of(piece_.exits,
@@ -192,6 +194,7 @@ class Prober {
       is_apart |= relative > 2e-3 || relative == 0;
     }
     if (std::isinf(tightest.floor)) return {};
+    if (is_apart && !blames) return {State::Apart};
 
     std::vector<ValuePair> forced;
     return {is_apart ? State::Apart : State::Differs,
@@ -211,9 +214,9 @@ class Prober {
 }  // namespace
 
 Probe probe(const Court& court, const Window& window, const Sides<Layout>& layouts,
-            const runtime::Sample& sample) {
+            const runtime::Sample& sample, bool blames) {
   court.bench.make_room();
-  return window.piece.exits.empty() ? Probe() : Prober(court, window, layouts, sample).run();
+  return window.piece.exits.empty() ? Probe() : Prober(court, window, layouts, sample).run(blames);
 }
 
 }  // namespace archdiff::results

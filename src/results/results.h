@@ -5,12 +5,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
+#include "diff/change.h"
 #include "graph/size_expression.h"
 #include "support/enum_names.h"
 
-// Whether head still computes what base does: plain data that stands without the models.
+// Whether head still computes what base does, as plain data.
 namespace archdiff::results {
 
 /// From best to worst. docs/results.md says what each promises.
@@ -36,6 +38,9 @@ struct Shift {
 
   bool operator==(const Shift&) const = default;
 };
+
+/// Of each record, at any depth.
+using Effects = std::unordered_map<const diff::Change*, Verdict>;
 
 struct Results {
   Verdict verdict = Verdict::Same;

@@ -14,13 +14,16 @@ constexpr std::size_t kMaxProbes = 600;
 
 class SiteJudge {
  public:
-  SiteJudge(const Court& court, const runtime::Sample& sample, bool whole_has_run)
+  SiteJudge(const Court& court, const runtime::Sample& sample,
+            const std::optional<Outcome>& obstacle)
       : court_(court),
         pair_(court.pair),
         sample_(sample),
-        whole_has_run_(whole_has_run),
-        layouts_{{pair_[Side::Base], sample.sized.shapes.base},
-                 {pair_[Side::Head], sample.sized.shapes.head}},
+        whole_has_run_(!obstacle),
+        undecided_(obstacle.value_or(
+            Outcome{Verdict::Unknown, "a change in a subgraph cannot be judged apart from the rest",
+                    "Test the model on inputs that reach it."})),
+        layouts_(layouts_of(pair_, sample.sized.shapes)),
         done_{std::vector<bool>(pair_[Side::Base].nodes.size()),
               std::vector<bool>(pair_[Side::Head].nodes.size())} {}
 
@@ -41,7 +44,7 @@ class SiteJudge {
         whole_has_run_ && !is_in_branch(side, graph) ? Edit::Changed : Edit::Redefined;
     // A graph that came or went is judged with the node that runs it.
     return court_.edits.nodes[side][node] >= least && !done_[side][node] &&
-           court_.tally.of(side, node) < Verdict::Unknown &&
+           court_.tally.of(side, node) < Verdict::Different &&
            pair_.matching.graphs[side][graph] != kNone && !pair_[side].lies_in_fallback(graph) &&
            (layouts_[side].runs[graph] != nullptr ||
             layouts_[opposite(side)].runs[pair_.matching.graphs[side][graph]] != nullptr);
@@ -54,38 +57,40 @@ class SiteJudge {
   void judge_site(Side side, NodeId node) {
     NodeLists site;
     site[side] = {node};
-    Probe last{State::Unfit,
-               {{{Verdict::Unknown, "a change is too large to be run on its own",
-                  "Export a model with fewer or smaller layers as well."},
-                 site}}};
-    bool is_open = false;
-    std::size_t size = 0;
+    Probe last{State::Unfit, {{undecided_, site}}};
+    std::optional<Window> widest;
     for (const unsigned hops : {0U, 2U, 8U, 32U}) {
-      const std::optional<Window> window =
-          cut_window(pair_, court_.edits, layouts_, side, node, hops);
-      if (!window || known_.size() > kMaxProbes) break;
-      const std::size_t nodes = window->piece.nodes.base.size() + window->piece.nodes.head.size();
-      if (std::exchange(size, nodes) == nodes) break;
-      Probe next = probe_once(*window);
+      std::optional<Window> window = cut_window(pair_, court_.edits, layouts_, side, node, hops);
+      if (!window || known_.size() > kMaxProbes ||
+          (widest && window->piece.nodes == widest->piece.nodes))
+        break;
+      Probe next = probe_once(*window, /*blames=*/false);
       if (next.state == State::Unfit && last.state != State::Unfit) continue;
       last = std::move(next);
-      is_open = window->is_open;
       // Of a wider window that disagrees, only the blamed nodes are settled.
       if (hops == 0 || last.state == State::Agrees) site = window->core;
+      widest = std::move(window);
       if (last.state == State::Agrees || last.state == State::Differs) break;
     }
+    if (last.state == State::Apart) last = probe_once(*widest, /*blames=*/true);
     for (const Side each : kSides) {
       for (const NodeId member : site[each]) done_[each][member] = true;
     }
-    for (Ruling& ruling : last.rulings)
-      enter(std::move(ruling), last.state, is_open,
-            is_in_branch(side, pair_[side].nodes[node].graph));
+    const graph::Graph& graph = pair_[side].graphs[pair_[side].nodes[node].graph];
+    court_.tally.add_trial(site, /*agreed=*/true);
+    for (Ruling& ruling : last.rulings) {
+      court_.tally.add_trial(ruling.nodes, /*agreed=*/false);
+      // A function's callers may have changed with it, and their own windows hold all of it.
+      if (graph.function == kNone || graph.owner != kNone || last.state == State::Differs)
+        enter(std::move(ruling), last.state, widest && widest->is_open, graph.owner != kNone);
+    }
   }
 
   void enter(Ruling ruling, State state, bool is_open, bool is_in_branch) {
     // The whole run has settled these, with the values that really come there.
-    if (whole_has_run_ && !is_in_branch && state != State::Differs) {
-      if (state == State::Unfit || is_open || ruling.outcome.verdict != Verdict::Different ||
+    const bool is_failure = ruling.outcome.verdict == Verdict::Broken;
+    if (whole_has_run_ && !is_in_branch && (state != State::Differs || is_failure)) {
+      if (state == State::Unfit || is_open || ruling.outcome.verdict < Verdict::Different ||
           court_.edits.loss > 0 || court_.tally.results.verdict > Verdict::Unknown)
         return;
       ruling.outcome = {
@@ -96,9 +101,7 @@ class SiteJudge {
           ruling.outcome.node};
     } else if (ruling.outcome.verdict > Verdict::Unknown &&
                (is_open || (court_.edits.loss > 0 && state == State::Apart))) {
-      ruling.outcome = {
-          Verdict::Unknown, "a change cannot be judged apart from the rest of the model",
-          "Export a model with fewer or smaller layers as well.", ruling.outcome.node};
+      ruling.outcome = undecided_;
     }
     if (ruling.outcome.verdict == Verdict::Broken &&
         court_.tally.results.verdict != Verdict::Broken)
@@ -107,10 +110,12 @@ class SiteJudge {
   }
 
   /// A window like an earlier one gets that one's rulings, for the nodes in the same places.
-  Probe probe_once(const Window& window) {
-    const auto [found, is_new] =
-        known_.try_emplace(structure_of(pair_, court_.weights, layouts_, window));
-    if (is_new) found->second = {probe(court_, window, layouts_, sample_), window.piece.nodes};
+  Probe probe_once(const Window& window, bool blames) {
+    const auto [found, is_new] = known_.try_emplace(
+        mix(structure_of(pair_, court_.weights, layouts_, window), blames ? 1 : 0));
+    if (is_new)
+      found->second = {probe(court_, window, layouts_, sample_, blames), window.piece.nodes};
+
     auto [result, nodes] = found->second;
     for (Ruling& ruling : result.rulings) {
       for (const Side side : kSides) {
@@ -128,6 +133,7 @@ class SiteJudge {
   const Pair& pair_;
   const runtime::Sample& sample_;
   bool whole_has_run_;
+  Outcome undecided_;
   Sides<Layout> layouts_;
   Sides<std::vector<bool>> done_;
   std::unordered_map<Hash, std::pair<Probe, NodeLists>> known_;
@@ -135,8 +141,9 @@ class SiteJudge {
 
 }  // namespace
 
-void judge_sites(const Court& court, const runtime::Sample& sample, bool whole_has_run) {
-  SiteJudge(court, sample, whole_has_run).judge();
+void judge_sites(const Court& court, const runtime::Sample& sample,
+                 const std::optional<Outcome>& obstacle) {
+  SiteJudge(court, sample, obstacle).judge();
 }
 
 }  // namespace archdiff::results

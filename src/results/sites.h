@@ -1,12 +1,16 @@
 #pragma once
 
+#include <optional>
+
 #include "results/blame.h"
 #include "runtime/samples.h"
 
 namespace archdiff::results {
 
-/// Judges each edit in a window around it, at the sizes of `sample`. If the whole model has been
-/// run, this only looks for what that cannot show: in branches, and for other ranges of values.
-void judge_sites(const Court& court, const runtime::Sample& sample, bool whole_has_run);
+/// Judges each edit in a window around it, at the sizes of `sample`. `obstacle` tells why the whole
+/// model was not run. If it was, this only looks for what that cannot show: in branches, and for
+/// other ranges of values.
+void judge_sites(const Court& court, const runtime::Sample& sample,
+                 const std::optional<Outcome>& obstacle);
 
 }  // namespace archdiff::results

@@ -34,28 +34,24 @@ void Tally::add_for_all(const Outcome& outcome) {
   add(outcome, edited);
 }
 
-void Tally::add_broken(std::string reason, NodeId culprit, const graph::DimValues& sizes) {
-  const graph::Model& head = pair_[Side::Head];
-  if (results.verdict != Verdict::Broken) results.sizes = {sizes};
-  const Outcome outcome{
-      Verdict::Broken, std::move(reason), {}, culprit == kNone ? "" : describe(head, culprit)};
-
-  NodeLists blamed;
-  std::vector<bool> seen(head.nodes.size());
-  for (std::vector<NodeId> ring{culprit}; !ring.empty() && blamed.head.empty();) {
-    for (const NodeId node : std::exchange(ring, {})) {
-      if (node == kNone || seen[node]) continue;
-      seen[node] = true;
-      if (edits_.nodes.head[node] > Edit::Redefined) blamed.head.push_back(node);
-      for (const ValueId input : head.nodes[node].inputs) ring.push_back(head.producer_of(input));
-    }
+void Tally::add_trial(const NodeLists& nodes, bool agreed) {
+  for (const Side side : kSides) {
+    for (const NodeId node : nodes[side])
+      trials_[side].try_emplace(node, true).first->second &= agreed;
   }
-  blamed.head.empty() ? add_for_all(outcome) : add(outcome, blamed);
+}
+
+bool Tally::has_passed_trials(Side side, NodeId node) const {
+  const auto found = trials_[side].find(node);
+  return found != trials_[side].end() && found->second;
 }
 
 std::string Tally::name_of(const NodeLists& nodes) const {
   const Side side = nodes.head.empty() ? Side::Base : Side::Head;
-  return nodes[side].empty() ? "" : describe(pair_[side], nodes[side].front());
+  if (nodes[side].empty()) return {};
+  return describe(pair_[side], std::ranges::min(nodes[side], {}, [&](NodeId node) {
+                    return pair_[side].traits_of(node).has(graph::Trait::Plumbing);
+                  }));
 }
 
 std::string describe(const graph::Model& model, NodeId node) {
@@ -75,6 +71,9 @@ Outcome unknown_for(const Failure& failure) {
     case Unsupported:
       return {Verdict::Unknown, fmt::format("ONNX Runtime cannot run {}: {}", side, failure.what()),
               "Name the ONNX Runtime library that you deploy with --runtime."};
+    case NoValues:
+      return {Verdict::Unknown, fmt::format("{} cannot be run: {}", side, failure.what()),
+              "Export it with the values of its tensors."};
     case OverLimit:
       return {Verdict::Unknown, fmt::format("{} reached a limit: {}", side, failure.what()),
               "Raise measure.timeout or measure.memory."};

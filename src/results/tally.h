@@ -1,6 +1,6 @@
 #pragma once
 
-#include <span>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -25,11 +25,12 @@ class Tally {
   void add(const Outcome& outcome, const NodeLists& nodes = {});
   /// For every edited node.
   void add_for_all(const Outcome& outcome);
-  /// Head fails at `culprit`, which may be kNone. The nearest edits before it are to blame.
-  void add_broken(std::string reason, NodeId culprit, const graph::DimValues& sizes);
+  /// Whether some nodes computed the same when they were run on their own.
+  void add_trial(const NodeLists& nodes, bool agreed);
 
   Verdict of(Side side, NodeId node) const { return nodes_[side][node]; }
-  /// Head's, if there is one.
+  bool has_passed_trials(Side side, NodeId node) const;
+  /// Of the one that says most: head's if there is one, and no mere Reshape.
   std::string name_of(const NodeLists& nodes) const;
 
   Results results;
@@ -38,6 +39,7 @@ class Tally {
   const Pair& pair_;
   const Edits& edits_;
   Sides<std::vector<Verdict>> nodes_;
+  Sides<std::map<NodeId, bool>> trials_;
 };
 
 /// "Softmax /layers.3/attn/Softmax".

@@ -5,6 +5,7 @@
 
 #include "graph/quantization.h"
 #include "graph/tensor_data.h"
+#include "results/namesakes.h"
 #include "runtime/run_error.h"
 #include "runtime/samples.h"
 
@@ -61,6 +62,7 @@ runtime::Array seeded(const graph::Model& model, ValueId value, Hash key, graph:
 }  // namespace
 
 Weights::Weights(const Pair& pair, bool as_shipped) : pair_(pair), as_shipped_(as_shipped) {
+  for (const ValuePair values : find_namesakes(pair)) link(values, false, false);
   for (const bool primary : {true, false}) {
     for (const diff::TensorPair& tensors : pair.diff.tensors) {
       if (tensors.basis > Basis::Quantized || tensors.is_primary != primary) continue;
@@ -72,8 +74,8 @@ Weights::Weights(const Pair& pair, bool as_shipped) : pair_(pair), as_shipped_(a
         for (const Side side : kSides) {
           sources_[side].try_emplace(
               tensors.values[side], side, tensors.values[side],
-              is_usable(side, tensors.values[side]) ? WeightsUsed::Own : WeightsUsed::Seeded, false,
-              false, is_rounded);
+              pair_.is_usable(side, tensors.values[side]) ? WeightsUsed::Own : WeightsUsed::Seeded,
+              false, false, is_rounded);
         }
       } else {
         link(tensors.values, is_same, /*is_guess=*/!primary && !is_same);
@@ -94,7 +96,7 @@ void Weights::link_moved() {
     if (tensors.basis <= Basis::Quantized) continue;
     const auto [base, head] = tensors.values;
     const auto namesake = named.find(pair_[Side::Head].values[head].name);
-    if (tensors.basis == Basis::Values && is_usable(Side::Head, head)) {
+    if (tensors.basis == Basis::Values && pair_.is_usable(Side::Head, head)) {
       link(tensors.values,
            same_values(pair_.tensor(Side::Base, base), pair_.tensor(Side::Head, head)), false);
     } else if (namesake != named.end() && pair_.tensor(Side::Base, namesake->second).dims ==
@@ -111,18 +113,14 @@ void Weights::link(ValuePair values, bool is_same, bool is_guess) {
   const graph::Tensor& head = pair_.tensor(Side::Head, values.head);
   const bool fits = base.dims == head.dims &&
                     (base.type == head.type || (is_floating(base.type) && is_floating(head.type)));
-  const bool both_usable = is_usable(Side::Base, values.base) && is_usable(Side::Head, values.head);
+  const bool both_usable =
+      pair_.is_usable(Side::Base, values.base) && pair_.is_usable(Side::Head, values.head);
   if (!fits || (both_usable && !is_same && (as_shipped_ || !head.is_weight))) return;
   Source source{Side::Base, values.base, is_same ? WeightsUsed::Own : WeightsUsed::Base, is_guess,
                 true};
-  if (!is_usable(Side::Base, values.base)) source.kind = WeightsUsed::Seeded;
+  if (!pair_.is_usable(Side::Base, values.base)) source.kind = WeightsUsed::Seeded;
   const bool is_new = sources_.head.try_emplace(values.head, source).second;
   if (is_new || is_same) sources_.base.try_emplace(values.base, source);
-}
-
-bool Weights::is_usable(Side side, ValueId value) const {
-  const graph::Tensor& tensor = pair_.tensor(side, value);
-  return tensor.has_data() && !(pair_.ignores_weights && tensor.is_weight);
 }
 
 bool Weights::is_faint(ValueId of_base) const {
@@ -147,7 +145,7 @@ bool Weights::is_faint(ValueId of_base) const {
 Weights::Source Weights::source_of(Side side, ValueId value, bool lively) const {
   const auto found = sources_[side].find(value);
   if (found == sources_[side].end()) {
-    const bool usable = is_usable(side, value);
+    const bool usable = pair_.is_usable(side, value);
     return {side, value, usable ? WeightsUsed::Own : WeightsUsed::Seeded, !usable || !as_shipped_};
   }
   Source source = found->second;
@@ -161,7 +159,7 @@ runtime::Array Weights::values_of(const Source& source, graph::DataType type) co
   const graph::Tensor& tensor = pair_.tensor(source.side, source.value);
   if (tensor.bytes > kMaxBytes || bit_width(type) == 0) {
     if (auto bytes = read_bytes(tensor, kMaxBytes)) return {type, tensor.dims, *std::move(bytes)};
-    throw runtime::RunError(runtime::RunError::Kind::Unsupported,
+    throw runtime::RunError(runtime::RunError::Kind::NoValues,
                             "a weight is too large, or of a type that cannot be made up");
   }
   if (source.kind == WeightsUsed::Seeded)

@@ -33,7 +33,6 @@ class Weights {
   runtime::Array values_of(const Source& source, graph::DataType type) const;
 
  private:
-  bool is_usable(Side side, ValueId value) const;
   bool is_faint(ValueId of_base) const;
   void link(ValuePair values, bool is_same, bool is_guess);
   void link_moved();

@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 
 #include "metrics/profile.h"
+#include "results/breakage.h"
+#include "results/layout.h"
 
 namespace archdiff::results {
 
@@ -17,6 +19,9 @@ bool can_run_whole(const Pair& pair, const runtime::Sample& sample) {
     const infer::Shapes& shapes = sample.sized.shapes[side];
     double weights = 0;
     for (const graph::Tensor& tensor : model.tensors) weights += static_cast<double>(tensor.bytes);
+    const std::vector<double> sizes = inlined_sizes(model);
+    double nodes = 0;
+    for (const NodeId node : model.main().nodes) nodes += sizes[node];
     double activations = 0;
     for (std::size_t step = 0; step < model.main().nodes.size(); ++step) {
       for (const infer::Fact* fact : results_of(shapes.runs.back().call(model, step))) {
@@ -25,8 +30,8 @@ bool can_run_whole(const Pair& pair, const runtime::Sample& sample) {
               static_cast<double>(infer::product(*fact->dims)) * bit_width(fact->element.type) / 8;
       }
     }
-    return model.nodes.size() <= 8'000 && weights <= 0x1p30 && activations <= 0x1p29 &&
-           metrics::count_macs(model, shapes).amount <= 20'000'000'000;
+    return model.main().nodes.size() <= 8'000 && nodes <= 30'000 && weights <= 0x1p30 &&
+           activations <= 0x1p29 && metrics::count_macs(model, shapes).amount <= 20'000'000'000;
   });
 }
 
@@ -98,8 +103,7 @@ std::optional<runtime::Values> WholeJudge::run_head(const runtime::Sample& sampl
         std::ranges::all_of(pair.matching.model_ports().inputs,
                             [](match::PortPair port) { return port.base != kNone; });
     if (failure.blames_model() && (same_inputs || failure.at_load)) {
-      court_.tally.add_broken(failure.what(), failure.culprit,
-                              failure.at_load ? graph::DimValues() : sample.dims());
+      add_breakage(court_, sample, failure.what(), failure.culprit, !failure.at_load);
     } else if (!obstacle_) {
       obstacle_ = unknown_for(failure);
     }

@@ -1,6 +1,7 @@
 // A window has a core: the edits, and the nodes after them. What the core reads is made up, if it
 // is data that both sides read. Anything else, such as a mask, a size or the result of a Sigmoid,
-// would be invalid as random numbers, so the nodes that compute it come along.
+// would be invalid as random numbers, so the nodes that compute it come along, even from an outer
+// graph.
 #include "results/window.h"
 
 #include <algorithm>
@@ -10,14 +11,14 @@
 
 #include "graph/attribute_values.h"
 #include "graph/tensor_data.h"
-#include "infer/input_role.h"
 
 namespace archdiff::results {
 namespace {
 
 using graph::Trait;
 
-constexpr std::size_t kMaxNodes = 1'500;
+constexpr std::size_t kMaxNodes = 3'000;  // of both sides
+constexpr double kMaxInlinedNodes = 60'000;
 constexpr std::uint64_t kMaxWeightBytes = std::uint64_t{3} << 28U;
 
 class Cutter {
@@ -46,16 +47,20 @@ class Cutter {
     for (const ValuePair root : window.roots) {
       for (const Side each : kSides)
         has_own[each] |=
-            is_lopsided(root) && is_read(each, root[each]) && is_computed_here(each, root[each]);
+            is_lopsided(root) && is_read(each, root[each]) && is_computed(each, root[each]);
     }
-    window.is_open = has_own.base && has_own.head;
+    window.is_open =
+        (has_own.base && has_own.head) || std::ranges::any_of(window.roots, [&](ValuePair root) {
+          return !is_lopsided(root) && !have_same_dims(layouts_, root);
+        });
     for (const auto& [base, head] : exits_) {
       if (is_exit({base, head})) window.piece.exits.push_back({base, head});
     }
     for (const Side each : kSides) {
       window.piece.nodes[each].assign(members_[each].begin(), members_[each].end());
-      std::ranges::sort(window.piece.nodes[each], {},
-                        [&](NodeId id) { return layouts_[each].order[id]; });
+      std::ranges::sort(window.piece.nodes[each], {}, [&](NodeId id) {
+        return std::pair(pair_[each].nodes[id].graph, layouts_[each].order[id]);
+      });
       std::ranges::copy_if(window.piece.nodes[each], std::back_inserter(window.core[each]),
                            [&](NodeId id) { return core_[each].contains(id); });
       window.piece.bindings[each] = layouts_[each].runs[graphs_[each]]->bindings;
@@ -65,14 +70,17 @@ class Cutter {
 
  private:
   bool fits() const {
-    return members_.base.size() + members_.head.size() <= 2 * kMaxNodes &&
+    return members_.base.size() + members_.head.size() <= kMaxNodes &&
+           inlined_nodes_ <= kMaxInlinedNodes &&
            std::max(bytes_.base, bytes_.head) <= kMaxWeightBytes;
   }
 
   void add(Side side, NodeId node, bool is_core) {
-    if (node == kNone || pair_[side].nodes[node].graph != graphs_[side]) return;
+    if (node == kNone) return;
+    is_core &= pair_[side].nodes[node].graph == graphs_[side];
     const bool is_new = members_[side].insert(node).second;
     if (!(is_core && core_[side].insert(node).second) && !is_new) return;
+    if (is_new) inlined_nodes_ += layouts_[side].spans[node];
     pending_.emplace_back(side, node);
     add(opposite(side), pair_.matching.nodes[side][node], is_core);
   }
@@ -85,31 +93,29 @@ class Cutter {
       for (const ValueId input : node.inputs)
         need(side, input, !pair_[side].traits_of(id).has(Trait::ReadsShape));
       for (const ValueId capture : node.captures) need(side, capture, true);
-      if (graphs_[side] != graph::kMainGraph) need_outer(side, node);
+      if (node.graph != graph::kMainGraph) need_outer(side, node, node.graph);
       for (const ValueId output : node.outputs) {
         if (output != kNone && core_[side].contains(id)) follow(side, output);
       }
     }
   }
 
-  /// What a node's subgraphs read from beyond the window's own graph.
-  void need_outer(Side side, const graph::Node& node) {
+  /// What a node's subgraphs read from beyond `own`, which is the node's graph.
+  void need_outer(Side side, const graph::Node& node, graph::GraphId own) {
     for (const graph::Attribute& attribute : node.attributes) {
       for (const graph::GraphId graph : attribute.graphs()) {
         for (const NodeId inner : pair_[side].graphs[graph].nodes) {
           for (const ValueId input : pair_[side].nodes[inner].inputs) {
-            if (input != kNone && pair_[side].values[input].graph < graphs_[side])
-              need(side, input, true);
+            if (input != kNone && pair_[side].values[input].graph < own) need(side, input, true);
           }
-          need_outer(side, pair_[side].nodes[inner]);
+          need_outer(side, pair_[side].nodes[inner], own);
         }
       }
     }
   }
 
-  bool is_computed_here(Side side, ValueId value) const {
-    return pair_[side].producer_of(value) != kNone &&
-           pair_[side].values[value].graph == graphs_[side];
+  bool is_computed(Side side, ValueId value) const {
+    return pair_[side].producer_of(value) != kNone;
   }
   bool is_computed_within(Side side, ValueId value) const {
     return members_[side].contains(pair_[side].producer_of(value));
@@ -123,13 +129,20 @@ class Cutter {
     const ValueId partner = pair_.matching.values[side][value];
     NodeId producer = pair_[side].producer_of(value);
     if (partner == kNone || edits_.nodes[side][producer] > Edit::Lossy) return false;
-    const infer::Fact* other = layouts_[opposite(side)].facts[partner];
-    if (other == nullptr || other->dims != fact->dims) return false;
+    ValuePair both{value, value};
+    both[opposite(side)] = partner;
+    if (!have_same_dims(layouts_, both)) return false;
     // A rewrite may have changed the layout, some nodes earlier.
     while (producer != kNone && edits_.nodes[side][producer] <= Edit::Lossy &&
            pair_[side].traits_of(producer).has(Trait::KeepsValues))
       producer = pair_[side].producer_of(pair_[side].nodes[producer].input(0));
     return producer == kNone || !pair_[side].traits_of(producer).has(Trait::Bounded);
+  }
+
+  bool lies_within_edit(Side side, ValueId value) const {
+    const auto is_changed = [&](NodeId node) { return edits_.nodes[side][node] == Edit::Changed; };
+    return is_changed(pair_[side].producer_of(value)) &&
+           std::ranges::all_of(pair_[side].uses_of(value), is_changed, &graph::Use::node);
   }
 
   void need(Side side, ValueId value, bool reads_values) {
@@ -142,8 +155,8 @@ class Cutter {
     const bool shape_will_do = !reads_values && fact != nullptr && fact->has_shape() &&
                                runtime::can_hold_numbers(fact->element.type) &&
                                pair_.matching.values[side][value] != kNone;
-    if (is_computed_here(side, value) && !shape_will_do && !may_be_made_up(side, value))
-      add(side, pair_[side].producer_of(value), false);
+    if (is_computed(side, value) && !shape_will_do && !may_be_made_up(side, value))
+      add(side, pair_[side].producer_of(value), /*is_core=*/lies_within_edit(side, value));
     needed_[side][value] |= reads_values;
   }
 
@@ -175,13 +188,15 @@ class Cutter {
       const ValueId other = pair_.counterpart(side, value, use);
       const bool is_edited = edits_.nodes[side][reader] == Edit::Changed || other == kNone ||
                              pair_[opposite(side)].values[other].graph > graphs_[opposite(side)];
-      if (is_edited) {
+      if (model.traits_of(reader).has(Trait::ReadsShape)) {
+        add(side, reader, true);  // so the values that it reads are no exit
+      } else if (is_edited) {
         // All layers may read one mask. Each of them has a window that computes it again.
         if (layouts_[side].is_data[value] || model.uses_of(value).size() == 1)
           add(side, reader, true);
       } else {
         add_exit(side, value, other, reader);
-        if (!model.traits_of(reader).has(Trait::ReadsShape)) readers_.emplace_back(side, reader);
+        readers_.emplace_back(side, reader);
       }
     }
     for (const match::PortPair port :
@@ -230,6 +245,7 @@ class Cutter {
   Sides<std::map<ValueId, bool>> needed_;  // whether more than its shape is read
   Sides<std::set<ValueId>> weights_;
   Sides<std::uint64_t> bytes_;
+  double inlined_nodes_ = 0;
   std::vector<Place> pending_;
   std::vector<Place> readers_;  // of the exits
   std::set<std::pair<ValueId, ValueId>> exits_;
@@ -249,54 +265,6 @@ class Numbering {
 };
 
 }  // namespace
-
-Layout::Layout(const graph::Model& model, const infer::Shapes& shapes)
-    : facts(model.values.size()),
-      is_data(model.values.size()),
-      runs(model.graphs.size()),
-      order(model.nodes.size()) {
-  std::set<const infer::Run*> dead;
-  for (const infer::Run& run : shapes.runs | std::views::reverse) {
-    for (const infer::Nested& nested : run.nested) {
-      if (nested.never_taken) dead.insert(&shapes.runs[*nested.never_taken]);
-    }
-    if (runs[run.graph] != nullptr || dead.contains(&run)) continue;
-    runs[run.graph] = &run;
-    for (const auto& [port, fact] : std::views::zip(model.graphs[run.graph].inputs, run.inputs))
-      facts[port.value] = fact;
-    for (std::size_t step = 0; step < run.steps.size(); ++step) {
-      const infer::Call call = run.call(model, step);
-      for (const auto& [value, fact] : std::views::zip(call.node.outputs, results_of(call))) {
-        if (value != kNone) facts[value] = fact;
-      }
-    }
-  }
-
-  for (ValueId value = 0; value < model.values.size(); ++value) {
-    const graph::Value& each = model.values[value];
-    is_data[value] =
-        each.tensor != kNone
-            ? model.tensors[each.tensor].is_weight && is_floating(model.tensors[each.tensor].type)
-            : each.producer == kNone &&
-                  (facts[value] == nullptr || is_floating(facts[value]->element.type));
-  }
-  for (const graph::Port& port : model.main().inputs)
-    is_data[port.value] = is_data[port.value] && !infer::role_of(model, port).is_mask;
-  for (const graph::Graph& graph : model.graphs) {
-    for (std::uint32_t place = 0; const NodeId id : graph.nodes) {
-      order[id] = place++;
-      const graph::Node& node = model.nodes[id];
-      const auto holds_data = [&](ValueId input) { return input != kNone && is_data[input]; };
-      const bool data = !model.traits_of(id).has(Trait::ReadsShape) &&
-                        (std::ranges::any_of(node.inputs, holds_data) ||
-                         std::ranges::any_of(node.captures, holds_data) ||
-                         model.traits_of(id).has(Trait::Quantized));
-      for (const ValueId output : node.outputs) {
-        if (output != kNone) is_data[output] = data;
-      }
-    }
-  }
-}
 
 std::optional<Window> cut_window(const Pair& pair, const Edits& edits, const Sides<Layout>& layouts,
                                  Side side, NodeId node, unsigned hops) {

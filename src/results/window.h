@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "infer/shapes.h"
 #include "results/bench.h"
+#include "results/layout.h"
 
 namespace archdiff::results {
 
@@ -15,19 +15,8 @@ struct Window {
   /// What it is fed. A side that does not read one has kNone.
   std::vector<ValuePair> roots;
   NodeLists core;  // the nodes whose results the exits depend on in full
-  /// Each side reads a root of its own, and those may not be as unrelated as what we make up.
+  /// The sides read roots of their own, or in other shapes, so what we make up may not fit.
   bool is_open = false;
-};
-
-/// What inference found out about one side's values, at one choice of sizes.
-struct Layout {
-  Layout(const graph::Model& model, const infer::Shapes& shapes);
-
-  std::vector<const infer::Fact*> facts;  // by value; null if unknown
-  /// By value: it follows from weights or real inputs, unlike a size, a position or a mask.
-  std::vector<bool> is_data;
-  std::vector<const infer::Run*> runs;  // by graph; null for one that never runs
-  std::vector<std::uint32_t> order;     // by node: its place in its graph's dataflow
 };
 
 /// Around `node`: all the edits that touch it, `hops` more nodes downstream, and half as many

@@ -30,8 +30,7 @@ Stop stop_for(Side side, const RunError& error) {
     return {error.at_load ? Status::LoadFailed : Status::RunFailed, error.what()};
   return {Status::NotMeasured,
           error.kind == Kind::Unsupported
-              ? fmt::format("ONNX Runtime is too old for {}, or cannot be given it: {}",
-                            name_of(side), error.what())
+              ? fmt::format("ONNX Runtime is too old for {}: {}", name_of(side), error.what())
               : fmt::format("{} does not {}: {}", name_of(side), error.at_load ? "load" : "run",
                             error.what())};
 }

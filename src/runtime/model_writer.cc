@@ -80,7 +80,7 @@ Message tensor_message(const Tensor& tensor, std::string_view name) {
   const auto bytes = read_bytes(tensor, kMaxInlineBytes);
   if (!bytes) {
     throw RunError(
-        RunError::Kind::Unsupported,
+        RunError::Kind::NoValues,
         fmt::format("the values of the tensor '{}' are absent or too many", shorten(name, 120)));
   }
   if (tensor.type != DataType::String) return message.text(Raw, *bytes);
@@ -127,6 +127,8 @@ class ModelWriter::Pass {
     using namespace graph_field;
     Message graph;
     graph.text(Name, "main");
+    for (GraphId id = fragment_.graph; id != kNone; id = model_.graphs[id].parent)
+      scopes_.insert(id);
     for (const NodeId node : fragment_.nodes) computed_.insert(node);
     for (const NodeId node : fragment_.nodes) graph.part(graph_field::Node, node_message(node));
 
@@ -180,7 +182,7 @@ class ModelWriter::Pass {
     const Value& value = model_.values[id];
     if (in_function_ || inputs_.contains(id)) return writer_.name_of(id);
     if (value.tensor != kNone) constants_.insert(id);
-    const bool omitted = value.tensor == kNone && value.graph <= fragment_.graph &&
+    const bool omitted = value.tensor == kNone && scopes_.contains(value.graph) &&
                          !computed_.contains(value.producer);
     return omitted ? "" : writer_.name_of(id);
   }
@@ -335,6 +337,7 @@ class ModelWriter::Pass {
   const Fragment& fragment_;
   const Feeds& inputs_;
   const Feeds& forced_;
+  std::set<GraphId> scopes_;  // the fragment's graph, and those around it
   std::unordered_set<NodeId> computed_;
   std::set<ValueId> constants_;
   std::vector<FunctionId> called_;

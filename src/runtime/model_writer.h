@@ -13,7 +13,7 @@
 
 namespace archdiff::runtime {
 
-/// Some nodes of one graph, to be run as a model of their own.
+/// Some nodes of one graph and of those around it, to be run as a model of their own.
 struct Fragment {
   graph::GraphId graph = graph::kMainGraph;
   std::span<const graph::NodeId> nodes;  // in dataflow order

@@ -11,7 +11,8 @@ namespace archdiff::runtime {
 struct RunError : std::runtime_error {
   enum class Kind : std::uint8_t {
     NoRuntime,
-    Unsupported,  // an op, a type or a version that the runtime lacks, or what we cannot give it
+    Unsupported,  // an op, a type or a version that the runtime lacks
+    NoValues,     // a tensor has none, or too many to be handed over
     OverLimit,
     Crashed,
     Refused,  // the model, or these inputs

@@ -35,7 +35,7 @@ def unary(body, port="float[2, 8]"):
 RELU = unary("y = Relu(x)")
 
 
-def test_nothing_is_run_unless_asked(archdiff, tmp_path):
+def test_nothing_is_measured_unless_asked(archdiff, tmp_path):
     paths = save(tmp_path, RELU, RELU)
     assert "measurement" not in archdiff("diff", *paths, "--format", "json").stdout
     assert '"measured"' in archdiff("diff", *paths, "--format", "json", "--measure").stdout
@@ -102,13 +102,13 @@ def test_a_new_nan_is_drift_and_an_old_one_is_not(measure):
     assert not measure(root, root)["drifted"]
 
 
-def test_drift_is_expected_when_the_weights_differ(measure):
-    measure(layers([0, 1]), layers([2, 3]), status=1, says=["drift is expected"])
+def test_other_weights_are_named_beside_drift(measure):
+    measure(layers([0, 1]), layers([2, 3]), status=1, says=["The weights differ too"])
 
 
 def test_a_head_that_no_longer_loads_is_a_regression(measure):
-    broken = unary("y = custom.Missing(x)")
-    result = measure(RELU, broken, status=1, says=["no longer loads", "Missing"])
+    broken = unary("y = Relu<bogus = 1>(x)")
+    result = measure(RELU, broken, status=1, says=["no longer loads", "bogus"])
     assert (result["status"], result["regression"]) == ("load_failed", True)
     assert (
         measure(broken, broken, says=["not measured", "base does not load"])["status"]
@@ -195,10 +195,10 @@ def test_a_tensor_file_that_is_cut_short_is_refused(archdiff, tmp_path):
     assert "x.npy: is not a whole tensor" in done.stderr
 
 
-def test_a_random_output_is_not_drift(measure):
-    noisy = unary("y = RandomNormalLike(x)")
-    head = unary("a = RandomNormalLike(x) y = Neg(a)")
-    assert measure(noisy, head, says=["at each run of base"])["outputs"] == []
+def test_random_ops_draw_the_same_numbers_on_both_sides(measure):
+    noisy = unary("a = RandomNormalLike(x) y = Add(a, a)")
+    assert not measure(noisy, unary("a = RandomNormalLike(x) y = Sum(a, a)"))["drifted"]
+    assert measure(noisy, unary("a = RandomNormalLike(x) y = Neg(a)"), status=1)["drifted"]
 
 
 def test_maps_and_strings_are_compared(measure):

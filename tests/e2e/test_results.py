@@ -22,8 +22,11 @@ class Judged:
         self.verdict = self.results["verdict"]
         self.reason = self.results.get("reason", "")
 
+    def findings(self, effect):
+        return [finding for finding in self.sub_model["findings"] if finding["effect"] == effect]
+
     def said(self, effect):
-        return [f["summary"] for f in self.sub_model["findings"] if f["effect"] == effect]
+        return [finding["summary"] for finding in self.findings(effect)]
 
 
 @pytest.fixture
@@ -105,14 +108,9 @@ def test_every_bug_is_found_and_the_rewrites_around_them_are_cleared(
 ):
     judged = judge(prepare(stack([SILU] * 6)), prepare(stack(two_bugs(), seed)), *flags)
     assert (judged.verdict, judged.results["weights"]) == ("different", used)
-    (wrong,) = [said for said in judged.said("different") if "new values" not in said]
-    (cleared,) = judged.said("same")
-    assert ("×2" in wrong, "Abs" in wrong, "×4" in cleared, "Abs" in cleared) == (
-        True,
-        True,
-        True,
-        False,
-    )
+    wrong = [f for f in judged.findings("different") if "new values" not in f["summary"]]
+    assert [(f["where"], "Abs" in f["summary"]) for f in wrong] == [("layers.{1,4}", True)]
+    assert [f["where"] for f in judged.findings("same")] == ["layers.{0,2-3,5}"]
 
 
 def test_a_model_too_large_to_run_is_judged_in_windows(judge):
@@ -127,7 +125,7 @@ def test_a_model_too_large_to_run_is_judged_in_windows(judge):
     assert judge(large([SILU] * 6), large([SPELLED_SILU] * 6)).verdict == "same"
     judged = judge(large([SILU] * 6), large(two_bugs()))
     assert "outputs" not in judged.results
-    assert ["×2" in said for said in judged.said("different")] == [True]
+    assert [f["where"] for f in judged.findings("different")] == ["layers.{1,4}"]
 
 
 def test_new_weights_differ_with_nothing_run(judge):
@@ -159,6 +157,43 @@ def test_weights_without_values_that_were_fused_cannot_be_judged(judge):
     )
     judged = judge(declared(split), declared(fused))
     assert (judged.verdict, "weights" in judged.results["remedy"]) == ("unknown", True)
+
+
+@pytest.mark.parametrize(("op", "verdict"), [("Sub", "different"), ("Add", "same")])
+def test_weights_without_values_that_traded_places_are_told_by_name(judge, op, verdict):
+    def model(*names):
+        body = f'a = MatMul(x, "{names[0]}") b = MatMul(x, "{names[1]}") y = {op}(a, b)'
+        return declared(unary(body, **{name: weights(8, 8) for name in names}))
+
+    assert judge(model("q.weight", "k.weight"), model("k.weight", "q.weight")).verdict == verdict
+    assert judge(model("val_1", "val_2"), model("val_2", "val_1")).verdict == "same"
+
+
+def test_a_new_layer_is_one_finding(judge):
+    def model(count):
+        nodes = [
+            f'''["/layers.{n}/norm/Softmax"] s{n} = Softmax(x{n})
+            ["/layers.{n}/mix/MatMul"] m{n} = MatMul(s{n}, "layers.{n}.w")
+            ["/layers.{n}/Add"] x{n + 1} = Add(x{n}, m{n})'''
+            for n in range(count)
+        ]
+        tensors = {f"layers.{n}.w": weights(8, 8, seed=n) for n in range(count)}
+        return unary(f"x0 = Neg(x) {' '.join(nodes)} y = Neg(x{count})", **tensors)
+
+    (finding,) = judge(model(3), model(4)).sub_model["findings"]
+    assert (finding["effect"], "Whole layer added" in finding["summary"]) == ("different", True)
+
+
+def test_a_failure_is_blamed_in_every_layer_and_other_rewrites_are_cleared(judge):
+    def model(first, activation):
+        text, tensors = stack([first, activation, SILU, activation])
+        return text, tensors | {"fixed": np.int64([7, 16])}
+
+    baked = "r{n} = Reshape(m{n}, fixed) x{next} = Relu(r{n})"
+    judged = judge(model(SILU, "x{next} = Relu(m{n})"), model(SPELLED_SILU, baked))
+    assert judged.verdict == "broken"
+    assert ["Sigmoid" in said for said in judged.said("same") if "→" in said] == [True]
+    assert [f["where"] for f in judged.findings("broken")] == ["layers.{1,3}"]
 
 
 def test_half_precision_is_close_and_says_how_close(judge):
@@ -310,6 +345,10 @@ def test_a_change_in_a_function_is_judged_through_its_callers(judge):
     base = model("b = Add(a, a)")
     assert judge(base, model("b = Sum(a, a)")).verdict == "same"
     assert len(judge(base, model("b = Mul(a, a)")).said("different")) == 1
+
+    body = "s = {}(a, a) t = Tanh(s) u = Sin(t) b = {}(u)"
+    judged = judge(model(body.format("Add", "Relu")), model(body.format("Sum", "Abs")))
+    assert ["Abs" in said for said in judged.said("different")] == [True]
 
 
 def test_a_base_that_computes_only_nan_proves_nothing(judge):
