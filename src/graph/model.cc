@@ -1,6 +1,7 @@
 #include "graph/model.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "support/text.h"
 
@@ -95,6 +96,17 @@ std::string place_of(const Model& model, ValueId value) {
                                 return std::ranges::contains(attribute.graphs(), id);
                               })
       ->name;
+}
+
+std::vector<bool> repeated_names(const Model& model) {
+  std::vector<bool> repeats(model.nodes.size());
+  for (const Graph& graph : model.graphs) {
+    std::unordered_set<std::string_view> names;
+    for (const NodeId node : graph.nodes)
+      repeats[node] =
+          !model.nodes[node].name.empty() && !names.insert(model.nodes[node].name).second;
+  }
+  return repeats;
 }
 
 SymbolSet port_symbols(const Model& model) {

@@ -214,6 +214,9 @@ const Attribute* find_attribute(std::span<const Attribute> attributes, std::stri
 /// The attribute or function whose graph defines a value, such as "else_branch". May be empty.
 std::string place_of(const Model& model, ValueId value);
 
+/// By node: an earlier one of its graph has its name, which ONNX Runtime refuses.
+std::vector<bool> repeated_names(const Model& model);
+
 /// The symbols that stand alone in a dimension of one of the model's ports.
 SymbolSet port_symbols(const Model& model);
 

@@ -55,9 +55,11 @@ bool reads_as_mask(const graph::Model& model, graph::Use use) {
 }
 
 /// Along the last axis but one, as a cache grows. Images are joined along their channels.
-bool appends_rows(const graph::Model& model, graph::NodeId node, std::size_t rank) {
-  const std::int64_t axis = model.nodes[node].int_attribute("axis", 0);
-  return is_among(model.op_of(node), "Concat") && (axis == -2 || std::cmp_equal(axis + 2, rank));
+bool gets_more_rows(const graph::Model& model, graph::Use use, std::size_t rank) {
+  const graph::Node& node = model.nodes[use.node];
+  const std::int64_t axis = node.int_attribute("axis", 0);
+  return is_among(model.op_of(use.node), "Concat") && use.slot + 1 < node.inputs.size() &&
+         (axis == -2 || std::cmp_equal(axis + 2, rank));
 }
 
 /// Visits the uses of `input`, and of all that keeps its values, also in functions.
@@ -93,7 +95,7 @@ InputRole role_of(const graph::Model& model, const graph::Port& input) {
     const std::int64_t rows = is_floating(type.element) ? 0 : rows_at(model, use);
     if (rows > 0 && (role.table_rows == 0 || rows < role.table_rows)) role.table_rows = rows;
     used_as_mask |= reads_as_mask(model, use);
-    role.is_cache |= appends_rows(model, use.node, rank) ||
+    role.is_cache |= gets_more_rows(model, use, rank) ||
                      (model.traits_of(use.node).has(Trait::Attention) && use.slot > 2);
   });
 

@@ -22,7 +22,7 @@ using markdown::text;
 
 constexpr std::string_view kHeading = "## 🏗️ Architecture Diff\n\n";
 constexpr std::string_view kTableHead =
-    "| Model | Sub-model | Changes | Status | Results |\n|---|---|--:|:-:|---|\n";
+    "| Model | Sub-model | Changes | Results | Status |\n|---|---|--:|---|:-:|\n";
 constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max();
 
 // What is in sight without a click.
@@ -57,14 +57,18 @@ std::string bullet(Mark mark, const Phrase& phrase) {
   return fmt::format("- {} {}\n", icon_of(mark), text(phrase));
 }
 
+std::string results_cell(const Section& section) {
+  if (section.sub_model == nullptr || !section.sub_model->results) return "–";
+  const results::Verdict verdict = section.sub_model->results->verdict;
+  return fmt::format("{} {}", icon_of(mark_for(verdict)), name_of(verdict));
+}
+
 std::string table_row(const Section& section) {
-  const bool judged = section.sub_model != nullptr && section.sub_model->results;
   const bool counts = section.changes > 0 || section.status.empty();
-  return fmt::format("| {} | {} | {} | {}{}{} | {} |\n", cell(Phrase().code(section.model)),
+  return fmt::format("| {} | {} | {} | {} | {}{}{} |\n", cell(Phrase().code(section.model)),
                      section.sub_model ? cell(Phrase().code(section.sub_model->name)) : "–",
-                     counts ? with_commas(section.changes) : "–", icon_of(section.mark),
-                     section.status.empty() ? "" : " ", section.status,
-                     judged ? name_of(section.sub_model->results->verdict) : "–");
+                     counts ? with_commas(section.changes) : "–", results_cell(section),
+                     icon_of(section.mark), section.status.empty() ? "" : " ", section.status);
 }
 
 class Comment {

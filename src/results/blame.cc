@@ -22,12 +22,12 @@ Outcome small_errors() {
           "Run --measure with real tensors under measure.inputs."};
 }
 
-class Trial {
+class CauseFinder {
  public:
-  Trial(const Court& court, const Piece& piece, const runtime::Feeds& feeds, Sides<Values> values,
-        const Tolerance& tolerance)
-      : court_(court),
-        pair_(court.pair),
+  CauseFinder(const Context& context, const Piece& piece, const runtime::Feeds& feeds,
+              Sides<Values> values, const Tolerance& tolerance)
+      : context_(context),
+        pair_(context.pair),
         piece_(piece),
         feeds_(feeds),
         values_(std::move(values)),
@@ -39,7 +39,7 @@ class Trial {
     runs_left_ = std::clamp<std::size_t>(40'000 / (piece.nodes.head.size() + 1), 8, 80);
   }
 
-  std::vector<Ruling> hold(std::vector<ValuePair>& forced) {
+  std::vector<Cause> run(std::vector<ValuePair>& forced) {
     std::erase_if(forced, [&](ValuePair value) { return !can_force(value); });
     if (!forced.empty() && !rerun(forced)) forced.clear();
     const std::size_t known = forced.size();
@@ -53,16 +53,16 @@ class Trial {
 
     std::vector<ValuePair> wrong = forced_;
     wrong.insert(wrong.end(), first.begin(), first.end());
-    std::vector<Ruling> rulings;
+    std::vector<Cause> causes;
     for (const ValuePair value : wrong) {
       if (agrees(value, std::ranges::contains(piece_.exits, value) ? tolerance_ : inner_)) continue;
-      rulings.push_back(rule_on(value));
+      causes.push_back(blame(value));
       // Rounding might do as much. The edit's own window will tell.
-      if (agrees(value, tolerance_)) rulings.back().outcome = small_errors();
+      if (agrees(value, tolerance_)) causes.back().outcome = small_errors();
     }
-    if (!first.empty() || rulings.empty()) rulings.push_back(rule_on_rest());
+    if (!first.empty() || causes.empty()) causes.push_back(blame_rest());
     forced = forced_;
-    return rulings;
+    return causes;
   }
 
  private:
@@ -95,7 +95,7 @@ class Trial {
       if (!members_[side].contains(use.node)) continue;
       const ValueId other = pair_.counterpart(side, value, use);
       // A reader that was edited may well want something else.
-      if (other != kNone && (court_.edits.nodes[side][use.node] != Edit::Changed ||
+      if (other != kNone && (context_.edits.nodes[side][use.node] != Edit::Changed ||
                              pair_.matching.values[side][value] == kNone))
         return other;
     }
@@ -193,7 +193,8 @@ class Trial {
                                                values_.head.at(value.head).front().type);
     }
     try {
-      values_.head = court_.bench.run(Side::Head, piece_, feeds_, Bench::Mode::AllValues, feeds);
+      values_.head =
+          context_.runner.run(Side::Head, piece_, feeds_, Runner::Mode::AllValues, feeds);
     } catch (const Failure&) {
       return false;
     }
@@ -244,14 +245,14 @@ class Trial {
     NodeLists edited;
     for (const Side side : kSides) {
       for (const NodeId node : piece_.nodes[side]) {
-        if (cones[side].contains(node) && court_.edits.nodes[side][node] >= least)
+        if (cones[side].contains(node) && context_.edits.nodes[side][node] >= least)
           edited[side].push_back(node);
       }
     }
     return edited;
   }
 
-  Ruling rule_on(ValuePair value) {
+  Cause blame(ValuePair value) {
     for (const Edit least : {Edit::Changed, Edit::Lossy, Edit::Redefined}) {
       // Swapped inputs are each right somewhere, so it takes the strict walk to get past them.
       for (const bool strictly : {false, true}) {
@@ -265,7 +266,7 @@ class Trial {
     const bool is_exit = std::ranges::contains(piece_.exits, value);
     if (is_exit && pair_.matching.values.head[value.head] != value.base)
       return {{Verdict::Different, "an output is now another value"}};
-    return rule_on_rest();
+    return blame_rest();
   }
 
   Outcome outcome_for(const NodeLists& nodes) const {
@@ -275,7 +276,7 @@ class Trial {
         guesses[side] |= std::ranges::any_of(pair_[side].nodes[node].inputs, [&](ValueId input) {
           const graph::Tensor* tensor = pair_[side].constant(input);
           return tensor != nullptr && (tensor->is_weight || !tensor->has_data()) &&
-                 court_.weights.source_of(side, input).is_guess;
+                 context_.weights.source_of(side, input).is_guess;
         });
       }
     }
@@ -283,13 +284,13 @@ class Trial {
       return {Verdict::Unknown,
               "a rewrite reads weights that could not be made equal on both sides",
               "Export both sides from the same weights, and compare them with their values.",
-              court_.tally.name_of(nodes)};
+              context_.tally.name_of(nodes)};
     }
-    return {Verdict::Different, "head computes other values", {}, court_.tally.name_of(nodes)};
+    return {Verdict::Different, "head computes other values", {}, context_.tally.name_of(nodes)};
   }
 
   /// What may still be wrong, or has made rounding grow.
-  Ruling rule_on_rest() {
+  Cause blame_rest() {
     Sides<std::vector<ValueId>> ends;
     for (const ValuePair exit : wrong_exits()) {
       for (const Side side : kSides) ends[side].push_back(exit[side]);
@@ -299,7 +300,7 @@ class Trial {
                       Edit::Redefined)};
   }
 
-  const Court& court_;
+  const Context& context_;
   const Pair& pair_;
   const Piece& piece_;
   const runtime::Feeds& feeds_;
@@ -314,10 +315,10 @@ class Trial {
 
 }  // namespace
 
-std::vector<Ruling> find_causes(const Court& court, const Piece& piece, const runtime::Feeds& feeds,
-                                Sides<Values> values, const Tolerance& tolerance,
-                                std::vector<ValuePair>& forced) {
-  return Trial(court, piece, feeds, std::move(values), tolerance).hold(forced);
+std::vector<Cause> find_causes(const Context& context, const Piece& piece,
+                               const runtime::Feeds& feeds, Sides<Values> values,
+                               const Tolerance& tolerance, std::vector<ValuePair>& forced) {
+  return CauseFinder(context, piece, feeds, std::move(values), tolerance).run(forced);
 }
 
 }  // namespace archdiff::results

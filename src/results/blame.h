@@ -3,30 +3,30 @@
 #include <vector>
 
 #include "results/agreement.h"
-#include "results/bench.h"
+#include "results/runner.h"
 #include "results/tally.h"
 
 namespace archdiff::results {
 
 /// What every way of judging works with.
-struct Court {
+struct Context {
   const Pair& pair;
   const Edits& edits;
   const Weights& weights;
-  Bench& bench;
+  Runner& runner;
   Tally& tally;
 };
 
 /// Edited nodes, and what they were found to do.
-struct Ruling {
+struct Cause {
   Outcome outcome;
   NodeLists nodes;
 };
 
 /// For a piece whose exits disagree in `values`, which are all that its nodes compute on `feeds`.
 /// Never empty. `forced` holds head's values that earlier samples found at fault, and gets more.
-std::vector<Ruling> find_causes(const Court& court, const Piece& piece, const runtime::Feeds& feeds,
-                                Sides<runtime::Values> values, const Tolerance& tolerance,
-                                std::vector<ValuePair>& forced);
+std::vector<Cause> find_causes(const Context& context, const Piece& piece,
+                               const runtime::Feeds& feeds, Sides<runtime::Values> values,
+                               const Tolerance& tolerance, std::vector<ValuePair>& forced);
 
 }  // namespace archdiff::results

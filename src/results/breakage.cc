@@ -14,10 +14,10 @@ namespace {
 
 class Tracer {
  public:
-  Tracer(const Court& court, const Sides<infer::Shapes>& shapes)
-      : pair_(court.pair),
-        head_(court.pair[Side::Head]),
-        edits_(court.edits),
+  Tracer(const Context& context, const Sides<infer::Shapes>& shapes)
+      : pair_(context.pair),
+        head_(context.pair[Side::Head]),
+        edits_(context.edits),
         layouts_(layouts_of(pair_, shapes)) {}
 
   NodeLists edits_behind(NodeId culprit) {
@@ -103,16 +103,16 @@ class Tracer {
 
 }  // namespace
 
-void add_breakage(const Court& court, const runtime::Sample& sample, std::string reason,
+void add_breakage(const Context& context, const runtime::Sample& sample, std::string reason,
                   NodeId culprit, bool depends_on_sizes) {
-  Tally& tally = court.tally;
+  Tally& tally = context.tally;
   if (tally.results.verdict != Verdict::Broken)
     tally.results.sizes = {depends_on_sizes ? sample.dims() : graph::DimValues()};
   Outcome outcome{Verdict::Broken, std::move(reason)};
   NodeLists blamed;
   if (culprit != kNone) {
-    outcome.node = describe(court.pair[Side::Head], culprit);
-    blamed = Tracer(court, sample.sized.shapes).edits_behind(culprit);
+    outcome.node = describe(context.pair[Side::Head], culprit);
+    blamed = Tracer(context, sample.sized.shapes).edits_behind(culprit);
   }
   blamed.head.empty() ? tally.add_for_all(outcome) : tally.add(outcome, blamed);
 }

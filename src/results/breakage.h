@@ -8,7 +8,7 @@
 namespace archdiff::results {
 
 /// Enters that head fails at `culprit`, which may be kNone, and which edits make it fail.
-void add_breakage(const Court& court, const runtime::Sample& sample, std::string reason,
+void add_breakage(const Context& context, const runtime::Sample& sample, std::string reason,
                   NodeId culprit, bool depends_on_sizes);
 
 }  // namespace archdiff::results

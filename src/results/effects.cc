@@ -166,6 +166,7 @@ Effects effects_of_records(const Pair& pair, const Edits& edits, bool as_shipped
 
   // What no node is to blame for lies with the ports and the versions.
   const bool is_explained = std::ranges::any_of(effects, explains);
+  const bool has_not_run = of_runs == Verdict::Unknown || of_runs == Verdict::Broken;
   const auto add = [&](const diff::Change& record, const std::optional<Outcome>& outcome) {
     if (!outcome) return;
     tally.add(*outcome);
@@ -176,7 +177,10 @@ Effects effects_of_records(const Pair& pair, const Edits& edits, bool as_shipped
     std::ranges::for_each(record.changes, self);
   };
   for (const diff::Change& record : pair.diff.changes) {
-    if (!is_explained && needs_run(record)) effects[&record] = std::max(effects[&record], of_runs);
+    const Verdict of_ports = !is_explained ? of_runs
+                             : has_not_run ? Verdict::Unknown
+                                           : Verdict::Same;
+    if (needs_run(record)) effects[&record] = std::max(effects[&record], of_ports);
     if (record.port) add(record, outcome_of_port(*record.port, record));
     add_own(record);
   }

@@ -28,7 +28,7 @@ class Judge {
         as_shipped_(as_shipped),
         edits_(find_edits(pair, as_shipped)),
         weights_(pair, as_shipped),
-        bench_(pair, weights_, options.host, options.settings),
+        runner_(pair, weights_, options.host, options.settings),
         tally_(pair, edits_) {}
 
   Judgement judge(const Sides<infer::Shapes>& shapes) && {
@@ -41,7 +41,8 @@ class Judge {
       tally_.add({Verdict::Broken,
                   fmt::format("head's data file {} is missing", fmt::join(absent, ", "))});
     const bool is_due = edits_.any() || std::ranges::any_of(pair_.diff.changes, needs_run) ||
-                        is_newly_misdeclared(pair_, shapes);
+                        is_newly_misdeclared(pair_, shapes) ||
+                        (repeats_names(Side::Head) && !repeats_names(Side::Base));
     if (is_due) run();
 
     Effects effects = effects_of_records(pair_, edits_, as_shipped_, tally_);
@@ -49,12 +50,16 @@ class Judge {
         !std::ranges::contains(effects | std::views::values, Verdict::Different))
       tally_.results.reason = fmt::format("the weight {} is now read where another one was",
                                           pair_[Side::Head].values[edits_.misplaced].name);
-    tally_.results.weights = bench_.weights_used();
-    tally_.results.runtime_version = bench_.version();
+    tally_.results.weights = runner_.weights_used();
+    tally_.results.runtime_version = runner_.version();
     return {std::move(tally_.results), std::move(effects)};
   }
 
  private:
+  bool repeats_names(Side side) const {
+    return std::ranges::contains(repeated_names(pair_[side]), true);
+  }
+
   /// Our own sizes come first: the user's may be large, and are one choice only.
   std::vector<SamplePlan> plans(const runtime::Samples& samples) const {
     // Values beyond a calibration's range say nothing, so real ones replace ours.
@@ -69,7 +74,7 @@ class Judge {
   void run() {
     constexpr std::size_t kEnough = 3;
     const runtime::Samples samples(pair_.models, pair_.matching, options_.dims, options_.settings);
-    WholeJudge whole(court_);
+    WholeJudge whole(context_);
     std::optional<Outcome> obstacle;
     std::vector<Sample> unrun;
     std::optional<Sample> compared;
@@ -94,10 +99,10 @@ class Judge {
       }
     }
     if (compared) {
-      judge_sites(court_, *compared, std::nullopt);
+      judge_sites(context_, *compared, std::nullopt);
       // Where base ran at few sizes, its parts may run at more.
       for (const Sample& sample : unrun) {
-        if (tally_.results.sizes.size() < kEnough) judge_sites(court_, sample, std::nullopt);
+        if (tally_.results.sizes.size() < kEnough) judge_sites(context_, sample, std::nullopt);
       }
       whole.conclude();
     } else {
@@ -125,14 +130,14 @@ class Judge {
       if (!std::ranges::contains(tally_.results.sizes, sample.dims())) {
         if (tally_.results.verdict != Verdict::Broken)
           tally_.results.sizes.push_back(sample.dims());
-        judge_sites(court_, sample,
+        judge_sites(context_, sample,
                     obstacle.value_or(Outcome{
                         Verdict::Unknown,
                         "the model is too large to run whole, and a change cannot be judged apart",
                         "Export it with fewer or smaller layers as well."}));
       }
     }
-    if (bench_.version().empty() && tally_.results.verdict != Verdict::Broken)
+    if (runner_.version().empty() && tally_.results.verdict != Verdict::Broken)
       tally_.results.sizes.clear();
   }
 
@@ -144,7 +149,7 @@ class Judge {
         !sample.sized.shapes.base.faults.empty() || !sample.misfit.empty())
       return;
     add_breakage(
-        court_, sample,
+        context_, sample,
         fmt::format("{} cannot take {}", pair_[Side::Head].op_of(fault->node).type, fault->inputs),
         fault->node, fault->shapes.has_value());
   }
@@ -154,9 +159,9 @@ class Judge {
   bool as_shipped_;
   Edits edits_;
   Weights weights_;
-  Bench bench_;
+  Runner runner_;
   Tally tally_;
-  Court court_{pair_, edits_, weights_, bench_, tally_};
+  Context context_{pair_, edits_, weights_, runner_, tally_};
 };
 
 }  // namespace

@@ -24,9 +24,13 @@ struct Draw {
 
 class Prober {
  public:
-  Prober(const Court& court, const Window& window, const Sides<Layout>& layouts,
+  Prober(const Context& context, const Window& window, const Sides<Layout>& layouts,
          const runtime::Sample& sample)
-      : court_(court), window_(window), piece_(window.piece), layouts_(layouts), sample_(sample) {}
+      : context_(context),
+        window_(window),
+        piece_(window.piece),
+        layouts_(layouts),
+        sample_(sample) {}
 
   Probe run(bool blames) {
     try {
@@ -36,12 +40,12 @@ class Prober {
            result.state == State::Agrees ? other_scales() : std::set<double>()) {
         Probe scaled = try_draw({.scale = scale}, /*blames=*/true);
         if (scaled.state == State::Unfit || scaled.state == State::Agrees) continue;
-        for (Ruling& ruling : scaled.rulings) {
-          if (ruling.outcome.verdict == Verdict::Different)
-            ruling.outcome.reason =
+        for (Cause& cause : scaled.causes) {
+          if (cause.outcome.verdict == Verdict::Different)
+            cause.outcome.reason =
                 fmt::format("head computes other values where activations are about {:.0e}", scale);
         }
-        return {State::Differs, std::move(scaled.rulings)};
+        return {State::Differs, std::move(scaled.causes)};
       }
       return result;
     } catch (const Failure& failure) {
@@ -53,7 +57,7 @@ class Prober {
           Verdict::Broken,
           failure.what(),
           {},
-          failure.culprit == kNone ? "" : describe(court_.pair[Side::Head], failure.culprit)};
+          failure.culprit == kNone ? "" : describe(context_.pair[Side::Head], failure.culprit)};
       return {is_broken ? State::Differs : State::Unfit,
               {{is_broken ? broken : unknown_for(failure), edited()}}};
     } catch (const runtime::NoInput& error) {
@@ -69,45 +73,36 @@ class Prober {
     NodeLists nodes;
     for (const Side side : kSides) {
       std::ranges::copy_if(window_.core[side], std::back_inserter(nodes[side]),
-                           [&](NodeId node) { return court_.edits.nodes[side][node] >= least; });
+                           [&](NodeId node) { return context_.edits.nodes[side][node] >= least; });
     }
     return nodes;
   }
 
-  bool has_node(auto wanted) const {
-    return std::ranges::any_of(kSides, [&](Side side) {
-      return std::ranges::any_of(piece_.nodes[side],
-                                 [&](NodeId node) { return wanted(side, node); });
-    });
-  }
+  double loss() const { return window_.is_lossy ? context_.edits.loss : 0; }
 
   std::set<double> other_scales() const {
     // A quantized op has a range, and beyond it nothing is promised.
-    if (edited(Edit::Changed) == NodeLists() || has_node([&](Side side, NodeId node) {
-          return court_.pair[side].traits_of(node).has(Trait::Quantized);
-        }))
-      return {};
+    if (edited(Edit::Changed) == NodeLists() || window_.is_quantized) return {};
     const bool is_narrow = std::ranges::any_of(window_.roots, [&](ValuePair root) {
       return std::ranges::any_of(kSides, [&](Side side) {
         return root[side] != kNone &&
                bit_width(layouts_[side].facts[root[side]]->element.type) == 16;
       });
     });
-    std::set<double> scales = is_narrow || court_.edits.loss > 0 ? std::set{0x1p-7, 4.0}
-                                                                 : std::set{0x1p-16, 0x1p-8, 16.0};
+    std::set<double> scales =
+        is_narrow || loss() > 0 ? std::set{0x1p-7, 4.0} : std::set{0x1p-16, 0x1p-8, 16.0};
     for (const Side side : kSides) {
       for (const NodeId node : edited(Edit::Changed)[side]) {
-        if (!court_.pair[side].traits_of(node).has(Trait::Clamps) || court_.edits.loss > 0)
-          continue;
+        if (!context_.pair[side].traits_of(node).has(Trait::Clamps) || loss() > 0) continue;
         std::vector<double> bounds;
-        for (const ValueId input : court_.pair[side].nodes[node].inputs) {
-          const graph::Tensor* bound = court_.pair[side].constant(input);
+        for (const ValueId input : context_.pair[side].nodes[node].inputs) {
+          const graph::Tensor* bound = context_.pair[side].constant(input);
           std::ranges::copy(bound == nullptr
                                 ? std::vector<double>()
                                 : read_numbers(*bound, 1).value_or(std::vector<double>()),
                             std::back_inserter(bounds));
         }
-        for (const graph::Attribute& attribute : court_.pair[side].nodes[node].attributes)
+        for (const graph::Attribute& attribute : context_.pair[side].nodes[node].attributes)
           std::ranges::copy(attribute.floats(), std::back_inserter(bounds));
         for (const double bound : bounds) {
           if (std::abs(bound) > 4 && std::abs(bound) < 1e12)
@@ -135,8 +130,8 @@ class Prober {
           infer::product(*fact->dims) > std::int64_t{1} << 26U)
         throw runtime::NoInput(
             fmt::format("cannot make up the value {}: its type or size is unknown, or too large",
-                        court_.pair[side].values[value].name));
-      const bool is_coarse = bit_width(fact->element.type) == 16 || court_.edits.loss > 0;
+                        context_.pair[side].values[value].name));
+      const bool is_coarse = bit_width(fact->element.type) == 16 || loss() > 0;
       feeds[value] = runtime::make_array(fact->element.type, *fact->dims, [&](std::size_t index) {
         if (fact->values) return (*fact->values)[index];
         if (!is_floating(fact->element.type)) return static_cast<double>((index + 1) % 2);
@@ -147,11 +142,11 @@ class Prober {
     return feeds;
   }
 
-  Values run_side(Side side, const Draw& draw, Bench::Mode mode = Bench::Mode::Exits) const {
+  Values run_side(Side side, const Draw& draw, Runner::Mode mode = Runner::Mode::Exits) const {
     const Feeds feeds = feeds_for(side, draw);
     const bool only_roots = std::ranges::all_of(
         piece_.exits, [&](ValuePair exit) { return feeds.contains(exit[side]); });
-    if (!only_roots) return court_.bench.run(side, piece_, feeds, mode);
+    if (!only_roots) return context_.runner.run(side, piece_, feeds, mode);
     Values values;
     for (const auto& [value, array] : feeds) values[value] = {array};
     return values;
@@ -169,7 +164,7 @@ class Prober {
 
     Tolerance tolerance{.relative = 2e-5,
                         .floor = draw.scale < 1 ? 1e-6 : 0,
-                        .loss = court_.edits.loss,
+                        .loss = loss(),
                         .is_inner = true,
                         .skips_overflow = draw.scale != 1};
     const auto agrees = [&](ValuePair exit) {
@@ -198,13 +193,13 @@ class Prober {
 
     std::vector<ValuePair> forced;
     return {is_apart ? State::Apart : State::Differs,
-            find_causes(court_, piece_, feeds_for(Side::Head, draw),
-                        {run_side(Side::Base, draw, Bench::Mode::AllValues),
-                         run_side(Side::Head, draw, Bench::Mode::AllValues)},
+            find_causes(context_, piece_, feeds_for(Side::Head, draw),
+                        {run_side(Side::Base, draw, Runner::Mode::AllValues),
+                         run_side(Side::Head, draw, Runner::Mode::AllValues)},
                         tightest, forced)};
   }
 
-  const Court& court_;
+  const Context& context_;
   const Window& window_;
   const Piece& piece_;
   const Sides<Layout>& layouts_;
@@ -213,10 +208,11 @@ class Prober {
 
 }  // namespace
 
-Probe probe(const Court& court, const Window& window, const Sides<Layout>& layouts,
+Probe probe(const Context& context, const Window& window, const Sides<Layout>& layouts,
             const runtime::Sample& sample, bool blames) {
-  court.bench.make_room();
-  return window.piece.exits.empty() ? Probe() : Prober(court, window, layouts, sample).run(blames);
+  context.runner.make_room();
+  return window.piece.exits.empty() ? Probe()
+                                    : Prober(context, window, layouts, sample).run(blames);
 }
 
 }  // namespace archdiff::results

@@ -17,13 +17,13 @@ struct Probe {
     Unfit,  // it could not be run, or computed nothing but NaN
   };
   State state = State::Agrees;
-  std::vector<Ruling> rulings;
+  std::vector<Cause> causes;
 };
 
 /// Runs a window on made-up values. If it agrees on those, it also gets much larger and smaller
 /// ones, which reach what ordinary ones do not: the bound of a Clip, or an epsilon. One that is
-/// apart gets rulings only if it `blames`, which takes many more runs.
-Probe probe(const Court& court, const Window& window, const Sides<Layout>& layouts,
+/// apart gets causes only if it `blames`, which takes many more runs.
+Probe probe(const Context& context, const Window& window, const Sides<Layout>& layouts,
             const runtime::Sample& sample, bool blames);
 
 }  // namespace archdiff::results

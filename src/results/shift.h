@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "results/bench.h"
 #include "results/results.h"
+#include "results/runner.h"
 
 namespace archdiff::results {
 

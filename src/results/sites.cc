@@ -14,10 +14,10 @@ constexpr std::size_t kMaxProbes = 600;
 
 class SiteJudge {
  public:
-  SiteJudge(const Court& court, const runtime::Sample& sample,
+  SiteJudge(const Context& context, const runtime::Sample& sample,
             const std::optional<Outcome>& obstacle)
-      : court_(court),
-        pair_(court.pair),
+      : context_(context),
+        pair_(context.pair),
         sample_(sample),
         whole_has_run_(!obstacle),
         undecided_(obstacle.value_or(
@@ -43,8 +43,8 @@ class SiteJudge {
     const Edit least =
         whole_has_run_ && !is_in_branch(side, graph) ? Edit::Changed : Edit::Redefined;
     // A graph that came or went is judged with the node that runs it.
-    return court_.edits.nodes[side][node] >= least && !done_[side][node] &&
-           court_.tally.of(side, node) < Verdict::Different &&
+    return context_.edits.nodes[side][node] >= least && !done_[side][node] &&
+           context_.tally.of(side, node) < Verdict::Different &&
            pair_.matching.graphs[side][graph] != kNone && !pair_[side].lies_in_fallback(graph) &&
            (layouts_[side].runs[graph] != nullptr ||
             layouts_[opposite(side)].runs[pair_.matching.graphs[side][graph]] != nullptr);
@@ -60,7 +60,7 @@ class SiteJudge {
     Probe last{State::Unfit, {{undecided_, site}}};
     std::optional<Window> widest;
     for (const unsigned hops : {0U, 2U, 8U, 32U}) {
-      std::optional<Window> window = cut_window(pair_, court_.edits, layouts_, side, node, hops);
+      std::optional<Window> window = cut_window(pair_, context_.edits, layouts_, side, node, hops);
       if (!window || known_.size() > kMaxProbes ||
           (widest && window->piece.nodes == widest->piece.nodes))
         break;
@@ -77,59 +77,61 @@ class SiteJudge {
       for (const NodeId member : site[each]) done_[each][member] = true;
     }
     const graph::Graph& graph = pair_[side].graphs[pair_[side].nodes[node].graph];
-    court_.tally.add_trial(site, /*agreed=*/true);
-    for (Ruling& ruling : last.rulings) {
-      court_.tally.add_trial(ruling.nodes, /*agreed=*/false);
+    const bool is_doubtful =
+        widest && (widest->is_open || (widest->is_quantized && last.state == State::Apart));
+    context_.tally.add_trial(site, /*agreed=*/true);
+    for (Cause& cause : last.causes) {
+      context_.tally.add_trial(cause.nodes, /*agreed=*/false);
       // A function's callers may have changed with it, and their own windows hold all of it.
       if (graph.function == kNone || graph.owner != kNone || last.state == State::Differs)
-        enter(std::move(ruling), last.state, widest && widest->is_open, graph.owner != kNone);
+        enter(std::move(cause), last.state, is_doubtful, graph.owner != kNone);
     }
   }
 
-  void enter(Ruling ruling, State state, bool is_open, bool is_in_branch) {
+  /// A cause `is_doubtful` if what we made up may be what makes the difference.
+  void enter(Cause cause, State state, bool is_doubtful, bool is_in_branch) {
     // The whole run has settled these, with the values that really come there.
-    const bool is_failure = ruling.outcome.verdict == Verdict::Broken;
+    const bool is_failure = cause.outcome.verdict == Verdict::Broken;
     if (whole_has_run_ && !is_in_branch && (state != State::Differs || is_failure)) {
-      if (state == State::Unfit || is_open || ruling.outcome.verdict < Verdict::Different ||
-          court_.edits.loss > 0 || court_.tally.results.verdict > Verdict::Unknown)
+      if (state == State::Unfit || is_doubtful || cause.outcome.verdict < Verdict::Different ||
+          context_.tally.results.verdict > Verdict::Unknown)
         return;
-      ruling.outcome = {
+      cause.outcome = {
           Verdict::Unknown,
           "the outputs agree, but a change computes other values than before on made-up "
           "activations",
           "Check that such values cannot come there, and try real tensors under measure.inputs.",
-          ruling.outcome.node};
-    } else if (ruling.outcome.verdict > Verdict::Unknown &&
-               (is_open || (court_.edits.loss > 0 && state == State::Apart))) {
-      ruling.outcome = undecided_;
+          cause.outcome.node};
+    } else if (cause.outcome.verdict > Verdict::Unknown && is_doubtful) {
+      cause.outcome = undecided_;
     }
-    if (ruling.outcome.verdict == Verdict::Broken &&
-        court_.tally.results.verdict != Verdict::Broken)
-      court_.tally.results.sizes = {sample_.dims()};
-    court_.tally.add(ruling.outcome, ruling.nodes);
+    if (cause.outcome.verdict == Verdict::Broken &&
+        context_.tally.results.verdict != Verdict::Broken)
+      context_.tally.results.sizes = {sample_.dims()};
+    context_.tally.add(cause.outcome, cause.nodes);
   }
 
-  /// A window like an earlier one gets that one's rulings, for the nodes in the same places.
+  /// A window like an earlier one gets that one's causes, for the nodes in the same places.
   Probe probe_once(const Window& window, bool blames) {
     const auto [found, is_new] = known_.try_emplace(
-        mix(structure_of(pair_, court_.weights, layouts_, window), blames ? 1 : 0));
+        mix(structure_of(pair_, context_.weights, layouts_, window), blames ? 1 : 0));
     if (is_new)
-      found->second = {probe(court_, window, layouts_, sample_, blames), window.piece.nodes};
+      found->second = {probe(context_, window, layouts_, sample_, blames), window.piece.nodes};
 
     auto [result, nodes] = found->second;
-    for (Ruling& ruling : result.rulings) {
+    for (Cause& cause : result.causes) {
       for (const Side side : kSides) {
-        for (NodeId& node : ruling.nodes[side])
+        for (NodeId& node : cause.nodes[side])
           node = window.piece.nodes[side].at(std::ranges::find(nodes[side], node) -
                                              nodes[side].begin());
       }
-      if (!is_new && !ruling.outcome.node.empty())
-        ruling.outcome.node = court_.tally.name_of(ruling.nodes);
+      if (!is_new && !cause.outcome.node.empty())
+        cause.outcome.node = context_.tally.name_of(cause.nodes);
     }
     return result;
   }
 
-  const Court& court_;
+  const Context& context_;
   const Pair& pair_;
   const runtime::Sample& sample_;
   bool whole_has_run_;
@@ -141,9 +143,9 @@ class SiteJudge {
 
 }  // namespace
 
-void judge_sites(const Court& court, const runtime::Sample& sample,
+void judge_sites(const Context& context, const runtime::Sample& sample,
                  const std::optional<Outcome>& obstacle) {
-  SiteJudge(court, sample, obstacle).judge();
+  SiteJudge(context, sample, obstacle).judge();
 }
 
 }  // namespace archdiff::results

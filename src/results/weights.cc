@@ -142,14 +142,15 @@ bool Weights::is_faint(ValueId of_base) const {
   return known->second;
 }
 
-Weights::Source Weights::source_of(Side side, ValueId value, bool lively) const {
+Weights::Source Weights::source_of(Side side, ValueId value, bool seeds_faint) const {
   const auto found = sources_[side].find(value);
   if (found == sources_[side].end()) {
     const bool usable = pair_.is_usable(side, value);
     return {side, value, usable ? WeightsUsed::Own : WeightsUsed::Seeded, !usable || !as_shipped_};
   }
   Source source = found->second;
-  if (lively && source.is_shared && source.kind != WeightsUsed::Seeded && is_faint(source.value))
+  if (seeds_faint && source.is_shared && source.kind != WeightsUsed::Seeded &&
+      is_faint(source.value))
     source.kind = WeightsUsed::Seeded;
   return source;
 }

@@ -26,8 +26,8 @@ class Weights {
   /// Unless `as_shipped`, head gets base's values.
   Weights(const Pair& pair, bool as_shipped);
 
-  /// With `lively`, a weight so faint that it would hide all that comes before it is seeded.
-  Source source_of(Side side, ValueId value, bool lively = false) const;
+  /// With `seeds_faint`, a weight so faint that it would hide all that comes before it is seeded.
+  Source source_of(Side side, ValueId value, bool seeds_faint = false) const;
 
   /// Throws RunError.
   runtime::Array values_of(const Source& source, graph::DataType type) const;

@@ -11,7 +11,7 @@
 
 namespace archdiff::results {
 
-using Mode = Bench::Mode;
+using Mode = Runner::Mode;
 
 bool can_run_whole(const Pair& pair, const runtime::Sample& sample) {
   return std::ranges::all_of(kSides, [&](Side side) {
@@ -41,18 +41,18 @@ bool is_newly_misdeclared(const Pair& pair, const Sides<infer::Shapes>& shapes) 
   });
 }
 
-WholeJudge::WholeJudge(const Court& court) : court_(court), piece_{.is_whole = true} {
-  for (const Side side : kSides) piece_.nodes[side] = court.pair[side].main().nodes;
+WholeJudge::WholeJudge(const Context& context) : context_(context), piece_{.is_whole = true} {
+  for (const Side side : kSides) piece_.nodes[side] = context.pair[side].main().nodes;
   for (const match::PortPair port :
-       court.pair.matching.model_ports().outputs | std::views::filter(match::on_both_sides))
-    piece_.exits.push_back({court.pair[Side::Base].main().outputs[port.base].value,
-                            court.pair[Side::Head].main().outputs[port.head].value});
+       context.pair.matching.model_ports().outputs | std::views::filter(match::on_both_sides))
+    piece_.exits.push_back({context.pair[Side::Base].main().outputs[port.base].value,
+                            context.pair[Side::Head].main().outputs[port.head].value});
 }
 
 bool WholeJudge::judge(const runtime::Sample& sample) {
   Sides<runtime::Values> values;
   try {
-    values.base = court_.bench.run(Side::Base, piece_, sample.feeds.base, Mode::AllValues);
+    values.base = context_.runner.run(Side::Base, piece_, sample.feeds.base, Mode::AllValues);
   } catch (const Failure& failure) {
     if (!obstacle_) obstacle_ = unknown_for(failure);
     return false;
@@ -69,33 +69,33 @@ bool WholeJudge::judge(const runtime::Sample& sample) {
     return false;
   }
   has_compared_ = true;
-  if (court_.tally.results.verdict != Verdict::Broken &&
-      !std::ranges::contains(court_.tally.results.sizes, sample.dims()))
-    court_.tally.results.sizes.push_back(sample.dims());
+  if (context_.tally.results.verdict != Verdict::Broken &&
+      !std::ranges::contains(context_.tally.results.sizes, sample.dims()))
+    context_.tally.results.sizes.push_back(sample.dims());
   note_branches(values);
   compare(sample, std::move(values));
   return true;
 }
 
 std::optional<runtime::Values> WholeJudge::run_head(const runtime::Sample& sample) {
-  const Pair& pair = court_.pair;
+  const Pair& pair = context_.pair;
   try {
     // Only the optimizer and the memory planner rely on annotations.
     if (is_newly_misdeclared(pair, sample.sized.shapes)) {
       const runtime::Values optimized =
-          court_.bench.run(Side::Head, piece_, sample.feeds.head, Mode::Optimized);
+          context_.runner.run(Side::Head, piece_, sample.feeds.head, Mode::Optimized);
       runtime::Values plain =
-          court_.bench.run(Side::Head, piece_, sample.feeds.head, Mode::AllValues);
+          context_.runner.run(Side::Head, piece_, sample.feeds.head, Mode::AllValues);
       const auto is_kept = [&](ValuePair exit) {
         return agree(plain.at(exit.head), optimized.at(exit.head), {.loss = 0.02});
       };
       if (!std::ranges::all_of(piece_.exits, is_kept))
-        court_.tally.add(
+        context_.tally.add(
             {Verdict::Different,
              "head declares a wrong shape, and computes other values once it is optimized"});
       return plain;
     }
-    return court_.bench.run(Side::Head, piece_, sample.feeds.head, Mode::AllValues);
+    return context_.runner.run(Side::Head, piece_, sample.feeds.head, Mode::AllValues);
   } catch (const Failure& failure) {
     // Where head takes other inputs than base, the fault may be in what we made up for them.
     const bool same_inputs =
@@ -103,7 +103,7 @@ std::optional<runtime::Values> WholeJudge::run_head(const runtime::Sample& sampl
         std::ranges::all_of(pair.matching.model_ports().inputs,
                             [](match::PortPair port) { return port.base != kNone; });
     if (failure.blames_model() && (same_inputs || failure.at_load)) {
-      add_breakage(court_, sample, failure.what(), failure.culprit, !failure.at_load);
+      add_breakage(context_, sample, failure.what(), failure.culprit, !failure.at_load);
     } else if (!obstacle_) {
       obstacle_ = unknown_for(failure);
     }
@@ -112,8 +112,8 @@ std::optional<runtime::Values> WholeJudge::run_head(const runtime::Sample& sampl
 }
 
 void WholeJudge::compare(const runtime::Sample& sample, Sides<runtime::Values> values) {
-  const Pair& pair = court_.pair;
-  const Tolerance tolerance{.loss = court_.edits.loss};
+  const Pair& pair = context_.pair;
+  const Tolerance tolerance{.loss = context_.edits.loss};
   bool agrees = true;
   for (const ValuePair exit : piece_.exits) {
     const std::string& name = pair[Side::Head].values[exit.head].name;
@@ -122,28 +122,29 @@ void WholeJudge::compare(const runtime::Sample& sample, Sides<runtime::Values> v
     shifts_.add(name, base, head);
     agrees &= agree(base, head, tolerance);
     if (!have_same_shape(base, head))
-      court_.tally.add({Verdict::Different, fmt::format("the output {} has another shape", name)});
+      context_.tally.add(
+          {Verdict::Different, fmt::format("the output {} has another shape", name)});
   }
   if (tolerance.loss > 0 && lossiest_ == kNone) lossiest_ = lossiest_node(pair, values);
   if (agrees) return;
 
-  if (tolerance.loss > 0 && !sample.is_all_given && saturates(pair, court_.edits, values)) {
-    court_.tally.add_for_all(
+  if (tolerance.loss > 0 && !sample.is_all_given && saturates(pair, context_.edits, values)) {
+    context_.tally.add_for_all(
         {Verdict::Unknown,
          "generated inputs lie outside the range that the quantization was calibrated for",
          "Give real tensors under measure.inputs."});
     return;
   }
-  for (const Ruling& ruling :
-       find_causes(court_, piece_, sample.feeds.head, std::move(values), tolerance, forced_))
-    court_.tally.add(ruling.outcome, ruling.nodes);
+  for (const Cause& cause :
+       find_causes(context_, piece_, sample.feeds.head, std::move(values), tolerance, forced_))
+    context_.tally.add(cause.outcome, cause.nodes);
 }
 
 void WholeJudge::note_branches(const Sides<runtime::Values>& values) {
   for (const Side side : kSides) {
     for (const NodeId node : piece_.nodes[side]) {
-      const auto condition = values[side].find(court_.pair[side].nodes[node].input(0));
-      if (is_among(court_.pair[side].op_of(node), "If") && condition != values[side].end() &&
+      const auto condition = values[side].find(context_.pair[side].nodes[node].input(0));
+      if (is_among(context_.pair[side].op_of(node), "If") && condition != values[side].end() &&
           runtime::is_tensor(condition->second))
         branches_[side][node].insert(condition->second.front().bytes != std::string(1, '\0'));
     }
@@ -151,19 +152,19 @@ void WholeJudge::note_branches(const Sides<runtime::Values>& values) {
 }
 
 void WholeJudge::conclude() {
-  Results& results = court_.tally.results;
+  Results& results = context_.tally.results;
   results.outputs = shifts_.list();
   if (results.verdict == Verdict::Close && lossiest_ != kNone)
-    results.node = describe(court_.pair[Side::Head], lossiest_);
+    results.node = describe(context_.pair[Side::Head], lossiest_);
   for (const Side side : kSides) {
     for (const auto& [node, taken] : branches_[side]) {
-      if (taken.size() == 2 || court_.pair.matching.nodes[side][node] != kNone) continue;
+      if (taken.size() == 2 || context_.pair.matching.nodes[side][node] != kNone) continue;
       NodeLists nodes;
       nodes[side] = {node};
-      court_.tally.add({Verdict::Unknown, "no input took one branch of an If that came or went",
-                        "Give sizes under dims, or tensors under measure.inputs, that take it.",
-                        describe(court_.pair[side], node)},
-                       nodes);
+      context_.tally.add({Verdict::Unknown, "no input took one branch of an If that came or went",
+                          "Give sizes under dims, or tensors under measure.inputs, that take it.",
+                          describe(context_.pair[side], node)},
+                         nodes);
     }
   }
 }

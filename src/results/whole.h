@@ -16,7 +16,7 @@ bool can_run_whole(const Pair& pair, const runtime::Sample& sample);
 /// Runs both models from end to end, on one sample after another.
 class WholeJudge {
  public:
-  explicit WholeJudge(const Court& court);
+  explicit WholeJudge(const Context& context);
 
   /// Whether base ran. Where it does, head has to.
   bool judge(const runtime::Sample& sample);
@@ -33,7 +33,7 @@ class WholeJudge {
   void compare(const runtime::Sample& sample, Sides<runtime::Values> values);
   void note_branches(const Sides<runtime::Values>& values);
 
-  const Court& court_;
+  const Context& context_;
   Piece piece_;
   std::vector<ValuePair> forced_;
   Shifts shifts_;

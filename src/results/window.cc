@@ -63,6 +63,11 @@ class Cutter {
       });
       std::ranges::copy_if(window.piece.nodes[each], std::back_inserter(window.core[each]),
                            [&](NodeId id) { return core_[each].contains(id); });
+      for (const NodeId id : members_[each]) {
+        window.is_quantized |= pair_[each].traits_of(id).has(Trait::Quantized);
+        window.is_lossy |= window.is_quantized || edits_.nodes[each][id] == Edit::Lossy ||
+                           computes_narrow(each, id);
+      }
       window.piece.bindings[each] = layouts_[each].runs[graphs_[each]]->bindings;
     }
     return window;
@@ -73,6 +78,19 @@ class Cutter {
     return members_.base.size() + members_.head.size() <= kMaxNodes &&
            inlined_nodes_ <= kMaxInlinedNodes &&
            std::max(bytes_.base, bytes_.head) <= kMaxWeightBytes;
+  }
+
+  /// Also where we cannot tell.
+  bool computes_narrow(Side side, NodeId id) const {
+    const graph::Node& node = pair_[side].nodes[id];
+    const auto is_narrow = [&](ValueId value) {
+      const infer::Fact* fact = value == kNone ? nullptr : layouts_[side].facts[value];
+      return fact != nullptr &&
+             (fact->element.type == graph::DataType::Undefined ||
+              (is_floating(fact->element.type) && bit_width(fact->element.type) < 32));
+    };
+    return layouts_[side].spans[id] > 1 || std::ranges::any_of(node.inputs, is_narrow) ||
+           std::ranges::any_of(node.outputs, is_narrow);
   }
 
   void add(Side side, NodeId node, bool is_core) {

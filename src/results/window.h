@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "results/bench.h"
 #include "results/layout.h"
+#include "results/runner.h"
 
 namespace archdiff::results {
 
@@ -17,6 +17,8 @@ struct Window {
   NodeLists core;  // the nodes whose results the exits depend on in full
   /// The sides read roots of their own, or in other shapes, so what we make up may not fit.
   bool is_open = false;
+  bool is_lossy = false;      // the change of precision reaches it
+  bool is_quantized = false;  // so made-up values may lie beyond its range
 };
 
 /// Around `node`: all the edits that touch it, `hops` more nodes downstream, and half as many

@@ -199,7 +199,10 @@ class ModelWriter::Pass {
     for (const ValueId value : node.inputs) message.text(Input, read(value));
     for (const ValueId value : node.outputs)
       message.text(Output, value == kNone ? "" : writer_.name_of(value));
-    message.text(Name, node.name.empty() ? fmt::format("{}{}", kUnnamed, id) : node.name);
+    const bool keeps_name =
+        !node.name.empty() &&
+        (fragment_.as_declared || (!writer_.repeats_name_[id] && node.graph >= fragment_.graph));
+    message.text(Name, keeps_name ? node.name : fmt::format("{}{}", kUnnamed, id));
     message.text(OpType, op.type).text(Domain, op.domain);
     if (!op.overload.empty()) message.text(Overload, op.overload);
 
@@ -346,7 +349,7 @@ class ModelWriter::Pass {
 };
 
 ModelWriter::ModelWriter(const Model& model, std::function<std::uint32_t(NodeId)> seed_of)
-    : model_(model), seed_of_(std::move(seed_of)) {
+    : model_(model), seed_of_(std::move(seed_of)), repeats_name_(repeated_names(model)) {
   std::unordered_set<std::string_view> names{""};
   for (const Value& value : model.values)
     shares_name_.push_back(!names.insert(value.name).second || value.name.contains('\0'));

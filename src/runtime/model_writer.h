@@ -55,7 +55,8 @@ class ModelWriter {
 
   const graph::Model& model_;
   std::function<std::uint32_t(graph::NodeId)> seed_of_;
-  std::vector<bool> shares_name_;  // by value
+  std::vector<bool> shares_name_;   // by value
+  std::vector<bool> repeats_name_;  // by node
 };
 
 }  // namespace archdiff::runtime

@@ -29,6 +29,8 @@ class Stack:
         node = helper.make_node(op, inputs, names, **attributes)
         if self.names == "nodes":
             node.name = f"/{module.replace('.', '/')}/{op}"
+            if twins := sum(other.name.startswith(node.name) for other in self.graph.node):
+                node.name += f"_{twins}"
         elif self.names == "metadata":
             scopes = repr(["", module, op.lower()])
             trace = 'File "/home/runner/work/model.py", line 7, in forward'

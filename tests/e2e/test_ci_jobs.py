@@ -51,6 +51,7 @@ def test_posts_and_tells_the_runner(github, run, tmp_path):
     assert step_outputs(tmp_path) == {
         "severity": "moderate",
         "changed": "true",
+        "results": "different",
         "regression": "true",
         "report-dir": str(tmp_path / "report"),
         "architecture-comment-url": urls[0],

@@ -104,7 +104,7 @@ def test_an_unreadable_model_outranks_a_gate_and_spares_the_others(diff, tmp_pat
 
 @pytest.mark.parametrize(
     ("gates", "status"),
-    [("minor", 1), ("moderate", 1), ("major,drift", 0), ("major,regression", 1), ("never", 0)],
+    [("minor", 1), ("moderate", 1), ("major,broken", 0), ("major,regression", 1), ("never", 0)],
 )
 def test_gates(diff, gates, status):
     diff("--fail-on", gates, status=status)

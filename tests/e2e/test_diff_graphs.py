@@ -290,7 +290,7 @@ def chain(ops):
 def test_edits_far_apart_in_a_chain_of_one_op(diff, kind, places):
     head = ["Tanh" if n in places else "Relu" for n in range(3000)]
     base = ["Relu"] * (3000 if kind == "replaced_node" else 3000 - len(places))
-    changes = diff(chain(base), chain(head)).changes
+    changes = diff(chain(base), chain(head), "--ignore", "results").changes
     assert [(c["kind"], c["head"]["index"]) for c in changes] == [(kind, n) for n in places]
 
 
@@ -306,7 +306,7 @@ def test_a_report_past_the_work_budget_is_complete_and_says_so(diff):
         return parse(f"g (float v0) => (float v{size}) {{ {nodes} }}")
 
     sides = {"base": tangle(1), "head": tangle(2)}
-    result = diff(*sides.values())
+    result = diff(*sides.values(), "--ignore", "results")
     assert "work budget" in result.warnings
     unexplained = {}
     for side, model in sides.items():

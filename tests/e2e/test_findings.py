@@ -127,7 +127,8 @@ def test_layers_in_a_row_are_one_finding(findings, names, where):
 
 
 def test_a_layer_inserted_amid_numbered_cache_ports_is_still_one_layer(findings):
-    ports, layer, shift = findings(stack(cache=True), stack(cache=True, layers=(0, 1, 9, *ALL[2:])))
+    found = findings(stack(cache=True), stack(cache=True, layers=(0, 1, 9, *ALL[2:])))
+    layer, ports, shift = sorted(found, key=lambda finding: finding["summary"], reverse=True)
     assert "past_key_values.6" in ports["summary"]
     assert layer["summary"].startswith("Whole layer added")
     assert layer["where"] == "encoder.layer.2"
@@ -149,8 +150,8 @@ def test_a_partial_retraining_names_the_rest_and_gives_no_hint(findings):
 @pytest.mark.parametrize("conversion", [{"quantized": True}, {"dtype": np.float16}])
 def test_a_conversion_hides_no_other_edit(findings, conversion):
     found = findings(stack(), stack(**conversion, silu_in=(3,), epsilon=0.25))
-    converted, *others = (finding["summary"] for finding in found)
-    assert converted.startswith(("Quantized", "Precision"))
+    others = [f["summary"] for f in found if not f["summary"].startswith(("Quantized", "Precision"))]
+    assert len(others) == len(found) - 1
     assert all(edit in "\n".join(others) for edit in ("Gelu", "Sigmoid + Mul", "→ 0.25"))
 
 

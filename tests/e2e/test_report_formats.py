@@ -18,6 +18,7 @@ from report_schema import validated
 from stacks import save_sides, stack, text_model
 
 LIMIT = 65_536
+ENUMS = ("kind", "severity", "status", "verdict", "effect", "weights", "side", "gates_hit")
 HOSTILE = [
     "a|b\\|c\\",
     "`x`` ```",
@@ -111,7 +112,7 @@ def test_names_stay_text_in_every_format(archdiff, tmp_path, text):
 
     comment = assert_inert(output["markdown"])
     assert "```mermaid" in output["markdown"]
-    assert comment.count("td") == 4 + 6 * (comment.count("tr") - 3)
+    assert comment.count("td") == 5 + 6 * (comment.count("tr") - 3)
     page = Page(output["html"])
     assert page.count("script") == 1
     assert not any(re.match("on|src|href", key) for _, attrs in page.tags for key in attrs)
@@ -141,7 +142,7 @@ def with_strings(value, text, key=""):
         return {name: with_strings(item, text, name) for name, item in value.items()}
     if isinstance(value, list):
         return [with_strings(item, text, key) for item in value]
-    is_enum = key in ("kind", "severity", "status", "verdict", "side", "gates_hit")
+    is_enum = key in ENUMS
     return text if isinstance(value, str) and not is_enum else value
 
 
@@ -171,6 +172,9 @@ def both_comments(output):
 
 
 def test_pictures_go_first_then_records_then_the_mildest_findings(comment, saved):
+    for finding in saved["models"][0]["sub_models"][0]["findings"]:
+        finding["effect"] = "same"
+
     def shown(models):
         text = both_comments(comment(zoo(saved, models)).stdout)[0]
         assert ("Left out" in text) == ("report.html" in text) == (models > 2)

@@ -209,6 +209,15 @@ def test_half_precision_is_close_and_says_how_close(judge):
     assert judge(layers(range(3)), half(activations={1: "Sin"})).verdict == "different"
 
 
+def test_a_quantization_does_not_excuse_a_slight_change_elsewhere(judge):
+    tail = 'm = Sin(d) n = Neg(m) y = Gelu<approximate = "{}">(n)'
+    quantized = "q = QuantizeLinear(x, s, z) d = DequantizeLinear(q, s, z) "
+    base = unary("d = Identity(x) " + tail.format("none"))
+    for approximate, verdict in (("none", "close"), ("tanh", "different")):
+        head = unary(quantized + tail.format(approximate), s=np.float32(0.02), z=np.int8(0))
+        assert judge(base, head).verdict == verdict
+
+
 def test_inputs_beyond_a_calibration_ask_for_real_ones(judge, tmp_path):
     def quantized(scale):
         body = "q = QuantizeLinear(x, s, z) d = DequantizeLinear(q, s, z) y = Tanh(d)"
@@ -247,6 +256,11 @@ def test_a_wrong_annotation_is_cause_to_run(judge):
     text = "(float[2] x) => (float[2] y) {} {{ t = Relu(x) y = Neg(t) }}"
     judged = judge(text.format(""), text.format("<float16[2] t>"))
     assert (judged.sub_model["changes"], judged.verdict) == ([], "broken")
+
+
+def test_so_are_two_nodes_of_one_name(judge):
+    text = "(float[2] x) => (float[2] y) {{ [a] t = Relu(x) [{}] y = Neg(t) }}"
+    assert judge(text.format("b"), text.format("a")).verdict == "broken"
 
 
 @pytest.fixture

@@ -31,13 +31,19 @@ models:
   - {name: b, files: b.onnx}
 )",
                                      "c.yml");
-  EXPECT_THAT(config.settings_for("a").dims, ElementsAre(Pair("batch", 2), Pair("seq", 16)));
-  EXPECT_THAT(config.settings_for("b").dims, ElementsAre(Pair("batch", 2), Pair("seq", 8)));
+  EXPECT_THAT(config.settings_for("a").dims.sizes, ElementsAre(Pair("batch", 2), Pair("seq", 16)));
+  EXPECT_THAT(config.settings_for("b").dims.sizes, ElementsAre(Pair("batch", 2), Pair("seq", 8)));
   const metrics::Threshold& macs = config.settings_for("a").thresholds.at(Metric::Macs);
   EXPECT_EQ(macs.warn->amount, 0.05);
   EXPECT_EQ(macs.block->amount, 2e6);
   EXPECT_FALSE(macs.block->relative);
   EXPECT_THAT(config.targets[1].files, ElementsAre("b.onnx"));
+}
+
+TEST(Config, ASizeMayBeAnExpressionOfOthers) {
+  const Config config = parse_config("dims: {past: 4, total: past + seq}", "c.yml");
+  EXPECT_THAT(config.settings.dims.formulas, ElementsAre(Pair("total", "past + seq")));
+  EXPECT_THAT(refusal_of("dims: {total: total + 1}"), HasSubstr("the symbol that it defines"));
 }
 
 TEST(Config, ReadsListsAndUnits) {

@@ -6,6 +6,7 @@
 
 #include <gtest/gtest.h>
 
+#include "infer/sizes.h"
 #include "support/isolated.h"
 #include "text_model.h"
 
@@ -40,6 +41,17 @@ TEST(Shapes, FollowTheValuesOfAShapeComputation) {
                        y = Reshape(x, target) })",
                      {{"seq", 5}}),
             "float32[1, 5, 3, 4]");
+}
+
+TEST(Sizes, AreTakenFromWhatTheGraphDemands) {
+  const graph::Model model =
+      text_model(R"((float[batch, past, width] cache, float[batch, seq, 128] x)
+                                           => (y) { y = Concat<axis = 1>(cache, x) })");
+  const SizePlan plan{.batch = 2, .length = 5, .distinct = true};
+  const DimValues dims = choose_sizes({&model, nullptr}, nullptr, {}, plan).shapes.base.assumed;
+  EXPECT_EQ(dims.at("batch"), 2);
+  EXPECT_EQ(dims.at("width"), 128);
+  EXPECT_NE(dims.at("past"), dims.at("seq"));
 }
 
 TEST(Shapes, FollowThePadsThatPyTorchReverses) {

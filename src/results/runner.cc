@@ -1,4 +1,4 @@
-#include "results/bench.h"
+#include "results/runner.h"
 
 #include <algorithm>
 
@@ -25,15 +25,15 @@ std::vector<ValueId> wanted_values(const graph::Model& model, Side side, const P
 
 }  // namespace
 
-runtime::Values Bench::run(Side side, const Piece& piece, const runtime::Feeds& feeds, Mode mode,
-                           const runtime::Feeds& forced) {
+runtime::Values Runner::run(Side side, const Piece& piece, const runtime::Feeds& feeds, Mode mode,
+                            const runtime::Feeds& forced) {
   std::optional<runtime::Session>& session = sessions_[side];
   try {
     if (fatal_) throw runtime::RunError(*fatal_);
     if (!worker_) version_ = worker_.emplace(host_, settings_).version();
     if (!session || mode == Mode::Optimized)
       session.emplace(make_session(side, mode == Mode::Optimized));
-    is_lively_ = !piece.is_whole;
+    seeds_faint_ = !piece.is_whole;
     runtime::Values values =
         session->run({.graph = piece.graphs[side],
                       .nodes = piece.nodes[side],
@@ -55,13 +55,13 @@ runtime::Values Bench::run(Side side, const Piece& piece, const runtime::Feeds& 
   }
 }
 
-runtime::Session Bench::make_session(Side side, bool optimize) {
+runtime::Session Runner::make_session(Side side, bool optimize) {
   return {*worker_,       side,     pair_[side],
           pair_.matching, optimize, [this, side](ValueId weight) { return store(side, weight); }};
 }
 
-std::uint64_t Bench::store(Side side, ValueId weight) {
-  const Weights::Source source = weights_.source_of(side, weight, is_lively_);
+std::uint64_t Runner::store(Side side, ValueId weight) {
+  const Weights::Source source = weights_.source_of(side, weight, seeds_faint_);
   const graph::Tensor& tensor = pair_.tensor(side, weight);
   const Hash key = mix(std::to_underlying(source.side), source.value,
                        source.kind == WeightsUsed::Seeded ? 1 : 0, std::to_underlying(tensor.type));
@@ -74,7 +74,7 @@ std::uint64_t Bench::store(Side side, ValueId weight) {
   return key;
 }
 
-void Bench::make_room() {
+void Runner::make_room() {
   if (fatal_ || stored_bytes_ < std::uint64_t{1} << 29U) return;
   try {
     worker_->forget();

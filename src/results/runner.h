@@ -27,12 +27,12 @@ struct Failure : runtime::RunError {
 };
 
 /// Runs pieces, with the weights that they need, in a worker that starts when first needed.
-class Bench {
+class Runner {
  public:
   enum class Mode : std::uint8_t { AllValues, Exits, Optimized };
 
-  Bench(const Pair& pair, const Weights& weights, const runtime::Host& host,
-        const runtime::Settings& settings)
+  Runner(const Pair& pair, const Weights& weights, const runtime::Host& host,
+         const runtime::Settings& settings)
       : pair_(pair), weights_(weights), host_(host), settings_(settings) {}
 
   /// The values that it computes, and those that it is fed. Throws Failure.
@@ -58,7 +58,7 @@ class Bench {
   std::optional<runtime::RunError> fatal_;  // another worker would end the same way
   std::unordered_set<std::uint64_t> stored_;
   std::uint64_t stored_bytes_ = 0;
-  bool is_lively_ = false;
+  bool seeds_faint_ = false;
   WeightsUsed used_ = WeightsUsed::None;
   std::string version_;
 };

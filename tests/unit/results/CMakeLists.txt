@@ -1,0 +1,1 @@
+archdiff_test(results archdiff_results archdiff_load)
