@@ -28,11 +28,11 @@ inputs:
   head:
     description: The ref to review, instead of the event's
   ignore:
-    description: What not to compare, of `weights`, `port-names` and `results`
+    description: What not to compare, of `weights`, `port-names`, `results`, `metadata` and `files`
   fail-on:
     description: >-
-      Any of `minor`, `moderate`, `major`, `regression`, `drift`, `broken`, `unchecked` and
-      `base-failed`, or `never`
+      Any of `minor`, `moderate`, `major`, `regression`, `drift`, `broken`, `unchecked`,
+      `base-failed` and the ids of notes, or `never`
   accept-label:
     description: The label that lets a pull request pass its gates
   dim:
@@ -54,7 +54,7 @@ inputs:
   cache-key:
     description: Whatever else those exports depend on
   comment:
-    description: When to post, `always`, `on-change` or `never`
+    description: When to post, `always`, `on-change`, `on-concern` or `never`
   comment-key:
     description: Keeps the comments of several uses in one repository apart
   comment-author:

@@ -14,7 +14,7 @@ thresholds:
   model_size_bytes: {warn: 5%, block: 10%}
   num_nodes: {warn: 5%, block: 10%}
 fail_on: [regression, broken] # also: minor, moderate, major, drift, unchecked, base-failed
-comment: always # or on-change, never
+comment: always # or on-change, on-concern, never
 )";
 
 constexpr std::string_view kTriggers = R"(name: archdiff

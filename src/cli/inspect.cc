@@ -16,6 +16,8 @@
 namespace archdiff::cli {
 namespace {
 
+constexpr std::size_t kMaxValueBytes = 4'096;
+
 /// Columns have fixed widths: were they fitted, one long name would change every line.
 std::string row(std::string_view name, std::string_view value) {
   return fmt::format("  {}\n", printable(fmt::format("{:<23} {}", name, value)));
@@ -27,6 +29,16 @@ std::string versions(const graph::Model& model) {
     out += row(domain.empty() ? "ai.onnx" : domain, std::to_string(version));
   }
   return out;
+}
+
+std::string metadata(const graph::Model& model) {
+  std::string out;
+  for (const auto& [key, value] : model.metadata) {
+    const std::string shown = shorten(value, kMaxValueBytes);
+    out += row(key,
+               shown == value ? value : fmt::format("{} #{:08x}", shown, hash_bytes(value) >> 32U));
+  }
+  return out.empty() ? out : "\nmetadata\n" + out;
 }
 
 std::string ports(const graph::Model& model, std::string_view heading,
@@ -62,7 +74,7 @@ ExitStatus execute(const InspectOptions& options, const Environment& /*environme
   const infer::Shapes shapes =
       infer::choose_sizes({nullptr, &model}, nullptr, options.dims).shapes.head;
   infer::confirm_defaults(model, shapes);
-  print(versions(model) + ports(model, "inputs", model.main().inputs) +
+  print(versions(model) + metadata(model) + ports(model, "inputs", model.main().inputs) +
         ports(model, "outputs", model.main().outputs) + figures(model, shapes) +
         list_nodes(model, !options.ignore_weights));
   return ExitStatus::Passed;

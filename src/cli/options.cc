@@ -91,7 +91,7 @@ void add_dims(const Flags& flags, graph::DimSettings& dims) {
 void add_fail_on(const Flags& flags, std::optional<std::vector<report::Gate>>& gates) {
   flags.list("--fail-on", "LIST",
              "Exit 1 on any of: minor, moderate, major, regression, drift, broken, unchecked, "
-             "base-failed; or never",
+             "base-failed, or the id of a note; or never",
              [&gates](const Texts& texts) { gates = config::to_gates(texts); });
 }
 
@@ -105,7 +105,7 @@ void add_output(const Flags& flags, OutputOptions& options) {
 }
 
 void add_comparison(const Flags& flags, ComparisonOptions& options) {
-  flags.list("--ignore", "LIST", "Do not compare: weights, port-names, results",
+  flags.list("--ignore", "LIST", "Do not compare: weights, port-names, results, metadata, files",
              [&options](const Texts& texts) { options.ignore = config::to_ignored(texts); });
   add_fail_on(flags, options.fail_on);
   add_dims(flags, options.dims);
@@ -129,7 +129,7 @@ void add_posting(const Flags& flags, PostingOptions& options) {
   flags.text("--api-url", "URL", "The root of the forge's API", options.forge.api_url);
   flags.value("--api-timeout", "TIME", "The limit for each request to it (default: 15s)",
               [&options](const Text& text) { options.api_timeout = config::to_duration(text); });
-  flags.value("--comment", "MODE", "When to post: always (default), on-change or never",
+  flags.value("--comment", "MODE", "When to post: always (default), on-change, on-concern or never",
               [&options](const Text& text) {
                 options.mode = config::to_enum<config::CommentMode>(text, "a comment mode");
               });

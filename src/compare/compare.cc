@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -99,6 +100,18 @@ std::vector<FilePair> pair_files(const JobPair& model) {
   return pairs;
 }
 
+/// Data files are compared as the tensors that they hold.
+Sides<std::vector<notes::SideFile>> side_files_of(
+    const ModelJob& job, const std::set<std::filesystem::path>& data_files) {
+  Sides files{job.sides.base.side_files, job.sides.head.side_files};
+  for (const Side side : kSides) {
+    std::erase_if(files[side], [&](const notes::SideFile& file) {
+      return data_files.contains(file.path.lexically_normal());
+    });
+  }
+  return files;
+}
+
 report::Model sum_up(const JobPair& model, std::span<FileOutcome> outcomes) {
   report::Model result{.name = model.head->name};
   for (const Side side : kSides) {
@@ -159,10 +172,17 @@ std::vector<report::Model> compare_models(const std::vector<ModelJob>& jobs, uns
     outcomes[number] = compare_files(files[number], across_files ? 1 : threads);
   });
 
+  std::set<std::filesystem::path> data_files;
+  for (const FileOutcome& outcome : outcomes)
+    data_files.insert(outcome.data_files.begin(), outcome.data_files.end());
+  notes::SideFileNotes side_files;
+
   std::vector<report::Model> results;
   std::span<FileOutcome> rest = outcomes;
   for (std::size_t i = 0; i < models.size(); ++i) {
-    results.push_back(sum_up(models[i], rest.first(file_counts[i])));
+    report::Model& model = results.emplace_back(sum_up(models[i], rest.first(file_counts[i])));
+    if (model.status == Status::Compared && !models[i].head->options.notes.ignore_files)
+      model.notes = side_files.notes_on(side_files_of(*models[i].head, data_files));
     rest = rest.subspan(file_counts[i]);
   }
   return results;

@@ -7,6 +7,7 @@
 #include "export/model_files.h"
 #include "infer/shapes.h"
 #include "metrics/metric.h"
+#include "notes/notes.h"
 #include "report/report.h"
 #include "runtime/settings.h"
 #include "support/sides.h"
@@ -20,6 +21,7 @@ struct CompareOptions {
   bool ignore_weights = false;
   bool ignore_port_names = false;
   bool ignore_results = false;
+  notes::Options notes;
   graph::DimSettings dims;
   metrics::Thresholds thresholds = metrics::default_thresholds();
   bool measure = false;

@@ -39,6 +39,19 @@ load::Options load_options(const FilePair& pair, Side side) {
           .display_name = pair.files[side]->display_name};
 }
 
+/// Each with the side that it is about, or both.
+std::vector<std::string> by_side(const Sides<std::vector<std::string>>& warnings) {
+  std::vector<std::string> lines;
+  for (const Side side : kSides) {
+    for (const std::string& warning : warnings[side]) {
+      const bool on_both = std::ranges::contains(warnings[opposite(side)], warning);
+      if (on_both && side == Side::Base) continue;
+      lines.push_back(fmt::format("{}: {}", on_both ? "base and head" : name_of(side), warning));
+    }
+  }
+  return lines;
+}
+
 class FileComparison {
  public:
   FileComparison(const FilePair& pair, unsigned threads)
@@ -59,8 +72,9 @@ class FileComparison {
       }
     }
     conclude();
+    std::vector<std::filesystem::path> data = data_files();
     for_each_side([&](Side side) { models_[side].reset(); });  // a large one takes a while to free
-    return {std::move(result_), std::move(figures)};
+    return {std::move(result_), std::move(figures), std::move(data)};
   }
 
  private:
@@ -128,14 +142,31 @@ class FileComparison {
       warnings[side] = std::move(shapes.warnings);
       if (both) std::ranges::copy(models_[side]->warnings, std::back_inserter(warnings[side]));
     });
+    result_.warnings = by_side(warnings);
+    if (both) warn_of_absent_values();
+  }
+
+  void warn_of_absent_values() {
+    Sides<std::vector<std::string>> warnings;
+    bool is_usual = !options_.ignore_weights;
     for (const Side side : kSides) {
-      for (const std::string& warning : warnings[side]) {
-        const bool on_both = std::ranges::contains(warnings[opposite(side)], warning);
-        if (on_both && side == Side::Base) continue;
-        result_.warnings.push_back(
-            fmt::format("{}: {}", on_both ? "base and head" : name_of(side), warning));
-      }
+      if (!models_[side]->absent_values.empty()) warnings[side] = {models_[side]->absent_values};
+      is_usual &= std::ranges::any_of(models_[side]->tensors, [](const graph::Tensor& tensor) {
+        return tensor.is_weight && !tensor.has_data();
+      });
     }
+    std::ranges::copy(by_side(warnings), std::back_inserter(result_.warnings));
+    if (is_usual) result_.weight_warnings = by_side(warnings);
+  }
+
+  std::vector<std::filesystem::path> data_files() const {
+    std::vector<std::filesystem::path> paths;
+    for (const Side side : kSides) {
+      if (!models_[side]) continue;
+      for (const std::string& name : models_[side]->data_files)
+        paths.push_back((models_[side]->path.parent_path() / name).lexically_normal());
+    }
+    return paths;
   }
 
   void compare() {
@@ -153,17 +184,21 @@ class FileComparison {
                            options_.ignore_port_names,
                            threads_,
                            {shapes_.base.output_elements, shapes_.head.output_elements}});
+    const results::Pair pair{{&base, &head}, *matching_, diff, options_.ignore_weights};
     results::Judgement judgement;
+    notes::Evidence evidence;
     if (!options_.ignore_results) {
-      judgement = results::judge({{&base, &head}, *matching_, diff, options_.ignore_weights},
-                                 shapes_, {options_.host, options_.run_settings, options_.dims});
+      judgement =
+          results::judge(pair, shapes_, {options_.host, options_.run_settings, options_.dims});
       result_.results = judgement.results;
+      evidence = {judgement.results.verdict, judgement.overflow};
     }
+    result_.notes = notes::notes_on(pair, shapes_, evidence, options_.notes);
     if (!diff.changes.empty())
       result_.findings = findings::fold(base, head, *matching_, diff, std::move(judgement.effects));
     result_.changes = std::move(diff.changes);
     tensors_ = std::move(diff.tensors);
-    result_.deployment_notes = findings::deployment_notes(base, head, *matching_);
+
     if (options_.measure) {
       result_.measurement =
           runtime::measure(base, head, *matching_, result_.changes, options_.host,

@@ -16,6 +16,7 @@ struct FilePair {
 struct FileOutcome {
   report::SubModel sub_model;
   metrics::SubModelFigures figures;
+  std::vector<std::filesystem::path> data_files;  // of both sides
 };
 
 /// Throws Error.

@@ -13,6 +13,8 @@ CompareOptions options_for(const std::string& model, const config::Config& confi
   return {.ignore_weights = config.ignore.weights,
           .ignore_port_names = config.ignore.port_names,
           .ignore_results = config.ignore.results,
+          .notes = {config.ignore.files, config.ignore.metadata ? std::vector<std::string>{"*"}
+                                                                : config.ignore_metadata},
           .dims = settings.dims,
           .thresholds = settings.thresholds,
           .measure = settings.measure,
@@ -33,6 +35,8 @@ report::Report review(exports::ModelsByName models, const config::Config& config
   if (config.ignore.weights) report.ignored.emplace_back("weights");
   if (config.ignore.port_names) report.ignored.emplace_back("port-names");
   if (config.ignore.results) report.ignored.emplace_back("results");
+  if (config.ignore.metadata) report.ignored.emplace_back("metadata");
+  if (config.ignore.files) report.ignored.emplace_back("files");
   return report;
 }
 

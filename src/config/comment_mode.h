@@ -8,10 +8,10 @@
 
 namespace archdiff::config {
 
-enum class CommentMode : std::uint8_t { Always, OnChange, Never };
+enum class CommentMode : std::uint8_t { Always, OnChange, OnConcern, Never };
 
 constexpr auto enum_names(CommentMode /*unused*/) {
-  return std::to_array<std::string_view>({"always", "on-change", "never"});
+  return std::to_array<std::string_view>({"always", "on-change", "on-concern", "never"});
 }
 
 }  // namespace archdiff::config

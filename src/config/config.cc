@@ -43,6 +43,10 @@ class Reader {
         {"jobs", [&](const Yaml& v) { config.jobs = to_parallelism(text(v)); }},
         {"timeout", [&](const Yaml& v) { config.timeout = to_duration(text(v)); }},
         {"ignore", [&](const Yaml& v) { config.ignore = to_ignored(texts(v)); }},
+        {"ignore_metadata",
+         [&](const Yaml& v) {
+           for (const Text& key : texts(v)) config.ignore_metadata.push_back(key.value);
+         }},
         {"fail_on", [&](const Yaml& v) { config.fail_on = to_gates(texts(v)); }},
         {"comment",
          [&](const Yaml& v) { config.comment = to_enum<CommentMode>(text(v), "a comment mode"); }},

@@ -25,6 +25,8 @@ struct Ignored {
   bool weights = false;
   bool port_names = false;
   bool results = false;
+  bool metadata = false;
+  bool files = false;
 };
 
 /// What may be set for all models or for one.
@@ -59,6 +61,7 @@ struct Config {
   ModelSettings settings;
   std::map<std::string, ModelSettings> settings_by_model;  // its own settings over those at the top
   Ignored ignore;
+  std::vector<std::string> ignore_metadata;          // keys, with * and ?
   std::optional<std::vector<report::Gate>> fail_on;  // each command has its own default
   CommentMode comment = CommentMode::Always;
   std::string accept_label = "archdiff:accept";

@@ -205,10 +205,12 @@ std::vector<report::Gate> to_gates(std::span<const Text> texts) {
 }
 
 Ignored to_ignored(std::span<const Text> texts) {
-  constexpr auto choices = std::to_array<std::string_view>({"weights", "port-names", "results"});
+  constexpr auto choices =
+      std::to_array<std::string_view>({"weights", "port-names", "results", "metadata", "files"});
   Ignored ignored;
   for (const Text& word : words_of(texts)) {
-    const std::array flags{&ignored.weights, &ignored.port_names, &ignored.results};
+    const std::array flags{&ignored.weights, &ignored.port_names, &ignored.results,
+                           &ignored.metadata, &ignored.files};
     *flags.at(choose(word, "something to ignore", choices)) = true;
   }
   return ignored;

@@ -9,7 +9,8 @@
 
 #include "load/load.h"
 #include "support/error.h"
-#include "workspace/cache.h"
+#include "support/file.h"
+#include "support/text.h"
 
 namespace archdiff::exports {
 namespace {
@@ -35,17 +36,50 @@ bool is_folder(const fs::path& path) {
   return fs::is_directory(status);
 }
 
-void add_file(FoundFiles& found, load::FileKind kind, FoundFile file) {
-  if (kind == load::FileKind::Model)
+/// What tools leave lying about, and the data of a model that may not have been read.
+bool is_side_file(const FoundFile& file) {
+  const std::string name = lower_case(file.relative.filename().string());
+  const auto is_hidden = [](const fs::path& part) { return part.native().starts_with('.'); };
+  std::error_code ignored;
+  return std::ranges::none_of(file.relative, is_hidden) && !name.ends_with(".log") &&
+         !name.ends_with(".pyc") && !(name.contains(".onnx") && name.ends_with("data")) &&
+         fs::is_regular_file(file.path, ignored);
+}
+
+void add_file(FoundFiles& found, load::FileKind kind, FoundFile file, const fs::path& root) {
+  if (kind == load::FileKind::Model) {
     found.models.push_back(std::move(file));
-  else if (kind == load::FileKind::Unreadable)
+  } else if (kind == load::FileKind::Unreadable) {
     found.unreadable.push_back(std::move(file));
+  } else if (is_side_file(file)) {
+    found.others.push_back(
+        {file.relative, file.path, !lies_under(fs::canonical(file.path), fs::canonical(root))});
+  }
+}
+
+/// A file belongs to the model that its first folder names, or its name up to a dot. Any other is
+/// shared by the models in no folder, or else by all.
+void deal_out(std::vector<notes::SideFile> files, const std::set<std::string>& loose,
+              FilesByModel& models) {
+  for (notes::SideFile& file : files) {
+    const std::size_t slash = file.name.find('/');
+    const auto owner =
+        models.find(file.name.substr(0, slash != std::string::npos ? slash : file.name.find('.')));
+    if (owner != models.end()) {
+      if (slash != std::string::npos) file.name.erase(0, slash + 1);
+      owner->second.side_files.push_back(std::move(file));
+      continue;
+    }
+    for (auto& [name, model] : models) {
+      if (loose.empty() || loose.contains(name)) model.side_files.push_back(file);
+    }
+  }
 }
 
 /// Nothing for a file that cannot be read.
 std::optional<Hash> content_of(const fs::path& file) {
   try {
-    return workspace::hash_file(file);
+    return hash_file(file);
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -68,7 +102,8 @@ std::pair<std::string, std::string> names_of(const fs::path& file, const std::st
 FoundFiles find_in_folder(const fs::path& folder, const fs::path& shown_as) {
   FoundFiles found;
   for (const fs::path& file : find_files(folder, Glob("**"), Links::Follow)) {
-    add_file(found, load::kind_of_file(folder / file), {folder / file, file, shown_as / file});
+    add_file(found, load::kind_of_file(folder / file), {folder / file, file, shown_as / file},
+             folder);
   }
   return found;
 }
@@ -89,25 +124,33 @@ FoundFiles find_matching(const fs::path& root, const std::vector<Glob>& patterns
   FoundFiles found;
   for (const auto& [file, kind] : files) {
     add_file(found, kind,
-             {root / file, shared->empty() ? file : file.lexically_relative(*shared), file});
+             {root / file, shared->empty() ? file : file.lexically_relative(*shared), file}, root);
   }
   return found;
 }
 
-FilesByModel name_files(std::vector<FoundFile> files, const std::string& model) {
+FilesByModel name_files(FoundFiles found, const std::string& model) {
+  std::vector<FoundFile>& files = found.models;
   // Where two files would share a name, the binary one keeps it and the other goes by its path.
   std::ranges::stable_partition(
       files, [](const FoundFile& file) { return file.relative.extension() == ".onnx"; });
   std::set<std::pair<std::string, std::string>> taken;
   FilesByModel models;
+  std::set<std::string> loose;
   for (FoundFile& file : files) {
     auto names = names_of(file.relative, model);
     if (taken.contains(names)) names.second = file.relative;
     while (!taken.insert(names).second) names.second += '\'';
-    models[names.first].push_back(
+    if (!file.relative.has_parent_path()) loose.insert(names.first);
+    models[names.first].files.push_back(
         {std::move(names.second), std::move(file.path), std::move(file.display_name)});
   }
-  for (auto& [name, sub_models] : models) std::ranges::sort(sub_models, {}, &SubModelFile::name);
+  for (auto& [name, own] : models) std::ranges::sort(own.files, {}, &SubModelFile::name);
+  if (models.contains(model)) {
+    models[model].side_files = std::move(found.others);
+  } else {
+    deal_out(std::move(found.others), loose, models);
+  }
   return models;
 }
 
@@ -140,9 +183,7 @@ FoundModels models_at(const Sides<fs::path>& paths) {
     }
     FoundFiles found = find_in_folder(path, path);
     unreadable[side] = std::move(found.unreadable);
-    for (auto& [name, files] : name_files(std::move(found.models))) {
-      models[name][side].files = std::move(files);
-    }
+    for (auto& [name, files] : name_files(std::move(found))) models[name][side] = std::move(files);
   }
   if (models.empty()) {
     throw Error(both, "hold no model",

@@ -19,7 +19,8 @@ struct FoundFile {
 
 struct FoundFiles {
   std::vector<FoundFile> models;
-  std::vector<FoundFile> unreadable;  // see load::FileKind
+  std::vector<FoundFile> unreadable;    // see load::FileKind
+  std::vector<notes::SideFile> others;  // named as `relative` is
 };
 
 /// Every model file under `folder`, which messages call `shown_as`.
@@ -30,11 +31,11 @@ FoundFiles find_in_folder(const std::filesystem::path& folder,
 FoundFiles find_matching(const std::filesystem::path& root,
                          const std::vector<workspace::Glob>& patterns);
 
-using FilesByModel = std::map<std::string, std::vector<SubModelFile>>;
+using FilesByModel = std::map<std::string, ModelFiles>;
 
 /// Makes all files sub-models of `model`. Where that is empty, each file's first folder names its
 /// model, and a file in no folder is a model by itself.
-FilesByModel name_files(std::vector<FoundFile> files, const std::string& model = {});
+FilesByModel name_files(FoundFiles found, const std::string& model = {});
 
 /// Those of either side, each once.
 std::vector<report::UnreadFile> unread_files(const Sides<std::vector<FoundFile>>& unreadable);

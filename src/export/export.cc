@@ -104,6 +104,9 @@ class Exporter {
       FoundFiles more = find_matching(folders.checkout, request_.project.patterns(target.files));
       std::ranges::move(more.models, std::back_inserter(files.models));
       std::ranges::move(more.unreadable, std::back_inserter(files.unreadable));
+      // What is committed beside a model stands in the pull request's own diff.
+      if (!target.export_command.empty())
+        std::ranges::move(more.others, std::back_inserter(files.others));
     }
     return files;
   }

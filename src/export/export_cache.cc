@@ -32,12 +32,12 @@ ExportCache::ExportCache(const fs::path& folder, const Project& project, const E
     : cache_(folder), log_(std::move(log)) {
   const config::Config& config = project.config();
   shared_key_ = fmt::format(
-      "format 1\ncommit {}\nkey {:?}\nin {:?}\nsetup {:?}\npython {}\nlink {}\n", source.commit,
+      "format 2\ncommit {}\nkey {:?}\nin {:?}\nsetup {:?}\npython {}\nlink {}\n", source.commit,
       source.user_key, project.folder().native(), config.setup, config.python_path, config.link);
   for (const fs::path& name : source.from_head) {
     const fs::path file = source.checkout / name;
-    const Hash content = fs::is_symlink(file) ? hash_bytes(fs::read_symlink(file).native())
-                                              : workspace::hash_file(file);
+    const Hash content =
+        fs::is_symlink(file) ? hash_bytes(fs::read_symlink(file).native()) : hash_file(file);
     shared_key_ += fmt::format("from head {:?} {:016x}\n", name.native(), content);
   }
 }
@@ -61,6 +61,7 @@ void ExportCache::store(const config::Target& target, const ExportFolders& folde
   for (const auto* files : {&found.models, &found.unreadable}) {
     for (const FoundFile& file : *files) homes.insert(file.path.parent_path());
   }
+  for (const notes::SideFile& file : found.others) homes.insert(file.path.parent_path());
   try {
     std::vector<workspace::CacheFile> files;
     for (const fs::path& home : homes) {

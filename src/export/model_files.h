@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "notes/side_files.h"
 #include "report/report.h"
 #include "support/sides.h"
 
@@ -20,6 +21,7 @@ struct SubModelFile {
 /// One side of a model. No files and no failure: the side does not have this model.
 struct ModelFiles {
   std::vector<SubModelFile> files;
+  std::vector<notes::SideFile> side_files;
   std::optional<report::Failure> failure;            // of the export
   std::vector<std::filesystem::path> allowed_roots;  // see load::Options
 };

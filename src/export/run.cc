@@ -60,8 +60,9 @@ void gather(const Target& target, Sides<Export> exports, ModelsByName& models) {
   }
   ModelsByName own;
   for (const Side side : kSides) {
-    for (auto& [name, files] : name_files(std::move(exports[side].files.models), target.name)) {
-      own[name][side] = {.files = std::move(files), .allowed_roots = exports[side].allowed_roots};
+    for (auto& [name, files] : name_files(std::move(exports[side].files), target.name)) {
+      files.allowed_roots = exports[side].allowed_roots;
+      own[name][side] = std::move(files);
     }
   }
   if (own.empty()) own.try_emplace(label_of(target));
@@ -207,10 +208,17 @@ class Run {
       for (const Side side : kSides) text = folders_[side].without_temporary_paths(std::move(text));
       text = log_.mask(std::move(text));
     };
+    const auto hide_in_note = [&](report::Note& note) {
+      for (report::Phrase::Span& span : note.summary.spans) hide(span.text);
+      std::ranges::for_each(note.lines, hide);
+    };
     for (report::Model& model : report.models) {
+      std::ranges::for_each(model.notes, hide_in_note);
       for (report::SubModel& sub_model : model.sub_models) {
+        std::ranges::for_each(sub_model.notes, hide_in_note);
         for (report::Failure& failure : sub_model.failures) hide(failure.message);
         std::ranges::for_each(sub_model.warnings, hide);
+        std::ranges::for_each(sub_model.weight_warnings, hide);
       }
     }
   }

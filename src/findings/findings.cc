@@ -19,6 +19,7 @@ std::vector<Finding> fold_records(Records records, Context& context) {
   // Changes to the whole model go first, since they explain records of many kinds.
   add(take_quantization(records, context));
   add(take_precision(records, context));
+  add(take_quantization_parameters(records, context));
   add(take_ports(records, context));
   add(fold_repeats(take_rewrites(records, context), context));
   add(take_versions(records));

@@ -15,8 +15,4 @@ std::vector<report::Finding> fold(const graph::Model& base, const graph::Model& 
                                   const match::Matching& matching, const diff::Diff& diff,
                                   results::Effects effects = {});
 
-/// What head asks of a deployment that base did not.
-std::vector<report::Phrase> deployment_notes(const graph::Model& base, const graph::Model& head,
-                                             const match::Matching& matching);
-
 }  // namespace archdiff::findings

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "findings/picture.h"
+#include "findings/quantization_scheme.h"
 #include "graph/quantization.h"
 #include "report/wording.h"
 
@@ -68,21 +69,25 @@ Phrase chain_phrase(std::span<const diff::NodeRef* const> nodes, const graph::Mo
   return phrase;
 }
 
-std::string quantized_type(std::span<const diff::NodeRef* const> nodes, const graph::Model& model) {
-  std::pair<std::uint64_t, std::string> largest;
+Phrase quantized_type(std::span<const diff::NodeRef* const> nodes, const graph::Model& model) {
+  graph::ValueId largest = graph::kNone;
   for (const diff::NodeRef* node : nodes) {
     for (const graph::ValueId input : model.nodes[node->id].inputs) {
       const auto quantization = quantization_of(model, input);
       if (!quantization || quantization->bits > 16) continue;  // wider is a bias
-      const graph::Tensor& tensor = *model.constant(input);
-      const bool packed = !model.traits_of(quantization->reader).bits.empty() &&
-                          tensor.type == graph::DataType::Uint8;
-      largest =
-          std::max(largest, {tensor.elements, packed ? "int" + std::to_string(quantization->bits)
-                                                     : name_of(tensor.type)});
+      if (largest == graph::kNone ||
+          model.constant(input)->elements > model.constant(largest)->elements)
+        largest = input;
     }
   }
-  return largest.second;
+  if (largest == graph::kNone) return {};
+  const graph::Quantization quantization = *quantization_of(model, largest);
+  const graph::DataType type = model.constant(largest)->type;
+  const bool packed =
+      !model.traits_of(quantization.reader).bits.empty() && type == graph::DataType::Uint8;
+  return Phrase()
+      .code(packed ? "int" + std::to_string(quantization.bits) : name_of(type))
+      .words(scheme_of(model, largest));
 }
 
 }  // namespace archdiff::findings

@@ -18,7 +18,7 @@ Phrase tally_phrase(std::span<const diff::NodeRef* const> nodes, std::size_t mos
 /// "`Sigmoid` + `Mul`", in dataflow order. Empty where the nodes are too many for that.
 Phrase chain_phrase(std::span<const diff::NodeRef* const> nodes, const graph::Model& model);
 
-/// "int8", from the largest quantized weight that the nodes read. May be empty.
-std::string quantized_type(std::span<const diff::NodeRef* const> nodes, const graph::Model& model);
+/// "`int8`, per channel", from the largest quantized weight that the nodes read. May be empty.
+Phrase quantized_type(std::span<const diff::NodeRef* const> nodes, const graph::Model& model);
 
 }  // namespace archdiff::findings

@@ -11,6 +11,9 @@ namespace archdiff::findings {
 /// A quantization, or its removal, with the nodes and tensors that it brings along.
 std::vector<Finding> take_quantization(Records& records, const Context& context);
 
+/// New scales and zero points, but for a zero point that went to an end of its range.
+std::vector<Finding> take_quantization_parameters(Records& records, const Context& context);
+
 /// Tensors that moved from one floating-point type to another, with their casts and ports.
 std::vector<Finding> take_precision(Records& records, const Context& context);
 

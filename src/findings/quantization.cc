@@ -110,8 +110,8 @@ Finding finding_of(const Records& records, Side side, const Context& context) {
   Phrase& summary = finding.summary;
   if (side == Side::Head) {
     summary.words(partly ? "More is quantized" : "Quantized");
-    if (const std::string type = quantized_type(nodes.head, context[side]); !type.empty())
-      summary.words(" to ").code(type);
+    if (const Phrase type = quantized_type(nodes.head, context[side]); !type.empty())
+      summary.words(" to ").append(type);
   } else {
     summary.words(partly ? "Less is quantized" : "No longer quantized");
   }

@@ -187,10 +187,10 @@ Site site_of_region(const Records& region, Context& context) {
   const bool replaces = !rewrite.nodes.base.empty() && !rewrite.nodes.head.empty();
   replaces ? word_replacement(site, rewrite, context)
            : word_one_sided(site, rewrite, region, context);
-  if (const std::string type = quantized_type(rewrite.nodes.head, context[Side::Head]);
+  if (const Phrase type = quantized_type(rewrite.nodes.head, context[Side::Head]);
       replaces && !type.empty() &&
       type != quantized_type(rewrite.nodes.base, context[Side::Base])) {
-    site.summary.words(", quantized to ").code(type);
+    site.summary.words(", quantized to ").append(type);
   }
   if (!rewrite.rewired.empty())
     site.summary.words(", with ").append(rewired_phrase(rewrite.rewired));

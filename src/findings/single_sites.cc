@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "findings/passes.h"
+#include "findings/quantization_parameters.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -95,10 +96,11 @@ void word_inner_port(Site& site, const Record& record, Side side) {
   site.summary.words(side == Side::Head ? " added" : " removed");
 }
 
-void word_tensor(Site& site, const Record& record) {
+void word_tensor(Site& site, const Record& record, const Context& context) {
   const diff::TensorRef& tensor = *record->tensor;
   const std::string& name = report::tensor_name(tensor);
-  const std::string_view noun = tensor.is_weight ? "Weight " : "Constant ";
+  std::string_view noun = parameter_noun(record, context);
+  if (noun.empty()) noun = tensor.is_weight ? "Weight " : "Constant ";
   const diff::Detail* sharing = record.detail(Field::SharedWith);
   const diff::Detail* type = record.detail(Field::Type);
   const diff::Detail* value = record.detail(Field::Value);
@@ -123,6 +125,10 @@ void word_tensor(Site& site, const Record& record) {
     site.summary = subject.words(": ").append(old_to_new(*value));
     if (type != nullptr && !(retyping && retyping->of_dims_only()))
       site.summary.words(", ").append(old_to_new(*type));
+    if (const std::string_view rail = rail_words(record, context); !rail.empty()) {
+      site.summary.words(rail);
+      site.briefer.words(rail);
+    }
   } else if (type != nullptr && sharing == nullptr) {
     const bool resized = retyping && retyping->of_dims_only();
     site.briefer.words(noun).words("has a new type or shape");
@@ -159,7 +165,7 @@ std::vector<Site> single_sites(const Records& records, const Context& context) {
   for (const Record& record : records) {
     Site& site = sites.emplace_back(site_of(record, context));
     if (record->tensor) {
-      word_tensor(site, record);
+      word_tensor(site, record, context);
       add_other_readers(sites, record, context);
     } else if (const diff::Detail* type = record.detail(Field::Type);
                record->port && type != nullptr && type->only_side()) {

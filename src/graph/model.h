@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <limits>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 
 #include "graph/op.h"
 #include "graph/op_traits.h"
+#include "graph/origin.h"
 #include "graph/size_expression.h"
 #include "graph/tensor.h"
 #include "graph/type.h"
@@ -72,10 +74,9 @@ struct Attribute {
 struct Schema {
   std::int64_t since_version = 0;
   bool variadic_outputs = false;
-  std::vector<Attribute> defaults;  // sorted by name
-                                    // Known for standard ops only.
-  std::vector<std::string> input_names;
-  std::vector<std::string> attribute_names;
+  std::vector<Attribute> defaults;           // sorted by name
+  std::vector<std::string> input_names;      // also for the runtime's own attention and experts
+  std::vector<std::string> attribute_names;  // of a standard op
 };
 
 /// Constant nodes are not among these: they are constant values, like initializers. The one
@@ -84,8 +85,9 @@ struct Node {
   OpId op = kNone;
   SchemaId schema = kNone;
   GraphId graph = kNone;
-  std::uint32_t index = 0;    // position in its graph in the file
-  FunctionId callee = kNone;  // the model's own function that it calls
+  std::uint32_t index = 0;       // position in its graph in the file
+  FunctionId callee = kNone;     // the model's own function that it calls
+  std::uint32_t origin = kNone;  // in Model::origins
   std::string name;
   std::string scope;  // dotted module path from the exporter's metadata; see module_path()
   std::vector<ValueId> inputs;
@@ -157,6 +159,10 @@ struct Model {
   std::filesystem::path path;
   std::uint64_t file_bytes = 0;      // the model's own file
   std::uint64_t external_bytes = 0;  // the external data files that it names
+  std::uint64_t trace_bytes = 0;     // the stack traces and other metadata of its nodes
+  std::string producer;
+  std::string producer_version;
+  std::map<std::string, std::string> metadata;
   std::int64_t ir_version = 0;
   Opsets opsets;
 
@@ -168,14 +174,17 @@ struct Model {
   std::vector<Op> ops;
   std::vector<const OpTraits*> op_traits;  // by op
   std::vector<Schema> schemas;
-  std::vector<Function> functions;  // callees before their callers
+  std::vector<std::shared_ptr<const Origin>> origins;  // a report keeps those of its findings
+  std::vector<Function> functions;                     // callees before their callers
 
   /// All uses, ordered by value: those of value v start at use_starts[v].
   std::vector<Use> uses;
   std::vector<std::uint32_t> use_starts;
 
   std::string unknown_fields;             // also training_info, which is compared as bytes
-  std::vector<std::string> absent_files;  // that it names as its external data
+  std::vector<std::string> data_files;    // that it names as its external data, sorted
+  std::vector<std::string> absent_files;  // among those
+  std::string absent_values;              // a warning, if any tensor lacks values that are needed
   std::vector<std::string> warnings;
 
   const Graph& main() const { return graphs[kMainGraph]; }
@@ -198,6 +207,10 @@ struct Model {
     return value == kNone ? kNone : values[value].producer;
   }
 
+  /// Null if the exporter left none.
+  const Origin* origin_of(NodeId node) const {
+    return nodes[node].origin == kNone ? nullptr : origins[nodes[node].origin].get();
+  }
   bool lies_in_fallback(GraphId graph) const {
     return graphs[graph].function != kNone && functions[graphs[graph].function].is_fallback;
   }

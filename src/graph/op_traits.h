@@ -23,6 +23,10 @@ enum class Trait : std::uint8_t {
   Clamps,
   ControlFlow,
   Convolution,
+  /// A whole mixture of experts.
+  Experts,
+  /// One kernel for what otherwise takes many nodes.
+  Fused,
   /// Its results hold values of its inputs, in another order, number or type.
   KeepsValues,
   /// Its second input picks rows of its first.
@@ -30,6 +34,8 @@ enum class Trait : std::uint8_t {
   /// Says little about what a group of nodes is for.
   Plumbing,
   Pool,
+  /// A matrix product whose second input is usually a weight.
+  Product,
   Quantized,
   Random,
   /// Of its input, only the shape counts.

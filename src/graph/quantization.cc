@@ -125,6 +125,14 @@ std::optional<Quantization> quantization_of(const Model& model, ValueId value) {
   return found;
 }
 
+bool is_zero_point(const Model& model, ValueId value) {
+  if (model.uses_of(value).empty()) return false;
+  const auto [reader, slot] = model.uses_of(value).front();
+  const OpTraits& op = model.traits_of(reader);
+  return slot == op.result.zero_point ||
+         std::ranges::contains(op.operands, slot, &QuantizedSlots::zero_point);
+}
+
 bool is_quantization_parameter(const Model& model, ValueId value) {
   if (model.uses_of(value).empty()) return false;
   const auto [reader, slot] = model.uses_of(value).front();

@@ -28,6 +28,9 @@ struct Quantization {
 /// Nothing unless `value` is a constant that is read as a quantized tensor.
 std::optional<Quantization> quantization_of(const Model& model, ValueId value);
 
+/// Whether `value` is read as a zero point.
+bool is_zero_point(const Model& model, ValueId value);
+
 /// Whether `value` is read as a scale or a zero point.
 bool is_quantization_parameter(const Model& model, ValueId value);
 

@@ -22,6 +22,11 @@ Attention standard_attention(const Call& call);
 Attention linear_attention(const Call& call);
 Attention multi_head_attention(const Call& call);
 Attention group_query_attention(const Call& call);
+Attention decoder_masked_attention(const Call& call);
+/// These two hold the tokens of all sequences in one axis. They are taken for sequences of equal
+/// length, and a paged cache for full.
+Attention packed_attention(const Call& call);
+Attention paged_attention(const Call& call);
 /// com.microsoft's Attention and QAttention, which project their input themselves.
 Attention projecting_attention(const Call& call);
 

@@ -67,12 +67,36 @@ Dims projecting(const Call& call, std::size_t output) {
   return {2, sizes.batch, sizes.heads, sizes.keys, sizes.key_size};
 }
 
+template <auto Sizes>
+Dims by_token(const Call& call, std::size_t /*output*/) {
+  const Attention sizes = Sizes(call);
+  return {call.dim(0, 0), times(sizes.heads, sizes.value_size)};
+}
+
+/// The caches are updated in place.
+Dims paged_cache(const Call& call, std::size_t output) {
+  return call.dims(output + 2);
+}
+
+Element paged_element(const Call& call, std::size_t output) {
+  return call.element(output == 0 ? 0 : output + 2);
+}
+
+/// The table is [buckets, heads], and the two lengths are values.
+Dims position_bias(const Call& call, std::size_t /*output*/) {
+  return {1, call.dim(0, 1), at(call.integers(1), 0), at(call.integers(2), 0)};
+}
+
 constexpr auto kRules = std::to_array<Rule>({
     {"Attention", attention_element, attention<standard_attention>, 3},
     {"LinearAttention ms.LinearAttention", linear_element, linear, 3},
     {"ms.MultiHeadAttention", like<0>, attention<multi_head_attention>, 3},
     // Its cache may be quantized.
     {"ms.GroupQueryAttention", then<like<0>, shared<3, 5>>, attention<group_query_attention>, 3},
+    {"ms.DecoderMaskedMultiHeadAttention", like<0>, attention<decoder_masked_attention>, 3},
+    {"ms.PackedMultiHeadAttention", like<0>, by_token<packed_attention>, 3},
+    {"ms.PagedAttention", paged_element, then<by_token<paged_attention>, paged_cache>},
+    {"ms.RelativePositionBias", like<0>, position_bias},
     {"ms.Attention", like<0>, projecting, 2},
     {"ms.QAttention", like<3>, projecting, 2},
     {"RotaryEmbedding ms.RotaryEmbedding ms.MoE ms.QMoE", like<0>, same_dims},
@@ -108,6 +132,40 @@ Attention group_query_attention(const Call& call) {
   const std::int64_t size = divided(call.dim(0, -1), plus(heads, times(2, kv_heads)));
   return with_cache({call.dim(0, 0), heads, kv_heads, call.dim(0, 1), call.dim(0, 1), size, size},
                     call, 3);
+}
+
+Attention decoder_masked_attention(const Call& call) {
+  const std::int64_t heads = call.integer("num_heads", 0);
+  const std::int64_t size = divided(call.dim(0, -1), times(heads, call.has(1) ? 1 : 3));
+  Attention sizes = call.has(1) ? separate_inputs(call, heads, heads)
+                                : Attention{call.dim(0, 0), heads, heads, call.dim(0, 1),
+                                            call.dim(0, 1), size,  size};
+  // A shared buffer has room for the new token already.
+  if (call.has(5) && call.integer("past_present_share_buffer", 0) != 0) sizes.keys = 0;
+  return with_cache(sizes, call, 5);
+}
+
+Attention packed_attention(const Call& call) {
+  const std::int64_t heads = call.integer("num_heads", 0);
+  // Without keys and values, the first input is [tokens, heads, 3, size].
+  const auto size = [&](std::size_t input) {
+    return call.has(1) ? divided(call.dim(input, -1), heads) : call.dim(0, -1);
+  };
+  const std::int64_t batch = call.dim(4, 0);
+  const std::int64_t length = divided_up(call.dim(0, 0), batch);
+  return {batch, heads, heads, length, length, size(0), size(2)};
+}
+
+Attention paged_attention(const Call& call) {
+  // The caches are [blocks, block size, heads, size], and input 7 lists each sequence's blocks.
+  const std::int64_t batch = call.dim(7, 0);
+  return {.batch = batch,
+          .heads = call.integer("num_heads", 0),
+          .kv_heads = call.dim(3, 2),
+          .queries = divided_up(call.dim(0, 0), batch),
+          .keys = times(call.dim(7, 1), call.dim(3, 1)),
+          .key_size = call.dim(3, -1),
+          .value_size = call.dim(4, -1)};
 }
 
 Attention projecting_attention(const Call& call) {

@@ -82,6 +82,14 @@ Dims broadcast(const Call& call, std::size_t /*output*/) {
   return dims;
 }
 
+/// One half of the last axis gates the other.
+Dims halved(const Call& call, std::size_t /*output*/) {
+  const std::int64_t width = call.dim(0, -1);
+  Dims dims = call.dims(0);
+  dims.back() = divided(width, 2);
+  return dims;
+}
+
 Dims reduced_over(const Call& call, const Dims& axes) {
   Dims dims = call.dims(0);
   const std::int64_t mark = call.integer("keepdims", 1) != 0 ? 1 : -1;
@@ -204,7 +212,8 @@ constexpr auto kRules = std::to_array<Rule>({
      "Gelu HardSigmoid HardSwish Hardmax LeakyRelu Log LogSoftmax Mish PRelu Reciprocal "
      "Round Selu Shrink Sigmoid Sign Sin Sinh Softmax Softplus Softsign Swish Tan Tanh "
      "ThresholdedRelu Trilu ms.BiasGelu ms.BiasSoftmax ms.FastGelu ms.Gelu ms.QuickGelu ms.Trilu "
-     "ms.QLinearLeakyRelu ms.QLinearSigmoid ms.QLinearSoftmax ms.BiasAdd",
+     "ms.QLinearLeakyRelu ms.QLinearSigmoid ms.QLinearSoftmax ms.BiasAdd "
+     "SwiGLU ms.GatedAdd",
      like<0>, same_dims},
     {"Abs", like<0>, same_dims, 1, map<kAbs>},
     {"Ceil", like<0>, same_dims, 1, map<kCeil>},
@@ -243,6 +252,8 @@ constexpr auto kRules = std::to_array<Rule>({
     {"Less", always<Bool>, broadcast, kAll, zip<std::less{}>},
     {"LessOrEqual", always<Bool>, broadcast, kAll, zip<std::less_equal{}>},
     {"Where", shared<1>, broadcast, kAll, where_values},
+    {"ms.QLinearWhere", like<1>, broadcast, kAll},
+    {"ms.BiasSplitGelu", like<0>, halved},
 
     {"ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMean ReduceSumSquare", like<0>, reduced},
     {"ReduceMax", like<0>, reduced, 1, reduce<kLarger>},

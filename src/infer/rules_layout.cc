@@ -129,6 +129,14 @@ Dims concat(const Call& call, std::size_t /*output*/) {
   return dims;
 }
 
+/// The result's scale and zero point come first, and each tensor is followed by its own.
+Dims quantized_concat(const Call& call, std::size_t output) {
+  std::vector<const Fact*> tensors;
+  for (std::size_t input = 2; input < call.inputs.size(); input += 3)
+    tensors.push_back(call.inputs[input]);
+  return concat({call.model, call.node, call.bindings, tensors}, output);
+}
+
 Folded concat_values(const Call& call, const Fact& result, std::size_t /*output*/) {
   const std::span dims = *result.dims;
   const std::int64_t rows = product(dims.first(position(call.integer("axis", 1), dims.size())));
@@ -219,6 +227,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {"Expand", like<0>, expand, 2, expand_values},
     {"Tile", like<0>, tile, 2},
     {"Concat", shared, concat, Rule::kAll, concat_values},
+    {"ms.QLinearConcat", like<1>, quantized_concat, Rule::kAll},
     {"Pad", like<0>, pad},
     {"Resize Upsample", like<0>, resize},
     {"DepthToSpace", like<0>, depth_to_space},

@@ -42,7 +42,9 @@ Dims gemm(const Call& call, std::size_t /*output*/) {
 }
 
 Dims packed_matmul(const Call& call, std::size_t /*output*/) {
-  return product_dims(call.dims(0), std::array{call.integer("K", -1), call.integer("N", -1)});
+  std::array weight{call.integer("K", -1), call.integer("N", -1)};
+  if (call.integer("transB", 1) == 0) std::ranges::reverse(weight);
+  return product_dims(call.dims(0), weight);
 }
 
 Element quantized_gemm(const Call& call, std::size_t /*output*/) {
@@ -90,11 +92,15 @@ std::int64_t windows(const Call& call, std::int64_t size, const Slide& slide) {
   return plus(steps, starts_in_padding ? 0 : 1);
 }
 
+bool has_channels_last(const Call& call) {
+  return call.integer("channels_last", 0) != 0 || call.model.ops[call.node.op].type == "NhwcConv";
+}
+
 Dims slid(const Call& call, std::span<const std::int64_t> kernel,
           std::optional<std::int64_t> channels) {
   Dims dims = call.dims(0);
   require(dims.size() == kernel.size() + 2);
-  const bool channels_last = call.integer("channels_last", 0) != 0;
+  const bool channels_last = has_channels_last(call);
   if (channels) (channels_last ? dims.back() : dims[1]) = *channels;
   for (std::int64_t axis = 0; axis < std::ssize(kernel); ++axis) {
     std::int64_t& size = dims[axis + (channels_last ? 1 : 2)];
@@ -110,9 +116,16 @@ std::span<const std::int64_t> kernel_of(const Dims& weight) {
 
 template <std::size_t Weight = 1>
 Dims conv(const Call& call, std::size_t /*output*/) {
-  const std::int64_t channels = call.dim(0, call.integer("channels_last", 0) != 0 ? -1 : 1);
+  const std::int64_t channels = call.dim(0, has_channels_last(call) ? -1 : 1);
   expect_equal(channels, times(call.dim(Weight, 1), call.integer("group", 1)));
   return slid(call, kernel_of(call.dims(Weight)), call.dim(Weight, 0));
+}
+
+/// Its weight has the channels last too.
+Dims nhwc_conv(const Call& call, std::size_t /*output*/) {
+  const Dims& weight = call.dims(1);
+  require(weight.size() > 2);
+  return slid(call, std::span(weight).subspan(1, weight.size() - 2), weight.front());
 }
 
 Dims conv_transpose(const Call& call, std::size_t /*output*/) {
@@ -136,7 +149,7 @@ Dims pool(const Call& call, std::size_t /*output*/) {
 
 Dims global_pool(const Call& call, std::size_t /*output*/) {
   Dims dims(call.dims(0).size(), 1);
-  for (const std::int64_t kept : {0, call.integer("channels_last", 0) != 0 ? -1 : 1}) {
+  for (const std::int64_t kept : {0, has_channels_last(call) ? -1 : 1}) {
     dims[position(kept, dims.size())] = call.dim(0, kept);
   }
   return dims;
@@ -166,8 +179,9 @@ Dims skip_norm(const Call& call, std::size_t output) {
   return output % 3 == 0 ? call.dims(0) : statistics(call, output);
 }
 
+template <std::size_t Real>
 Element embed_norm_element(const Call& call, std::size_t output) {
-  return output == 1 ? Element{Int32, true} : call.element(2);
+  return output == 1 ? Element{Int32, true} : call.element(Real);
 }
 
 Dims embed_norm(const Call& call, std::size_t output) {
@@ -198,6 +212,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {"Einsum", shared, einsum, Rule::kAll},
 
     {"Conv DeformConv ms.FusedConv", shared, conv, 2},
+    {"ms.NhwcConv", shared, nhwc_conv, 2},
     {"ConvInteger", always<Int32>, conv, 2},
     {"QLinearConv ms.QLinearConv", like<7>, conv<3>, 4},
     {"ConvTranspose", shared, conv_transpose, 2},
@@ -207,14 +222,15 @@ constexpr auto kRules = std::to_array<Rule>({
      global_pool},
 
     {"GroupNormalization InstanceNormalization LRN LpNormalization MeanVarianceNormalization "
-     "ms.GroupNorm",
+     "ms.GatedRMSNorm ms.GroupNorm ms.SkipGroupNorm",
      like<0>, same_dims},
     {"BatchNormalization", then<like<0>, like<3>>, then<same_dims<0>, same_dims<3>>},
     {"LayerNormalization", then<like<0>, stashed>, then<same_dims<0>, statistics>},
     {"RMSNormalization SimplifiedLayerNormalization", then<shared<0, 2>, stashed>,
      then<same_dims<0>, statistics>},
     {"ms.SkipLayerNormalization ms.SkipSimplifiedLayerNormalization", skip_norm_element, skip_norm},
-    {"ms.EmbedLayerNormalization", embed_norm_element, embed_norm},
+    {"ms.EmbedLayerNormalization", embed_norm_element<2>, embed_norm},
+    {"ms.QEmbedLayerNormalization", embed_norm_element<8>, embed_norm},
 
     {"GRU LSTM RNN ms.DynamicQuantizeLSTM", like<0>, recurrent, 3},
 });

@@ -78,6 +78,11 @@ struct Shapes {
 /// As in "float32[2, 8]".
 std::string to_string(const Fact& fact);
 
+/// By graph: one of its runs. Null for a graph that never runs.
+std::vector<const Run*> runs_by_graph(const graph::Model& model, const Shapes& shapes);
+/// By value: what those runs found. Null for a constant, and where nothing ran.
+std::vector<const Fact*> facts_by_value(const graph::Model& model, const Shapes& shapes);
+
 /// What cannot be inferred stays unknown. A symbol that `dims` lacks is taken as 1.
 Shapes infer_shapes(const graph::Model& model, const DimValues& dims);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "graph/model.h"
@@ -18,6 +19,11 @@ struct SizePlan {
   /// Each further symbol of a kind is larger than the one before, so that a mix-up shows.
   bool distinct = false;
 };
+
+/// Two choices in which no symbol has the same size, so that what depends on one shows.
+inline constexpr std::array<SizePlan, 2> kUnlikePlans{
+    {{.batch = 2, .length = 11, .past = 5, .image = 64, .distinct = true},
+     {.batch = 3, .length = 13, .past = 7, .image = 96, .distinct = true}}};
 
 struct Sized {
   DimValues dims;

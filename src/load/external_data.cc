@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -92,6 +93,10 @@ std::uint64_t ExternalData::total_bytes() const {
   std::uint64_t total = 0;
   for (const auto& [name, file] : files_) total += file.size;
   return total;
+}
+
+std::vector<std::string> ExternalData::files() const {
+  return files_ | std::views::keys | std::ranges::to<std::vector>();
 }
 
 std::vector<std::string> ExternalData::absent_files() const {

@@ -34,6 +34,7 @@ class ExternalData {
                                         std::optional<std::uint64_t> needed);
 
   std::uint64_t total_bytes() const;
+  std::vector<std::string> files() const;
   /// Without the Git LFS pointers that ignoring weights lets pass.
   std::vector<std::string> absent_files() const;
 

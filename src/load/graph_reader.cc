@@ -170,6 +170,7 @@ GraphReader::Unresolved GraphReader::define_nodes(const GraphMessage& message) {
   NodeMessage node;
   for (std::uint32_t index = 0; index < message.nodes.size(); ++index) {
     node.read(message.nodes[index]);
+    model_.trace_bytes += node.trace_bytes;
     if (is_constant(node)) {
       define_constant_node(node);
     } else {
@@ -207,6 +208,7 @@ void GraphReader::define_node(NodeMessage& message, std::uint32_t index) {
             .schema = schema,
             .graph = open_.back().id,
             .index = index,
+            .origin = intern_origin(message),
             .name = std::string(message.name),
             .scope = std::move(message.scope),
             .unknown_fields = std::move(message.unknown)};
@@ -351,6 +353,24 @@ ValueId GraphReader::resolve(std::string_view name) {
 
 TensorId GraphReader::add_tensor(Tensor tensor) {
   return append(model_.tensors, std::move(tensor), "tensors");
+}
+
+// Every layer of a stack has the same traces.
+std::uint32_t GraphReader::intern_origin(const NodeMessage& message) {
+  if (message.stack_trace.empty() && message.class_hierarchy.empty()) return kNone;
+  const auto end_of = [](std::string_view text) {
+    return text.substr(text.size() - std::min(text.size(), kMaxTraceBytes));
+  };
+  const std::string_view trace = end_of(message.stack_trace);
+  const std::string_view classes = message.class_hierarchy.substr(0, kMaxTraceBytes);
+  const auto [entry, is_new] =
+      origins_.try_emplace(mix(hash_bytes(trace), hash_bytes(classes)), kNone);
+  if (is_new && model_.origins.size() < kMaxOrigins) {
+    entry->second = append(
+        model_.origins,
+        std::make_shared<const Origin>(Origin{std::string(trace), std::string(classes)}), "traces");
+  }
+  return entry->second;
 }
 
 TypeId GraphReader::intern_type(const ValueInfoMessage& message) {

@@ -53,6 +53,7 @@ class GraphReader {
   graph::ValueId define_constant(std::string_view name, graph::TensorId tensor);
   graph::ValueId resolve(std::string_view name);
   graph::TensorId add_tensor(graph::Tensor tensor);
+  std::uint32_t intern_origin(const NodeMessage& message);
   graph::TypeId intern_type(const ValueInfoMessage& message);
   std::pair<graph::OpId, graph::SchemaId> intern_op(const OpName& name);
   graph::Graph& current() { return model_.graphs[open_.back().id]; }
@@ -67,6 +68,7 @@ class GraphReader {
   std::size_t nodes_read_ = 0;
   std::size_t operands_read_ = 0;  // inputs and attributes
   std::unordered_map<std::string_view, graph::TypeId> types_;
+  std::unordered_map<Hash, std::uint32_t> origins_;
   std::map<OpName, graph::OpId> ops_;
   std::map<std::pair<graph::OpId, std::int64_t>, graph::SchemaId> schemas_;
 };

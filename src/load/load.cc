@@ -115,15 +115,18 @@ void warn_of_missing_values(Model& model, bool read_weights) {
   }
   if (absent_files.size() > files_named)
     cause += fmt::format(" and {} more", absent_files.size() - files_named);
-  model.warnings.push_back(
+  model.absent_values =
       fmt::format("the values of {} tensor{} were not compared, only type and shape ({})", count,
-                  count == 1 ? "" : "s", cause));
+                  count == 1 ? "" : "s", cause);
 }
 
 Model read_binary(Source& source, const fs::path& path, const Options& options) {
   ModelMessage message = read_model_message(source);
   require_essentials(message);
   Model model{.path = path,
+              .producer = std::string(message.producer),
+              .producer_version = std::string(message.producer_version),
+              .metadata = std::move(message.metadata),
               .ir_version = message.ir_version,
               .opsets = std::move(message.opsets),
               .unknown_fields = std::move(message.unknown)};
@@ -141,6 +144,7 @@ Model read_binary(Source& source, const fs::path& path, const Options& options) 
   mark_defaults(model);
 
   model.external_bytes = external.total_bytes();
+  model.data_files = external.files();
   model.absent_files = external.absent_files();
   warn_of_missing_values(model, options.read_weights);
   if (has_unknown_parts(model)) {

@@ -4,7 +4,6 @@
 #include "load/fields.h"
 #include "load/refusal.h"
 #include "load/wire.h"
-#include "support/text.h"
 
 namespace archdiff::load {
 namespace {
@@ -25,9 +24,7 @@ std::string_view normal_domain(std::string_view domain) {
 /// `list` is a Python list of module names, outermost first. PyTorch gives each name in full and
 /// ends with the op; ONNX Script gives each relative to the one before.
 std::string scope_in_list(std::string_view list, bool from_pytorch) {
-  std::vector<std::string_view> names;
-  const std::vector<std::string_view> parts = split(list, '\'');
-  for (std::size_t i = 1; i + 1 < parts.size(); i += 2) names.push_back(parts[i]);
+  const std::vector<std::string_view> names = graph::names_in_list(list);
   if (from_pytorch) {
     const std::string_view innermost = names.size() < 2 ? "" : names[names.size() - 2];
     // Its placeholder for a node that belongs to no module.
@@ -65,9 +62,17 @@ void read_opset(std::string_view message, graph::Opsets& opsets, std::string& un
 
 }  // namespace
 
+void NodeMessage::read_metadata(std::string_view entry) {
+  const auto [key, value] = wire::read_entry(entry);
+  if (key.ends_with(".name_scopes")) scope = scope_in_list(value, key.starts_with("pkg.torch."));
+  if (key.ends_with(".stack_trace")) stack_trace = value;
+  if (key.ends_with(".class_hierarchy")) class_hierarchy = value;
+}
+
 void NodeMessage::read(std::string_view message) {
   op = {};
-  name = {};
+  name = stack_trace = class_hierarchy = {};
+  trace_bytes = 0;
   inputs.clear();
   outputs.clear();
   attributes.clear();
@@ -83,13 +88,8 @@ void NodeMessage::read(std::string_view message) {
       case OpType: op.type = field.bytes(); break;
       case Domain: op.domain = normal_domain(field.bytes()); break;
       case Overload: op.overload = field.bytes(); break;
-      case Metadata:
-        if (const auto [key, value] = wire::read_entry(field.bytes());
-            key.ends_with(".name_scopes")) {
-          scope = scope_in_list(value, key.starts_with("pkg.torch."));
-        }
-        break;
-      case Doc:
+      case Metadata: read_metadata(field.bytes()); [[fallthrough]];
+      case Doc: trace_bytes += field.whole.size(); break;
       case Devices: break;
       default: unknown += field.whole;
     }
@@ -153,12 +153,17 @@ ModelMessage read_model_message(Source& source) {
       case Opset: read_opset(field.bytes(), model.opsets, model.unknown); break;
       case Function: add(model.functions, field.bytes(), "functions", kMaxFunctions); break;
       case Training: model.training_info += field.whole; break;
-      case Producer:
-      case ProducerVersion:
+      case Producer: model.producer = field.bytes(); break;
+      case ProducerVersion: model.producer_version = field.bytes(); break;
+      case Metadata: {
+        const auto [key, value] = wire::read_entry(field.bytes());
+        model.metadata[std::string(key)] = value;
+        check_bound(model.metadata.size(), kMaxMetadata, "metadata keys");
+        break;
+      }
       case Domain:
       case Version:
       case Doc:
-      case Metadata:
       case Devices: break;
       default: model.unknown += field.whole;
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,8 +9,8 @@
 #include "graph/model.h"
 #include "load/source.h"
 
-// The larger messages of onnx.proto, each split into its fields and no further. Whatever does not
-// bear on the computation is dropped here, and whatever we do not know is kept as bytes.
+// The larger messages of onnx.proto, each split into its fields and no further. Whatever no
+// stage asks for is dropped here, and whatever we do not know is kept as bytes.
 namespace archdiff::load {
 
 using Views = std::vector<std::string_view>;
@@ -29,10 +30,16 @@ struct NodeMessage {
   Views outputs;
   Views attributes;
   std::string scope;
+  std::string_view stack_trace;
+  std::string_view class_hierarchy;
+  std::size_t trace_bytes = 0;  // of all its metadata
   std::string unknown;
 
   /// Reuses this object's memory.
   void read(std::string_view message);
+
+ private:
+  void read_metadata(std::string_view entry);
 };
 
 struct ValueInfoMessage {
@@ -64,6 +71,9 @@ struct FunctionMessage {
 
 struct ModelMessage {
   std::int64_t ir_version = 0;
+  std::string_view producer;
+  std::string_view producer_version;
+  std::map<std::string, std::string> metadata;
   bool has_graph = false;
   GraphMessage graph;
   Views functions;

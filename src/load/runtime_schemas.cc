@@ -17,7 +17,8 @@ struct Row {
 constexpr auto kRows = std::to_array<Row>({
     {"ms.BiasAdd ms.BiasDropout ms.BiasGelu ms.BiasSplitGelu ms.DecoderAttention "
      "ms.DecoderMaskedMultiHeadAttention ms.DecoderMaskedSelfAttention ms.DequantizeLinear "
-     "ms.DynamicQuantizeMatMul ms.ExpandDims ms.FastGelu ms.GatedRelativePositionBias ms.GatherND "
+     "ms.DynamicQuantizeMatMul ms.ExpandDims ms.FastGelu ms.GatedAdd "
+     "ms.GatedRelativePositionBias ms.GatherND "
      "ms.Gelu ms.GemmFastGelu ms.GemmaRotaryEmbedding ms.Inverse ms.LongformerAttention "
      "ms.MatMulInteger16 ms.MatMulIntegerToFloat ms.PackedAttention ms.PackedMultiHeadAttention "
      "ms.QLinearAdd ms.QLinearConcat ms.QLinearMul ms.QLinearReduceMean ms.QLinearSigmoid "
@@ -32,6 +33,7 @@ constexpr auto kRows = std::to_array<Row>({
     {"ms.FusedConv ms.NhwcConv ms.NhwcFusedConv", "auto_pad=NOTSET group=1"},
     {"ms.FusedGemm", "alpha=1.0 beta=1.0 transA=0 transB=0"},
     {"ms.FusedMatMul", "alpha=1.0 transA=0 transB=0 transBatchA=0 transBatchB=0"},
+    {"ms.GatedRMSNorm", "activation=silu epsilon=1.0e-5"},
     {"ms.GatherBlockQuantized", "bits=4 block_size=128 gather_axis=0 quantize_axis=1"},
     {"ms.GridSample", "align_corners=0 mode=bilinear padding_mode=zeros"},
     {"ms.GroupNorm ms.SkipGroupNorm", "channels_last=1 epsilon=1.0e-5"},
@@ -55,6 +57,25 @@ constexpr auto kRows = std::to_array<Row>({
     {"ms.RotaryEmbedding", "interleaved=0 is_packed_batching=0 num_heads=0 rotary_embedding_dim=0"},
     {"ms.Trilu", "upper=1"},
     {"SimplifiedLayerNormalization", "axis=-1 epsilon=1.0e-5 stash_type=1"},
+    {"SwiGLU", "alpha=1.0"},  // of opset 28, which is newer than our ONNX
+});
+
+/// For the ops whose inputs are too many to be known by their numbers.
+constexpr auto kInputs = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"ms.Attention", "input weights bias mask_index past attention_bias past_sequence_length"},
+    {"ms.GroupQueryAttention",
+     "query key value past_key past_value seqlens_k total_sequence_length cos_cache sin_cache "
+     "position_ids attention_bias head_sink k_scale v_scale"},
+    {"ms.MatMulNBits", "A B scales zero_points g_idx bias"},
+    {"ms.MoE ms.QMoE", "input router_probs"},
+    {"ms.MultiHeadAttention",
+     "query key value bias key_padding_mask attention_bias past_key past_value "
+     "past_sequence_length cache_indirection"},
+    {"ms.PackedMultiHeadAttention",
+     "query key value bias token_offset cumulative_sequence_length attention_bias"},
+    {"ms.RotaryEmbedding", "input position_ids cos_cache sin_cache"},
+    {"ms.SkipLayerNormalization", "input skip gamma beta bias"},
+    {"ms.SkipSimplifiedLayerNormalization", "input skip gamma bias"},
 });
 
 graph::Attribute read_default(std::string_view assignment) {
@@ -81,6 +102,10 @@ std::optional<graph::Schema> find_runtime_schema(const graph::Op& op) {
       if (!assignment.empty()) schema.defaults.push_back(read_default(assignment));
     }
     sort_attributes(schema.defaults);
+    for (const auto& [ops, inputs] : kInputs) {
+      if (!is_among(op, ops)) continue;
+      for (const std::string_view name : split(inputs, ' ')) schema.input_names.emplace_back(name);
+    }
     return schema;
   }
   return std::nullopt;

@@ -70,7 +70,11 @@ class FigureBuilder {
         [](const Profile& side) { return size_of_model(*side.model, Size::StoredBytes); });
     if (stored.base != stored.head)
       row.causes = size_causes(models_, *matching_, tensors_, Size::StoredBytes, grew(row));
-    row.causes.push_back({.kind = Cause::Kind::Overhead, .amount = remainder(row, stored)});
+    const auto traces = on_each_side([](const Profile& side) { return side.model->trace_bytes; });
+    const Sides known{saturating_add(stored.base, traces.base),
+                      saturating_add(stored.head, traces.head)};
+    row.causes.push_back({.kind = Cause::Kind::Traces, .amount = traces});
+    row.causes.push_back({.kind = Cause::Kind::Overhead, .amount = remainder(row, known)});
     return row;
   }
 

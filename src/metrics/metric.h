@@ -73,7 +73,8 @@ struct Cause {
     Type,      // tensors whose element type changed, named as in "float32 → float16"
     Inputs,    // of the model
     SubModel,  // one that came or went
-    Overhead,  // the bytes of the files that are not tensors: nodes, names, metadata
+    Overhead,  // the bytes of the files that are neither tensors nor traces: nodes and names
+    Traces,    // the stack traces and other metadata of nodes
   };
 
   Kind kind = Kind::Tensor;
@@ -91,7 +92,7 @@ struct Cause {
 
 constexpr auto enum_names(Cause::Kind /*unused*/) {
   return std::to_array<std::string_view>(
-      {"tensor", "module", "op", "type", "inputs", "sub_model", "overhead"});
+      {"tensor", "module", "op", "type", "inputs", "sub_model", "overhead", "traces"});
 }
 
 /// One metric of one model, summed over its sub-models.

@@ -47,8 +47,9 @@ std::string outputs(const Report& report, const JobResults& job) {
   const std::optional<results::Verdict> verdict = verdict_of(report);
   const bool changed = verdict > results::Verdict::Same ||
                        report.severity != report::Severity::None || report.incomplete ||
-                       report.has_unread_change() || side_failed(report, Side::Base) ||
-                       side_failed(report, Side::Head);
+                       report.has_unread_change() ||
+                       std::ranges::any_of(report.models, &Model::has_notes) ||
+                       side_failed(report, Side::Base) || side_failed(report, Side::Head);
   return output("severity", std::string(name_of(report.severity))) +
          output("changed", fmt::to_string(changed)) +
          output("results", std::string(verdict ? name_of(*verdict) : "")) +
@@ -99,6 +100,15 @@ std::string results_of(const Model& model, results::Verdict verdict) {
                                          : render::results_phrase(*found->results).plain();
 }
 
+std::string note_of(const Model& model, Gate id) {
+  std::string text;
+  model.any_note([&](const report::Note& note) {
+    if (note.id == id) text = note.summary.plain();
+    return note.id == id;
+  });
+  return text;
+}
+
 std::string why(const Model& model, Gate gate) {
   switch (gate) {
     case Gate::Regression: return worst_metric(model);
@@ -106,7 +116,7 @@ std::string why(const Model& model, Gate gate) {
     case Gate::Broken: return results_of(model, results::Verdict::Broken);
     case Gate::Unchecked: return results_of(model, results::Verdict::Unknown);
     case Gate::BaseFailed: return failure_of(model, Side::Base);
-    default: return worst_finding(model);
+    default: return gate <= Gate::Major ? worst_finding(model) : note_of(model, gate);
   }
 }
 

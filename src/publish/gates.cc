@@ -66,8 +66,8 @@ bool hits(const report::Model& model, Gate gate) {
     case Gate::Broken: return judged(model, results::Verdict::Broken);
     case Gate::Unchecked: return judged(model, results::Verdict::Unknown);
     case Gate::BaseFailed: return failed(model, Side::Base);
+    default: return model.any_note([&](const report::Note& note) { return note.id == gate; });
   }
-  std::unreachable();
 }
 
 void apply_gates(Report& report, const std::vector<Gate>& fail_on) {

@@ -9,6 +9,7 @@
 #include "publish/actions.h"
 #include "publish/gates.h"
 #include "render/render.h"
+#include "report/verdict.h"
 #include "support/text.h"
 
 namespace archdiff::publish {
@@ -18,14 +19,18 @@ using config::CommentMode;
 using report::Report;
 
 /// What failed, or is missing, is news too: silence would read as "unchanged".
-bool is_quiet(const Report& report) {
+bool is_quiet(const Report& report, CommentMode mode) {
+  const bool is_harmless = mode == CommentMode::OnConcern && report.gates_hit.empty() &&
+                           report.severity < report::Severity::Major &&
+                           verdict_of(report) == results::Verdict::Same;
   const auto moved = [](const report::Model& model) {
-    return hits(model, report::Gate::Regression) || hits(model, report::Gate::Drift) ||
-           hits(model, report::Gate::Broken) || hits(model, report::Gate::Unchecked) ||
+    return model.has_notes() || hits(model, report::Gate::Regression) ||
+           hits(model, report::Gate::Drift) || hits(model, report::Gate::Broken) ||
+           hits(model, report::Gate::Unchecked) ||
            std::ranges::contains(model.metrics, metrics::Verdict::Warning,
                                  &metrics::MetricChange::verdict);
   };
-  return report.severity == report::Severity::None && !report.incomplete &&
+  return (report.severity == report::Severity::None || is_harmless) && !report.incomplete &&
          !report.has_unread_change() && report.warnings.empty() &&
          !side_failed(report, Side::Base) && !side_failed(report, Side::Head) &&
          std::ranges::none_of(report.models, moved);
@@ -52,7 +57,7 @@ bool is_stale(const Report& report, const forge::CiContext& ci, const std::strin
 void post(const Report& report, const Options& options, forge::Forge& forge,
           const forge::Access& access, JobResults& results) {
   forge::StickyComments comments(forge, options.comment_author);
-  const bool may_create = options.mode == CommentMode::Always || !is_quiet(report);
+  const bool may_create = options.mode == CommentMode::Always || !is_quiet(report, options.mode);
   const std::string& run_url = access.ci.run_url;
   const auto put = [&](std::string_view topic, auto markdown) -> std::string {
     const std::string marker = forge::marker(topic, options.comment_key);
@@ -67,7 +72,7 @@ void post(const Report& report, const Options& options, forge::Forge& forge,
         comments.put(marker + access.log.mask(markdown(report, layout)), may_create);
     access.log.progress(comment
                             ? fmt::format("the {} comment is up to date {}", topic, comment->url)
-                            : fmt::format("no {} comment: nothing changed", topic));
+                            : fmt::format("no {} comment: nothing calls for one", topic));
     return comment ? comment->url : "";
   };
   results.architecture_url = put("architecture", render::architecture_markdown);

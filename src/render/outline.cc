@@ -122,7 +122,7 @@ void add_sub_model(Section& section, const Model& model, const SubModel& sub_mod
   section.mark = std::max(section.mark, mark_for(sub_model.severity));
   add_results(section, sub_model);
   add_findings(section, sub_model.findings);
-  for (const Phrase& note : sub_model.deployment_notes) say(section, Mark::Deployment, note);
+  for (const Note& note : sub_model.notes) say(section, Mark::Deployment, note.summary);
   if (const auto remark = outputs_remark(sub_model);
       remark && !sub_model.has_verdict(results::Verdict::Broken)) {
     const bool drifted = sub_model.measurement && sub_model.measurement->drifted;
@@ -138,6 +138,7 @@ void add_sub_model(Section& section, const Model& model, const SubModel& sub_mod
 void add_model(std::vector<Section>& sections, const Model& model) {
   Section whole{.model = model.name, .title = Phrase().code(model.name)};
   add_failures(whole, model.failures);
+  for (const Note& note : model.notes) say(whole, Mark::Deployment, note.summary);
   const bool part_failed =
       std::ranges::contains(model.sub_models, Status::Failed, &SubModel::status);
   if (model.status != Status::Failed || !part_failed) {
@@ -309,7 +310,9 @@ Outline outline_of(const Report& report) {
     outline.verdict = outline.unchanged.empty()    ? "No model was compared."
                       : report.incomplete          ? "The models that are here did not change."
                       : report.has_unread_change() ? "The models that were compared did not change."
-                                                   : "No architecture changes detected. ✅";
+                      : std::ranges::any_of(report.models, &Model::has_notes)
+                          ? "The graphs did not change."
+                          : "No architecture changes detected. ✅";
   }
   return outline;
 }

@@ -46,7 +46,10 @@ MetricRow metric_row(const MetricChange& figure) {
                 std::string(kAbsent), figure.verdict};
   if (figure.partial()) row.metric += " (partial)";
   if (!figure.base || !figure.head) return row;
-  if (*figure.base > 0) {
+  // A share of what could be counted would pass for one of the whole.
+  if (figure.partial()) {
+    row.delta = format_change(figure.metric, {*figure.base, *figure.head});
+  } else if (*figure.base > 0) {
     row.delta = percent(static_cast<double>(*figure.head) / static_cast<double>(*figure.base));
   } else {
     row.delta = *figure.head > 0 ? format_change(figure.metric, {0, *figure.head}) : percent(1);

@@ -6,6 +6,7 @@
 
 #include "render/performance.h"
 #include "render/performance_notes.h"
+#include "report/wording.h"
 
 namespace archdiff::render {
 namespace {
@@ -117,12 +118,6 @@ void describe_outcome(Phrase& note, const Measurement& measurement) {
 }
 
 }  // namespace
-
-std::string format_small(double number) {
-  std::string text = fmt::format("{:.2g}", number);
-  if (const std::size_t at = text.find("e-0"); at != std::string::npos) text.erase(at + 2, 1);
-  return text;
-}
 
 std::vector<Phrase> measurement_notes(const Model& model, const SubModel& sub_model) {
   if (!sub_model.measurement) return {};

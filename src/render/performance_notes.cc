@@ -26,7 +26,8 @@ void name_cause(Phrase& phrase, const Cause& cause, bool name_sub_model) {
       phrase.words(cause.amount.head > 0 ? "new sub-model " : "removed sub-model ");
       phrase.code(cause.sub_model);
       return;
-    case Cause::Kind::Overhead: phrase.words("nodes, names and metadata"); break;
+    case Cause::Kind::Overhead: phrase.words("nodes and names"); break;
+    case Cause::Kind::Traces: phrase.words("stack traces and other metadata of nodes"); break;
     case Cause::Kind::Inputs: phrase.words("the inputs"); break;
     case Cause::Kind::Type: phrase.words("tensors that went ").code(cause.name); break;
     default:
@@ -75,9 +76,18 @@ void list_causes(Phrase& phrase, const MetricChange& row, bool name_sub_models) 
   }
 }
 
+/// Traces grow with the nodes, which is no news. An exporter that starts to write them is.
+const Cause* new_traces(const MetricChange& row) {
+  const auto traces = std::ranges::find(row.causes, Cause::Kind::Traces, &Cause::kind);
+  const bool is_news = traces != row.causes.end() &&
+                       traces->amount.head > row.head.value_or(0) / 5 &&
+                       traces->amount.base < row.base.value_or(0) / 20;
+  return is_news ? &*traces : nullptr;
+}
+
 bool needs_cause(const MetricChange* row) {
   if (!row->base || !row->head || row->base == row->head) return false;
-  return row->verdict != metrics::Verdict::Ok || row->only_constants;
+  return row->verdict != metrics::Verdict::Ok || row->only_constants || new_traces(*row) != nullptr;
 }
 
 bool same_first_cause(const MetricChange& first, const MetricChange& second) {
@@ -100,6 +110,12 @@ Phrase cause_note(const Model& model, Rows rows) {
     return note.words(", only in ").code("Constant").words(" nodes, which does not gate.");
   }
   list_causes(note, lead, model.sub_models.size() > 1);
+  if (const Cause* traces = new_traces(lead)) {
+    note.words(fmt::format(
+        ". Stack traces are now {:.0f}% of it: clear each node's ",
+        100 * static_cast<double>(traces->amount.head) / static_cast<double>(*lead.head)));
+    note.code("metadata_props").words(" before you ship it");
+  }
   std::string_view separator = ". The same goes for ";
   for (const MetricChange* row : rows.subspan(1)) {
     note.words(std::exchange(separator, " and ")).words(name_of(row->metric));

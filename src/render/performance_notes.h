@@ -14,9 +14,6 @@ namespace archdiff::render {
 /// "+64 KB", "-3".
 std::string format_change(metrics::Metric metric, const Sides<std::uint64_t>& amount);
 
-/// "1e-6" rather than "1e-06".
-std::string format_small(double number);
-
 /// Appends the first few of `names` as code, and a count of the rest.
 void list_names(Phrase& phrase, std::span<const std::string> names);
 

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "render/performance_notes.h"
+#include "report/wording.h"
 
 namespace archdiff::render {
 namespace {

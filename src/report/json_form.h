@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "report/deployment_notes.h"
 #include "report/detail_text.h"
 #include "report/json_fields.h"
 #include "report/performance_json.h"
@@ -90,7 +91,15 @@ void describe(JsonObject<Box> auto& json, auto& box) {
   json.required("label", box.label);
   json.if_set("note", box.note);
   json.if_set("changed", box.changed);
+  json.if_set("shape", box.shape);
   json.if_set("reads", box.reads);
+}
+
+void describe(JsonObject<SourceLine> auto& json, auto& source) {
+  json.required("side", source.side);
+  json.required("path", source.path);
+  json.required("line", source.line);
+  json.always("changed", source.changed);
 }
 
 void describe(JsonObject<Finding> auto& json, auto& finding) {
@@ -101,12 +110,19 @@ void describe(JsonObject<Finding> auto& json, auto& finding) {
   json.required("severity", finding.severity);
   json.if_set("effect", finding.effect);
   json.always("records", finding.records);
+  json.always("sources", finding.sources);
   json.if_set("rewrite", finding.is_rewrite);
   json.if_set("picture", finding.picture);
 }
 
 void describe(JsonObject<Phrase> auto& json, auto& phrase) {
   json.phrase("summary", phrase);
+}
+
+void describe(JsonObject<Note> auto& json, auto& note) {
+  json.always("id", note.id);
+  json.phrase("summary", note.summary);
+  json.if_set("lines", note.lines);
 }
 
 void describe(JsonObject<Failure> auto& json, auto& failure) {
@@ -131,8 +147,10 @@ void describe(JsonObject<SubModel> auto& json, auto& sub_model) {
   json.if_set("inputs", sub_model.inputs);
   json.if_set("outputs", sub_model.outputs);
   json.always("warnings", sub_model.warnings);
+  json.if_set("weight_warnings", sub_model.weight_warnings);
   json.always("findings", sub_model.findings);
-  json.always("deployment_notes", sub_model.deployment_notes);
+  json.always("notes", sub_model.notes);
+  json.derived("deployment_notes", deployment_notes(sub_model.notes));
   json.if_set("measurement", sub_model.measurement);
   json.always("changes", sub_model.changes);
 }
@@ -145,6 +163,7 @@ void describe(JsonObject<Model> auto& json, auto& model) {
   json.if_set("skip_reason", model.skip_reason);
   json.if_set("failures", model.failures);
   json.always("metrics", model.metrics);
+  json.always("notes", model.notes);
   json.always("sub_models", model.sub_models);
 }
 

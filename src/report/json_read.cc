@@ -111,6 +111,17 @@ class Reader {
         diff::Field::Saved, {std::move(words.base), std::move(words.head)}, std::move(words.field)};
   }
 
+  void parse(const Json& json, std::string_view key, SubModel& sub_model) {
+    expect(json.is_object(), key, "an object");
+    Object<SubModel> object{*this, json};
+    describe(object, sub_model);
+    if (json.contains("notes")) return;
+    std::vector<Phrase> summaries;
+    object.always("deployment_notes", summaries);
+    for (Phrase& summary : summaries)
+      sub_model.notes.push_back(from_deployment_note(std::move(summary)));
+  }
+
   void parse(const Json& json, std::string_view key, graph::DimValues& dims) {
     expect(json.is_object(), key, "an object");
     for (const auto& [name, size] : json.get_ref<const Json::object_t&>()) {

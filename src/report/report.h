@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "diff/change.h"
+#include "graph/origin.h"
 #include "metrics/metric.h"
+#include "report/gate.h"
 #include "report/phrase.h"
 #include "results/results.h"
 #include "runtime/measurement.h"
@@ -29,21 +32,12 @@ constexpr auto enum_names(Status /*unused*/) {
       {"compared", "added", "removed", "renamed", "skipped", "failed"});
 }
 
-enum class Gate : std::uint8_t {
-  Minor,
-  Moderate,
-  Major,
-  Regression,
-  Drift,
-  BaseFailed,
-  Broken,
-  Unchecked
+/// What head asks of a deployment, or what looks like a mistake, where base did not.
+struct Note {
+  std::optional<Gate> id;  // a saved report may have a note that we cannot place
+  Phrase summary;
+  std::vector<std::string> lines;  // that went from a text file or came, after a "-" or a "+"
 };
-
-constexpr auto enum_names(Gate /*unused*/) {
-  return std::to_array<std::string_view>(
-      {"minor", "moderate", "major", "regression", "drift", "base-failed", "broken", "unchecked"});
-}
 
 /// A side that could not be exported or read.
 struct Failure {
@@ -62,11 +56,33 @@ struct Box {
   std::string label;
   std::string note;  // a second line, such as an attribute's value
   bool changed = false;
+  std::string shape;                 // of what it gives its readers
   std::vector<std::uint32_t> reads;  // earlier boxes; any other number is ignored
 };
 
 /// The first place of a finding, with its neighbours, in dataflow order.
 using Picture = Sides<std::vector<Box>>;
+
+/// A line of code that may have made a finding.
+struct SourceLine {
+  Side side = Side::Head;
+  std::string path;  // from the top of the repository; without one, a short relative path
+  std::uint32_t line = 0;
+  bool changed = false;  // the pull request touched it
+
+  auto operator<=>(const SourceLine&) const = default;
+};
+
+/// What the exporter left on some of a finding's nodes.
+struct Clue {
+  /// How closely the nodes belong to the change, the closest first.
+  enum class Role : std::uint8_t { Edited, Rewired, Neighbour };
+
+  Side side = Side::Head;
+  Role role = Role::Edited;
+  std::shared_ptr<const graph::Origin> origin;
+  std::uint32_t nodes = 0;
+};
 
 /// Records folded for people: one rewrite, however many places it was made in.
 struct Finding {
@@ -80,6 +96,8 @@ struct Finding {
   bool is_rewrite = false;  // of nodes or their wiring
   Picture picture;
   std::optional<results::Verdict> effect;  // of all its records alike
+  std::vector<SourceLine> sources;         // the likeliest first
+  std::vector<Clue> clues;                 // for finding those; never saved
 };
 
 struct SubModel {
@@ -93,11 +111,13 @@ struct SubModel {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<Finding> findings;
-  std::vector<Phrase> deployment_notes;
+  std::vector<Note> notes;
   std::vector<diff::Change> changes;
   std::optional<results::Results> results;
   std::optional<runtime::Measurement> measurement;
   std::vector<std::string> warnings;
+  /// Those of the warnings that only say that both sides come without weights.
+  std::vector<std::string> weight_warnings;
 
   bool has_verdict(results::Verdict verdict) const {
     return results && results->verdict == verdict;
@@ -112,7 +132,19 @@ struct Model {
   std::string skip_reason;
   std::vector<Failure> failures;  // of its exports
   std::vector<metrics::MetricChange> metrics;
+  std::vector<Note> notes;  // on the files beside its sub-models
   std::vector<SubModel> sub_models;
+
+  /// Whether `holds` for a note of its own, or of a sub-model.
+  bool any_note(auto holds) const {
+    return std::ranges::any_of(notes, holds) ||
+           std::ranges::any_of(sub_models, [&](const SubModel& part) {
+             return std::ranges::any_of(part.notes, holds);
+           });
+  }
+  bool has_notes() const {
+    return any_note([](const Note& /*note*/) { return true; });
+  }
 };
 
 /// A side: a commit, perhaps with uncommitted changes, or a path that was given to `diff`.
@@ -146,7 +178,7 @@ struct Report {
   std::optional<PullRequest> pull_request;
   std::optional<Shard> shard;
   Severity severity = Severity::None;
-  std::vector<std::string> ignored;  // "weights", "port-names", "results"
+  std::vector<std::string> ignored;  // as --ignore names them
   /// Some models that were due are not in this report, as when a shard is missing.
   bool incomplete = false;
   std::vector<Gate> gates_hit;

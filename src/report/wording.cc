@@ -158,6 +158,14 @@ std::string format_metric(metrics::Metric metric, std::uint64_t amount) {
   return scaled(amount, 1000, kCounts, 4);
 }
 
+std::string format_small(double number, int digits) {
+  std::string text = fmt::format("{:.{}g}", number, digits);
+  for (const std::string_view exponent : {"e-0", "e+0"}) {
+    if (const std::size_t at = text.find(exponent); at != std::string::npos) text.erase(at + 2, 1);
+  }
+  return text;
+}
+
 Phrase value_phrase(std::string_view value) {
   const bool is_number = !value.empty() && value.size() < 24 &&
                          value.find_first_not_of("0123456789.e+-") == std::string_view::npos;

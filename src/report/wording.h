@@ -24,6 +24,9 @@ std::string with_commas(std::uint64_t number);
 /// "425 KB", "11.69 M", "61".
 std::string format_metric(metrics::Metric metric, std::uint64_t amount);
 
+/// "1e-6" rather than "1e-06", with at most `digits` digits.
+std::string format_small(double number, int digits = 2);
+
 /// A number as it is, and anything else as code.
 Phrase value_phrase(std::string_view value);
 

@@ -52,7 +52,7 @@ class Judge {
                                           pair_[Side::Head].values[edits_.misplaced].name);
     tally_.results.weights = runner_.weights_used();
     tally_.results.runtime_version = runner_.version();
-    return {std::move(tally_.results), std::move(effects)};
+    return {std::move(tally_.results), std::move(effects), std::move(tally_.overflow)};
   }
 
  private:

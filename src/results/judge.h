@@ -20,6 +20,7 @@ struct Options {
 struct Judgement {
   Results results;
   Effects effects;
+  std::optional<Overflow> overflow;
 };
 
 /// Whether head computes what base does, and what each record has to do with it. `shapes` are at

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
-#include <set>
 
 #include "infer/input_role.h"
 
@@ -31,28 +30,11 @@ std::vector<double> inlined_sizes(const graph::Model& model) {
 }
 
 Layout::Layout(const graph::Model& model, const infer::Shapes& shapes)
-    : facts(model.values.size()),
+    : facts(facts_by_value(model, shapes)),
       is_data(model.values.size()),
-      runs(model.graphs.size()),
+      runs(runs_by_graph(model, shapes)),
       order(model.nodes.size()),
       spans(inlined_sizes(model)) {
-  std::set<const infer::Run*> dead;
-  for (const infer::Run& run : shapes.runs | std::views::reverse) {
-    for (const infer::Nested& nested : run.nested) {
-      if (nested.never_taken) dead.insert(&shapes.runs[*nested.never_taken]);
-    }
-    if (runs[run.graph] != nullptr || dead.contains(&run)) continue;
-    runs[run.graph] = &run;
-    for (const auto& [port, fact] : std::views::zip(model.graphs[run.graph].inputs, run.inputs))
-      facts[port.value] = fact;
-    for (std::size_t step = 0; step < run.steps.size(); ++step) {
-      const infer::Call call = run.call(model, step);
-      for (const auto& [value, fact] : std::views::zip(call.node.outputs, results_of(call))) {
-        if (value != kNone) facts[value] = fact;
-      }
-    }
-  }
-
   for (ValueId value = 0; value < model.values.size(); ++value) {
     const graph::Value& each = model.values[value];
     is_data[value] =

@@ -39,6 +39,13 @@ struct Shift {
   bool operator==(const Shift&) const = default;
 };
 
+/// A value of base that head's narrower type cannot hold.
+struct Overflow {
+  std::string node;
+  double largest = 0;
+  graph::DataType type = graph::DataType::Undefined;
+};
+
 /// Of each record, at any depth.
 using Effects = std::unordered_map<const diff::Change*, Verdict>;
 

@@ -34,6 +34,7 @@ class Tally {
   std::string name_of(const NodeLists& nodes) const;
 
   Results results;
+  std::optional<Overflow> overflow;
 
  private:
   const Pair& pair_;

@@ -8,6 +8,7 @@
 #include "metrics/profile.h"
 #include "results/breakage.h"
 #include "results/layout.h"
+#include "results/overflow.h"
 
 namespace archdiff::results {
 
@@ -57,6 +58,11 @@ bool WholeJudge::judge(const runtime::Sample& sample) {
     if (!obstacle_) obstacle_ = unknown_for(failure);
     return false;
   }
+  // How large values get says nothing where the weights are made up.
+  if (context_.edits.loss > 0 && !context_.tally.overflow &&
+      context_.runner.weights_used() != WeightsUsed::Seeded)
+    context_.tally.overflow = find_overflow(context_.pair, values.base, sample.sized.shapes.head);
+
   std::optional<runtime::Values> head = run_head(sample);
   if (!head || !sample.misfit.empty()) return true;
   values.head = *std::move(head);

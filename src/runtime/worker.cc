@@ -55,6 +55,7 @@ RunError refusal(std::string message, bool names_library) {
   std::string node;
   for (const auto& [open, close] : {std::pair("node. Name:'", "' Status"),
                                     {"Node (", ") Op ("},
+                                    {"In Node, (\"", "\","},
                                     {"in node (", ")"},
                                     {"of node (", ")"},
                                     {"node with name '", "'"}}) {

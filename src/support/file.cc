@@ -86,6 +86,18 @@ std::string read_file(const fs::path& path, std::uint64_t max_bytes) {
   return content;
 }
 
+Hash hash_file(const fs::path& path) {
+  const InputFile file(path);
+  std::string buffer;
+  Hash hash = file.size();
+  for (std::uint64_t offset = 0; offset < file.size(); offset += buffer.size()) {
+    buffer.resize(std::min(file.size() - offset, std::uint64_t{1} << 20U));
+    file.read_at(offset, buffer);
+    hash = mix(hash, hash_bytes(buffer));
+  }
+  return hash;
+}
+
 bool write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());

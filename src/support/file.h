@@ -7,6 +7,8 @@
 #include <string_view>
 #include <utility>
 
+#include "support/hash.h"
+
 // Everything here throws Error on failure.
 namespace archdiff {
 
@@ -44,6 +46,9 @@ class InputFile {
 };
 
 std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes);
+
+/// Of all its bytes, in constant memory.
+Hash hash_file(const std::filesystem::path& path);
 
 /// False, with errno set, if not everything could be written.
 bool write_all(int descriptor, std::string_view bytes);

@@ -54,16 +54,4 @@ void Cache::store(const std::string& key, const std::vector<CacheFile>& files) c
   fs::rename(draft, entry_for(key));
 }
 
-Hash hash_file(const fs::path& path) {
-  const InputFile file(path);
-  std::string buffer;
-  Hash hash = file.size();
-  for (std::uint64_t offset = 0; offset < file.size(); offset += buffer.size()) {
-    buffer.resize(std::min(file.size() - offset, std::uint64_t{1} << 20U));
-    file.read_at(offset, buffer);
-    hash = mix(hash, hash_bytes(buffer));
-  }
-  return hash;
-}
-
 }  // namespace archdiff::workspace

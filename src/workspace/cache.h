@@ -5,8 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "support/hash.h"
-
 namespace archdiff::workspace {
 
 struct CacheFile {
@@ -31,7 +29,5 @@ class Cache {
 
   std::filesystem::path folder_;
 };
-
-Hash hash_file(const std::filesystem::path& path);
 
 }  // namespace archdiff::workspace

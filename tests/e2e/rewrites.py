@@ -123,7 +123,10 @@ KINDS = (
     ),
     Kind(
         "m = ReduceMean(x, SEQ) y = Add(x, m)",
-        (f"{SUM} n = Shape<start = 1, end = 2>(x) f = Cast<to = 1>(n) m = Div(s, f) y = Add(x, m)",),
+        (
+            f"{SUM} n = Shape<start = 1, end = 2>(x) f = Cast<to = 1>(n) m = Div(s, f)"
+            " y = Add(x, m)",
+        ),
         (f"{SUM} m = Div(s, FIVE) y = Add(x, m)", "m = ReduceMean(x, FIRST) y = Add(x, m)"),
     ),
     Kind(

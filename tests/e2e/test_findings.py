@@ -1,4 +1,4 @@
-"""Records folded into findings, and the notes on deployment.
+"""Records folded into findings.
 
 After a change of wording, run this with UPDATE_EXPECTED=1 and review the diff of expected/.
 """
@@ -62,11 +62,6 @@ def compare(archdiff, tmp_path):
 @pytest.fixture
 def findings(compare):
     return lambda base, head: compare(base, head)["findings"]
-
-
-@pytest.fixture
-def notes(compare):
-    return lambda base, head: [n["summary"] for n in compare(base, head)["deployment_notes"]]
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -150,7 +145,9 @@ def test_a_partial_retraining_names_the_rest_and_gives_no_hint(findings):
 @pytest.mark.parametrize("conversion", [{"quantized": True}, {"dtype": np.float16}])
 def test_a_conversion_hides_no_other_edit(findings, conversion):
     found = findings(stack(), stack(**conversion, silu_in=(3,), epsilon=0.25))
-    others = [f["summary"] for f in found if not f["summary"].startswith(("Quantized", "Precision"))]
+    others = [
+        f["summary"] for f in found if not f["summary"].startswith(("Quantized", "Precision"))
+    ]
     assert len(others) == len(found) - 1
     assert all(edit in "\n".join(others) for edit in ("Gelu", "Sigmoid + Mul", "→ 0.25"))
 
@@ -169,67 +166,51 @@ def test_a_value_that_all_layers_read_does_not_merge_their_rewrites(findings):
     assert [(f["summary"][:9], f["count"]) for f in found] == [("Add → Mul", 6), ("Exp added", 1)]
 
 
-def simple(body, ports="float[2] x", **options):
-    return text_model(f"g ({ports}) => (float y) {{ {body} }}", **options)
-
-
-def tied(copy):
-    model = simple(
-        "k = MatMul(x, a) y = MatMul(k, b)" if copy else "k = MatMul(x, a) y = MatMul(k, a)"
+def calibrated(scales, zero_points, dtype=np.uint8):
+    """A quantization after each of some ops. A list for one of them makes it per channel."""
+    steps = "".join(
+        f"m{i} = Tanh(v{i}) q{i} = QuantizeLinear(m{i}, s{i}, z{i})"
+        f" v{i + 1} = DequantizeLinear(q{i}, s{i}, z{i}) "
+        for i in range(len(scales))
     )
-    weight = np.arange(16, dtype=np.float32).reshape(4, 4)
-    model.graph.initializer.extend(numpy_helper.from_array(weight, n) for n in "ab"[: 1 + copy])
+    model = text_model(f"g (float[2,4] v0) => (float[2,4] v{len(scales)}) {{ {steps} }}")
+    for i, (scale, zero_point) in enumerate(zip(scales, zero_points, strict=True)):
+        model.graph.initializer.append(numpy_helper.from_array(np.float32(scale), f"s{i}"))
+        model.graph.initializer.append(numpy_helper.from_array(dtype(zero_point), f"z{i}"))
     return model
 
 
-PLAIN = simple("y = Relu(x)")
-CAUSES = {
-    "graph capture": (
-        PLAIN,
-        text_model(BRANCH.format(0, "x, z").replace("float[2,2] x", "float[2] x")),
-    ),
-    "com.microsoft (FastGelu)": (PLAIN, simple("y = com.microsoft.FastGelu(x)")),
-    "opset 21, up from 20": (stack(), stack(opset=21)),
-    "IR version 11, up from 10": (PLAIN, simple("y = Relu(x)", ir_version=11)),
-    "float64": (PLAIN, simple("d = Cast<to=11>(x) y = Cast<to=1>(d)")),
-    "b equals a": (tied(copy=False), tied(copy=True)),
-}
+SCALES = [0.01, 0.02, 0.03]
 
 
-@pytest.mark.parametrize("cause", CAUSES)
-def test_a_note_appears_only_when_the_change_causes_it(notes, cause):
-    without, having = CAUSES[cause]
-    (note,) = notes(without, having)
-    assert cause in note
-    assert notes(having, having) == []
-    assert notes(having, without) == []
-
-
-def test_dimensions_are_noted_both_ways(notes):
-    dynamic = simple("y = Relu(x)", "float[N] x")
-    assert "x became dynamic" in notes(PLAIN, dynamic)[0]
-    assert "x became fixed" in notes(dynamic, PLAIN)[0]
-
-
-def test_standard_domains_and_own_functions_need_no_note(notes):
-    assert notes(PLAIN, simple("y = ai.onnx.ml.Binarizer(x)")) == []
-    assert notes(PLAIN, text_model(CALLS.format("Relu"))) == []
-
-
-def test_a_file_near_the_limit_is_noted(archdiff, tmp_path):
-    def field(number, size):
-        groups = [size >> shift & 127 for shift in range(0, 35, 7)]
-        return bytes([number << 3 | 2, *(group | 128 for group in groups[:-1]), groups[-1]])
-
-    sides = save_sides(tmp_path, PLAIN, PLAIN)
-    size = 2_000_000_000
-    tensor = numpy_helper.from_array(np.zeros(0, np.uint8), "big")
-    tensor.dims[0] = size
-    tensor.ClearField("raw_data")
-    start = tensor.SerializeToString() + field(9, size)
-    for number in (5, 7):  # an initializer, in a second part of the graph
-        start = field(number, len(start) + size) + start
-    with (tmp_path / "head" / "net.onnx").open("ab") as file:
-        file.write(start)
-        file.truncate(file.tell() + size)  # a hole, which takes no disk
-    assert "limit is 2 GiB" in archdiff("diff", *sides, "--ignore", "weights").stdout
+@pytest.mark.parametrize(
+    ("head", "summaries"),
+    [
+        (
+            calibrated([0.011, 0.02, 0.04], [127, 121, 131]),
+            ["Quantization: 2 scales (by up to 25%) and 2 zero points changed"],
+        ),
+        (
+            calibrated(SCALES, [128] * 3),
+            ["Quantization asymmetric → symmetric: 2 zero points changed"],
+        ),
+        (
+            calibrated([[0.01] * 4, 0.02, 0.03], [[128] * 4, 120, 131]),
+            ["Quantization per tensor → per channel: 1 scale and 1 zero point changed"],
+        ),
+        (
+            calibrated([0.01, 0.025, 0.03], [128, 120, 255]),
+            [
+                "Scale of QuantizeLinear: 0.02 → 0.025",
+                "Zero point of QuantizeLinear: 131 → 255, the top of its range: "
+                "no positive value can be held",
+            ],
+        ),
+    ],
+)
+def test_quantization_parameters_have_their_own_words(archdiff, tmp_path, head, summaries):
+    sides = save_sides(tmp_path, calibrated(SCALES, [128, 120, 131]), head)
+    report = validated(archdiff("diff", *sides, "--ignore=results", "--format=json").stdout)
+    assert (
+        sorted(f["summary"] for f in report["models"][0]["sub_models"][0]["findings"]) == summaries
+    )

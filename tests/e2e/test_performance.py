@@ -8,6 +8,7 @@ import onnx
 import pytest
 from onnx import numpy_helper
 from perf_models import layers, save, weights
+from stacks import save_sides, stack
 
 
 @pytest.fixture
@@ -116,8 +117,16 @@ def test_a_partial_figure_says_so_and_never_gates(compare):
 
     metrics, comment = compare(model(2), model(4), config="thresholds: {macs: {block: 1%}}")
     assert (metrics["macs"]["partial"], metrics["macs"]["verdict"]) == (True, "warning")
+    assert "| macs (partial) | 8 | 64 | +56 |" in comment
     assert "covers 1 of 2 nodes" in comment
     assert "`custom::Op`" in comment
+
+
+def test_stack_traces_that_fill_the_file_are_named(archdiff, tmp_path):
+    sides = save_sides(tmp_path, stack(names="none"), stack(names="metadata"))
+    assert "Stack traces are now" in archdiff("diff", *sides).stdout
+    sides = save_sides(tmp_path, stack(names="metadata", layers=(0,)), stack(names="metadata"))
+    assert "Stack traces are now" not in archdiff("diff", *sides).stdout
 
 
 def test_sub_models_are_summed_and_an_unreadable_one_is_no_growth(archdiff, tmp_path):

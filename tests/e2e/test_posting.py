@@ -155,6 +155,13 @@ def test_on_change_is_silent_until_there_is_news_and_then_corrects_itself(forge,
     assert "No architecture changes detected" in forge.bodies[0]
 
 
+def test_on_concern_is_silent_on_a_harmless_rewrite(forge, post):
+    post("LeakyRelu<alpha=0.0>", "--comment=on-concern")
+    assert forge.writes == []
+    post("Tanh", "--comment=on-concern")
+    assert markers(forge) == [ARCHITECTURE, PERFORMANCE]
+
+
 @only_gitlab
 def test_a_failure_is_not_quiet(forge, post):
     failure = {"side": "base", "message": "exited with status 1"}

@@ -18,7 +18,7 @@ from report_schema import validated
 from stacks import save_sides, stack, text_model
 
 LIMIT = 65_536
-ENUMS = ("kind", "severity", "status", "verdict", "effect", "weights", "side", "gates_hit")
+ENUMS = ("kind", "severity", "status", "verdict", "effect", "weights", "side", "gates_hit", "id")
 HOSTILE = [
     "a|b\\|c\\",
     "`x`` ```",

@@ -139,7 +139,9 @@ def test_new_weights_do_not_excuse_another_epsilon(judge):
         body = f"m = MatMul(x, w) y = LayerNormalization<epsilon = {epsilon}>(m, g)"
         return unary(body, w=weights(8, 8, seed=seed), g=np.ones(8, np.float32))
 
-    assert any("epsilon" in said for said in judge(model(1e-5, 0), model(1e-6, 1)).said("different"))
+    assert any(
+        "epsilon" in said for said in judge(model(1e-5, 0), model(1e-6, 1)).said("different")
+    )
 
 
 def test_a_folded_scale_is_the_same(judge):
@@ -150,7 +152,9 @@ def test_a_folded_scale_is_the_same(judge):
 
 
 def test_weights_without_values_that_were_fused_cannot_be_judged(judge):
-    split = unary("a = MatMul(x, p) b = MatMul(x, q) y = Mul(a, b)", p=weights(8, 8), q=weights(8, 8))
+    split = unary(
+        "a = MatMul(x, p) b = MatMul(x, q) y = Mul(a, b)", p=weights(8, 8), q=weights(8, 8)
+    )
     fused = unary(
         "m = MatMul(x, pq) a, b = Split<axis = 1, num_outputs = 2>(m) y = Mul(a, b)",
         pq=weights(8, 16),
@@ -172,9 +176,9 @@ def test_weights_without_values_that_traded_places_are_told_by_name(judge, op, v
 def test_a_new_layer_is_one_finding(judge):
     def model(count):
         nodes = [
-            f'''["/layers.{n}/norm/Softmax"] s{n} = Softmax(x{n})
+            f"""["/layers.{n}/norm/Softmax"] s{n} = Softmax(x{n})
             ["/layers.{n}/mix/MatMul"] m{n} = MatMul(s{n}, "layers.{n}.w")
-            ["/layers.{n}/Add"] x{n + 1} = Add(x{n}, m{n})'''
+            ["/layers.{n}/Add"] x{n + 1} = Add(x{n}, m{n})"""
             for n in range(count)
         ]
         tensors = {f"layers.{n}.w": weights(8, 8, seed=n) for n in range(count)}

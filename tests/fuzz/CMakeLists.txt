@@ -16,5 +16,5 @@ function(archdiff_fuzzer name)
 endfunction()
 
 archdiff_fuzzer(config archdiff_config)
-archdiff_fuzzer(model archdiff_findings archdiff_load)
+archdiff_fuzzer(model archdiff_findings archdiff_load archdiff_notes)
 archdiff_fuzzer(report archdiff_render)

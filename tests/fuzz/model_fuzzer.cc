@@ -12,6 +12,7 @@
 #include "match/match.h"
 #include "metrics/figures.h"
 #include "metrics/profile.h"
+#include "notes/notes.h"
 #include "support/error.h"
 
 namespace {
@@ -33,9 +34,10 @@ std::size_t count_records(const graph::Model& base, const graph::Model& head) {
   const match::Matching matching = match::match_models(base, head, {.budget = 20'000});
   const diff::Diff diff = diff::diff_models(base, head, matching);
   if (!diff.changes.empty() && findings::fold(base, head, matching, diff).empty()) std::abort();
-  findings::deployment_notes(base, head, matching);
-  const metrics::Profile base_profile = metrics::profile(base, infer::infer_shapes(base, {}));
-  const metrics::Profile head_profile = metrics::profile(head, infer::infer_shapes(head, {}));
+  const Sides shapes{infer::infer_shapes(base, {}), infer::infer_shapes(head, {})};
+  notes::notes_on({{&base, &head}, matching, diff}, shapes);
+  const metrics::Profile base_profile = metrics::profile(base, shapes.base);
+  const metrics::Profile head_profile = metrics::profile(head, shapes.head);
   metrics::figures_of("model", {&base_profile, &head_profile}, &matching, diff.tensors);
   return diff.changes.size();
 }

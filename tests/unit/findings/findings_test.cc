@@ -98,7 +98,8 @@ constexpr auto kInt8Net =
     R"((float[1,2] x, float g) => (float y) <int8[2,4] w_q = {2,4,6,8,10,12,14,16}, float k = {0.5}>
     { q, s, z = DynamicQuantizeLinear(x) i = MatMulInteger(q, w_q, z) c = Cast<to=1>(i) t = Mul(s, k) a = Mul(c, t) b = Mul(a, g) y = Tanh(b) })";
 constexpr auto kQuantized =
-    "Quantized to int8: MatMul → DynamicQuantizeLinear, MatMulInteger (with 2 Mul, Cast for "
+    "Quantized to int8, per tensor, symmetric: MatMul → DynamicQuantizeLinear, MatMulInteger (with "
+    "2 Mul, Cast for "
     "scaling)";
 
 TEST(Findings, AQuantizationTakesOnlyWhatItExplains) {
@@ -135,7 +136,7 @@ TEST(Findings, PackedExpertsGoByTheirBits) {
   EXPECT_THAT(lines_of("(float x) => (float y) { y = Relu(x) }",
                        "(float x) => (float y) <uint8[2,4,4] w, float[2,4] s> { y = "
                        "com.microsoft.QMoE(x, x, w, s) }"),
-              ElementsAre("Relu → com.microsoft::QMoE, quantized to int4"));
+              ElementsAre("Relu → com.microsoft::QMoE, quantized to int4, per channel"));
 }
 
 TEST(Findings, SuspectTheSeedOnlyOfUnrelatedValues) {

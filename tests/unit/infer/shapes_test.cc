@@ -43,6 +43,46 @@ TEST(Shapes, FollowTheValuesOfAShapeComputation) {
             "float32[1, 5, 3, 4]");
 }
 
+TEST(Shapes, AreKnownAfterTheRuntimesOwnOps) {
+  const std::vector<std::array<std::string_view, 3>> cases{
+      {"float s, int8 z, int8[2,3] a, int8[2,4] b",
+       "QLinearConcat<axis = 1>(s, z, a, s, z, b, s, z)", "int8[2, 7]"},
+      {"bool[2,1] c, float s, uint8 z, uint8[3] a", "QLinearWhere(c, a, s, z, a, s, z, s, z)",
+       "uint8[2, 3]"},
+      {"uint8[1,2,4,4] x, float s, uint8 z",
+       "QLinearAveragePool<kernel_shape = [2, 2]>(x, s, z, s, z)", "uint8[1, 2, 3, 3]"},
+      {"int32[2,5] ids, uint8[9,8] table, uint8[8] g, float s",
+       R"(QEmbedLayerNormalization(ids, "", table, table, "", g, g, "", s, s, "", s, s))",
+       "float32[2, 5, 8]"},
+      {"float[2,5] a, uint8[20] b, float[1] s", "MatMulBnb4<K = 8, N = 5, transB = 0>(a, b, s)",
+       "float32[2, 8]"},
+      {"float[1,4,4,8] x, float[8] g", "GroupNorm<groups = 2>(x, g, g)", "float32[1, 4, 4, 8]"},
+      {"float16[1,4,4,8] x, float[8] g", "SkipGroupNorm<groups = 2>(x, g, g, x)",
+       "float16[1, 4, 4, 8]"},
+      {"float[1,6,8,3] x, float[4,3,1,3] w", "NhwcConv<strides = [1, 2]>(x, w)",
+       "float32[1, 4, 4, 4]"},
+      {"float[2,5,8] x, float[8] b", "BiasSplitGelu(x, b)", "float32[2, 5, 4]"},
+      {"float[32,4] table", "RelativePositionBias(table, five, five)", "float32[1, 4, 5, 5]"},
+      {"float[6,2,3,4] qkv, int32[2,4] offsets, int32[3] ends",
+       R"(PackedMultiHeadAttention<num_heads = 2>(qkv, "", "", "", offsets, ends))",
+       "float32[6, 8]"},
+      {"float[2,1,24] qkv", "DecoderMaskedMultiHeadAttention<num_heads = 2>(qkv)",
+       "float32[2, 1, 8]"},
+      {"float[6,32] qkv, float[9,5,2,4] cache, int32[3] ends, int32[2,3] blocks",
+       R"(PagedAttention<num_heads = 4, kv_num_heads = 2>(qkv, "", "", cache, cache, ends, ends, blocks))",
+       "float32[6, 16]"},
+      {"float[2,8] x, float[2,1] gate", "GatedAdd(x, x, gate)", "float32[2, 8]"},
+      {"float[2,8] x, float[4] scale", "GatedRMSNorm(x, scale, x)", "float32[2, 8]"},
+  };
+  for (const auto& [inputs, node, type] : cases) {
+    EXPECT_EQ(inferred(fmt::format("({}) => (y) <int64[1] five = {{5}}> {{ y = com.microsoft.{} }}",
+                                   inputs, node)),
+              type)
+        << node;
+  }
+  EXPECT_EQ(inferred("(float[2,8] a) => (y) { y = SwiGLU(a, a) }"), "float32[2, 8]");
+}
+
 TEST(Sizes, AreTakenFromWhatTheGraphDemands) {
   const graph::Model model =
       text_model(R"((float[batch, past, width] cache, float[batch, seq, 128] x)

@@ -86,6 +86,22 @@ TEST(Macs, FollowEachFormula) {
       // Tokens × state × (a read for each query head, and a read and a write for each key head).
       {"float[1,3,32] q, float[1,3,16] k",
        "LinearAttention<q_num_heads = 4, kv_num_heads = 2>(q, k, k)", 3 * 64 * (4 + 2 + 2)},
+      {"float[1,6,6,3] x, float[4,3,3,3] w", "com.microsoft.NhwcConv(x, w)", 4 * 4 * 4 * 27},
+      {"float[2,8] a, uint8[20] b, float[1] s", "com.microsoft.MatMulBnb4<K = 8, N = 5>(a, b, s)",
+       2 * 8 * 5},
+      {"uint8[2,3] a, int8[3,5] b, float s", "com.microsoft.MatMulIntegerToFloat(a, b, s, s)",
+       2 * 3 * 5},
+      {"float[6,8] q, int32[2,4] offsets, int32[3] ends",
+       R"(com.microsoft.PackedMultiHeadAttention<num_heads = 2>(q, q, q, "", offsets, ends))",
+       2 * 2 * 3 * 3 * 8},
+      {"float[2,1,8] q, float[2,2,9,4] past",
+       R"(com.microsoft.DecoderMaskedMultiHeadAttention<num_heads = 2, past_present_share_buffer = 1>(q, q, q, "", "", past, past))",
+       2 * 2 * 9 * 8},
+      {"float[6,16] q, float[6,8] k, float[9,5,2,4] cache, int32[3] ends, int32[2] past, "
+       "int32[2,3] blocks",
+       "com.microsoft.PagedAttention<num_heads = 4, kv_num_heads = 2>(q, k, k, cache, cache, ends, "
+       "past, blocks)",
+       2 * 4 * 3 * 15 * 8},
       {"float[5,8] x, float[5,4] p, float[4,16,8] up, float[4,8,16] down",
        R"(com.microsoft.MoE<k = 2>(x, p, up, "", down))", 5 * 2 * 2 * 128},
       {"float[5,8] x, float[5,4] p, uint8[4,16,4] up, uint8[4,8,8] down",

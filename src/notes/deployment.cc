@@ -7,24 +7,19 @@
 
 #include <fmt/format.h>
 
-#include "findings/findings.h"
 #include "findings/patterns.h"
 #include "findings/weights.h"
 #include "graph/tensor_data.h"
+#include "notes/checks.h"
 #include "report/wording.h"
 #include "support/checked.h"
 
-namespace archdiff::findings {
+namespace archdiff::notes {
 namespace {
 
 using graph::DataType;
-using graph::kNone;
-using graph::Model;
 using report::listed_names;
-using report::Phrase;
-using Notes = std::vector<Phrase>;
 
-constexpr std::size_t kNamesShown = 3;
 /// Nine tenths of the 2 GiB that a protobuf message can hold.
 constexpr std::uint64_t kNearLimit = (std::uint64_t{2} << 30U) / 10 * 9;
 
@@ -85,11 +80,9 @@ void note_control_flow(Notes& notes, const Needs& base, const Needs& head) {
   };
   const std::vector<std::string> ops = control_flow(head);
   if (ops.empty() || !control_flow(base).empty()) return;
-  notes.push_back(
-      Phrase()
-          .words("First control flow (")
-          .append(listed_names(ops, kNamesShown))
-          .words("): it splits the graph for ONNX Runtime's graph capture, such as CUDA graphs"));
+  Phrase note = Phrase().words("First control flow (").append(listed_names(ops, kNamesShown));
+  note.words("): it splits the graph for ONNX Runtime's graph capture, such as CUDA graphs");
+  notes.push_back({Gate::ControlFlow, note});
 }
 
 void note_ops(Notes& notes, const Needs& base, const Needs& head) {
@@ -99,7 +92,8 @@ void note_ops(Notes& notes, const Needs& base, const Needs& head) {
       Phrase note =
           Phrase().words("First op from the non-standard domain ").code(domain).words(" (");
       note.append(listed_names(std::vector(ops.begin(), ops.end()), kNamesShown));
-      notes.push_back(note.words("): only runtimes that implement it can load the model"));
+      note.words("): only runtimes that implement it can load the model");
+      notes.push_back({Gate::CustomDomain, note});
       continue;
     }
     const auto was = base.versions.find(domain);
@@ -108,44 +102,42 @@ void note_ops(Notes& notes, const Needs& base, const Needs& head) {
       continue;
     Phrase note = Phrase().words(fmt::format("Needs opset {}", is->second));
     if (!domain.empty()) note.words(" of ").code(domain);
-    notes.push_back(
-        note.words(fmt::format(", up from {}: older runtimes will refuse the model", was->second)));
+    note.words(fmt::format(", up from {}: older runtimes will refuse the model", was->second));
+    notes.push_back({Gate::Opset, note});
   }
 }
 
 void note_ir_version(Notes& notes, const Model& base, const Model& head) {
   if (head.ir_version > base.ir_version) {
-    notes.push_back(Phrase().words(
-        fmt::format("Needs IR version {}, up from {}: older runtimes cannot read the file",
-                    head.ir_version, base.ir_version)));
+    notes.push_back({Gate::IrVersion,
+                     Phrase().words(fmt::format(
+                         "Needs IR version {}, up from {}: older runtimes cannot read the file",
+                         head.ir_version, base.ir_version))});
   }
 }
 
-void note_dimensions(Notes& notes, const Model& base, const Model& head,
-                     const match::PortPairs& paired, bool now_fixed) {
+void note_dimensions(Notes& notes, const Pair& pair, bool now_fixed) {
   std::vector<std::string> ports;
   std::vector<std::uint64_t> axes;
-  for (const auto& [pairs, list] : {std::pair(&paired.inputs, &graph::Graph::inputs),
-                                    {&paired.outputs, &graph::Graph::outputs}}) {
-    for (const match::PortPair pair : *pairs | std::views::filter(match::on_both_sides)) {
-      const graph::Port& port = (head.main().*list)[pair.head];
-      const auto before = base.type_of((base.main().*list)[pair.base]).shape;
-      const auto after = head.type_of(port).shape;
-      if (!before || !after || before->size() != after->size()) continue;
-      for (std::size_t axis = 0; axis < after->size(); ++axis) {
-        const bool fixed = (*after)[axis].size.has_value();
-        if (fixed != now_fixed || (*before)[axis].size.has_value() == fixed) continue;
-        ports.push_back(head.values[port.value].name);
-        axes.push_back(axis);
-      }
+  for (const auto& [is_input, port] : paired_ports(pair)) {
+    const auto before = pair[Side::Base].type_of(port.base).shape;
+    const auto after = pair[Side::Head].type_of(port.head).shape;
+    if (!before || !after || before->size() != after->size()) continue;
+    for (std::size_t axis = 0; axis < after->size(); ++axis) {
+      const bool fixed = (*after)[axis].size.has_value();
+      if (fixed != now_fixed || (*before)[axis].size.has_value() == fixed) continue;
+      ports.push_back(pair[Side::Head].values[port.head.value].name);
+      axes.push_back(axis);
     }
   }
   if (ports.empty()) return;
-  Phrase note = Phrase().words(fmt::format("Dimension {} of ", fold_numbers(std::move(axes))));
-  note.append(listed_names(patterns_of(std::move(ports)), kNamesShown));
-  notes.push_back(note.words(now_fixed ? " became fixed: any other size is refused"
-                                       : " became dynamic: runtimes that compile for fixed shapes "
-                                         "need a size or a range for it"));
+  Phrase note =
+      Phrase().words(fmt::format("Dimension {} of ", findings::fold_numbers(std::move(axes))));
+  note.append(listed_names(findings::patterns_of(std::move(ports)), kNamesShown));
+  note.words(now_fixed ? " became fixed: any other size is refused"
+                       : " became dynamic: runtimes that compile for fixed shapes need a size or a "
+                         "range for it");
+  notes.push_back({now_fixed ? Gate::FixedDimension : Gate::DynamicDimension, note});
 }
 
 /// The name of some float64 tensor, port, or result that an attribute makes one.
@@ -178,16 +170,16 @@ void note_float64(Notes& notes, const Model& base, const Model& head) {
   if (!name || first_float64(base)) return;
   Phrase note = Phrase().words("First ").code("float64").words(" tensor");
   if (!name->empty()) note.words(" (").code(*name).words(")");
-  notes.push_back(note.words(
-      ": many accelerators lack the type, and fall back to the CPU or refuse the model"));
+  note.words(": many accelerators lack the type, and fall back to the CPU or refuse the model");
+  notes.push_back({Gate::Float64, note});
 }
 
 void note_file_size(Notes& notes, const Model& base, const Model& head) {
   if (head.file_bytes < kNearLimit || base.file_bytes >= kNearLimit) return;
-  notes.push_back(
-      Phrase().words(fmt::format("The file has grown to {}, and protobuf's limit is 2 GiB: past "
-                                 "it, the weights must be saved as external data",
-                                 bytes_text(head.file_bytes))));
+  notes.push_back({Gate::FileLimit, Phrase().words(fmt::format(
+                                        "The file has grown to {}, and protobuf's limit is 2 GiB: "
+                                        "past it, the weights must be saved as external data",
+                                        bytes_text(head.file_bytes)))});
 }
 
 /// Weights that look like an earlier one, each with that one. Fingerprints alone are compared.
@@ -207,7 +199,7 @@ struct Copies {
   void keep_true_ones(const Model& model) {
     std::erase_if(pairs, [&](const auto& pair) {
       const graph::Tensor& copy = model.tensors[pair.first];
-      return has_initial_values(copy) || !same_values(copy, model.tensors[pair.second]);
+      return findings::has_initial_values(copy) || !same_values(copy, model.tensors[pair.second]);
     });
   }
 };
@@ -247,25 +239,24 @@ void note_copies(Notes& notes, const Model& base, const Model& head) {
   note.words(" equals ").append(tensor_phrase(head, original));
   if (now.pairs.size() > 1)
     note.words(", and " + report::counted(now.pairs.size() - 1, "more pair"));
-  notes.push_back(
-      note.words(fmt::format("): {} more to download and to hold in memory", bytes_text(bytes))));
+  note.words(fmt::format("): {} more to download and to hold in memory", bytes_text(bytes)));
+  notes.push_back({Gate::CopiedWeights, note});
 }
 
 }  // namespace
 
-std::vector<Phrase> deployment_notes(const Model& base, const Model& head,
-                                     const match::Matching& matching) {
-  Notes notes;
+void note_deployment(Notes& notes, const Pair& pair) {
+  const Model& base = pair[Side::Base];
+  const Model& head = pair[Side::Head];
   const Sides<const Needs> needs{Needs(base), Needs(head)};
   note_control_flow(notes, needs.base, needs.head);
   note_ops(notes, needs.base, needs.head);
   note_ir_version(notes, base, head);
-  note_dimensions(notes, base, head, matching.model_ports(), /*now_fixed=*/false);
-  note_dimensions(notes, base, head, matching.model_ports(), /*now_fixed=*/true);
+  note_dimensions(notes, pair, /*now_fixed=*/false);
+  note_dimensions(notes, pair, /*now_fixed=*/true);
   note_float64(notes, base, head);
   note_file_size(notes, base, head);
   note_copies(notes, base, head);
-  return notes;
 }
 
-}  // namespace archdiff::findings
+}  // namespace archdiff::notes

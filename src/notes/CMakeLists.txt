@@ -1,0 +1,1 @@
+archdiff_stage(notes PUBLIC archdiff_report archdiff_results PRIVATE archdiff_findings)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "notes/notes.h"
+
+// Each check appends its notes. A note is one line: what happened, what follows from it, and for a
+// mistake the usual remedy.
+namespace archdiff::notes {
+
+using graph::kNone;
+using graph::Model;
+using graph::NodeId;
+using graph::ValueId;
+using report::Gate;
+using report::Phrase;
+using results::Pair;
+using Notes = std::vector<report::Note>;
+
+inline constexpr std::size_t kNamesShown = 3;
+
+void note_training_mode(Notes& notes, const Pair& pair, const Sides<infer::Shapes>& shapes);
+void note_lost_values(Notes& notes, const Pair& pair, const Evidence& evidence);
+void note_unused_inputs(Notes& notes, const Pair& pair);
+void note_baked_sizes(Notes& notes, const Pair& pair, const Evidence& evidence);
+void note_deployment(Notes& notes, const Pair& pair);
+void note_dimension_names(Notes& notes, const Pair& pair);
+void note_weight_names(Notes& notes, const Pair& pair);
+void note_metadata(Notes& notes, const Pair& pair, const Options& options);
+void note_exporter(Notes& notes, const Pair& pair);
+void note_data_files(Notes& notes, const Pair& pair);
+
+/// The ports that both sides have, inputs first.
+struct PairedPort {
+  bool is_input = true;
+  Sides<graph::Port> port;
+};
+
+std::vector<PairedPort> paired_ports(const Pair& pair);
+
+/// " in `blocks.{0-3}.drop`", or nothing if the nodes name no module.
+Phrase place_phrase(const Model& model, const std::vector<NodeId>& nodes);
+
+}  // namespace archdiff::notes

@@ -1,0 +1,96 @@
+// Names that make no record, but that callers bind.
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
+
+#include "findings/patterns.h"
+#include "graph/dotted_name.h"
+#include "notes/checks.h"
+#include "report/wording.h"
+
+namespace archdiff::notes {
+namespace {
+
+/// What exporters call a size that nobody named: "s77", "u0", "unk__12", "Addout_dim_0".
+bool is_made_up(const std::string& symbol) {
+  const std::string pattern = graph::DottedName(symbol).without_numbers();
+  return pattern == "s*" || pattern == "u*" || pattern == "unk__*" || pattern.ends_with("_dim_*");
+}
+
+/// In an absent data file a weight goes by its offset instead.
+std::set<std::string_view> names_to_bind(const Model& model) {
+  std::set<std::string_view> names;
+  if (!model.absent_files.empty()) return names;
+  for (const graph::Value& value : model.values) {
+    if (value.tensor != kNone && !model.tensors[value.tensor].has_data()) names.insert(value.name);
+  }
+  return names;
+}
+
+}  // namespace
+
+void note_dimension_names(Notes& notes, const Pair& pair) {
+  const Sides known{port_symbols(pair[Side::Base]), port_symbols(pair[Side::Head])};
+  std::map<std::string, graph::Dim> renamed;
+  for (const auto& [is_input, port] : paired_ports(pair)) {
+    const auto before = pair[Side::Base].type_of(port.base).shape;
+    const auto after = pair[Side::Head].type_of(port.head).shape;
+    if (!before || !after || before->size() != after->size()) continue;
+    for (const auto& [was, is] : std::views::zip(*before, *after)) {
+      // Two names that changed places are both still there.
+      const bool is_new =
+          !known.head.contains(was.symbol) || (is_input && known.base.contains(is.symbol));
+      if (was.symbol.empty() || is.size || was.symbol == is.symbol || !is_new ||
+          !graph::SizeExpression(was.symbol, known.base).is_symbol() ||
+          (!is_input && is_made_up(was.symbol)))
+        continue;
+      renamed.try_emplace(was.symbol, is);
+    }
+  }
+  if (renamed.empty()) return;
+
+  std::vector<Phrase> items;
+  items.reserve(renamed.size());
+  for (const auto& [was, is] : renamed)
+    items.push_back(Phrase().code(was).words(" → ").code(to_string(is)));
+  Phrase note = Phrase().words(items.size() == 1 ? "Dimension renamed, " : "Dimensions renamed, ");
+  note.append(report::listed(items, kNamesShown))
+      .words(": callers that set a size by its name will miss it");
+  const auto lost_its_name = [](const auto& entry) {
+    return !is_made_up(entry.first) &&
+           (entry.second.symbol.empty() || is_made_up(entry.second.symbol));
+  };
+  if (std::ranges::any_of(renamed, lost_its_name))
+    note.words(". Name it in the export's dynamic shapes");
+  notes.push_back({Gate::DimensionName, note});
+}
+
+void note_weight_names(Notes& notes, const Pair& pair) {
+  const Sides bound{names_to_bind(pair[Side::Base]), names_to_bind(pair[Side::Head])};
+  Sides<std::set<std::string>> renamed;
+  for (const diff::TensorPair& tensors : pair.diff.tensors) {
+    const auto name = [&](Side side) -> auto& {
+      return pair[side].values[tensors.values[side]].name;
+    };
+    // A new layer moves the others' numbers along, and leaves no name unknown.
+    const auto is_only_on = [&](Side side) {
+      return bound[side].contains(name(side)) && !bound[opposite(side)].contains(name(side));
+    };
+    if (tensors.basis != diff::TensorPair::Basis::Place || !std::ranges::all_of(kSides, is_only_on))
+      continue;
+    for (const Side side : kSides) renamed[side].insert(name(side));
+  }
+  if (renamed.head.empty()) return;
+
+  const auto folded = [&](Side side) {
+    return findings::fold_names({renamed[side].begin(), renamed[side].end()});
+  };
+  Phrase note =
+      Phrase().words(report::counted(renamed.head.size(), "weight") + " without values renamed, ");
+  note.code(folded(Side::Base)).words(" → ").code(folded(Side::Head));
+  notes.push_back(
+      {Gate::WeightNames, note.words(": whatever loads a checkpoint by name must follow")});
+}
+
+}  // namespace archdiff::notes

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "infer/shapes.h"
+#include "report/report.h"
+#include "results/edits.h"
+#include "results/results.h"
+
+namespace archdiff::notes {
+
+struct Options {
+  bool ignore_files = false;
+  std::vector<std::string> ignored_metadata;  // keys, with * and ?
+};
+
+/// What running the models showed, if they were judged.
+struct Evidence {
+  std::optional<results::Verdict> verdict;
+  std::optional<results::Overflow> overflow;
+};
+
+/// What head asks of a deployment, or what looks like a mistake, where base did not. Mistakes come
+/// first. `shapes` are at any sizes.
+std::vector<report::Note> notes_on(const results::Pair& pair, const Sides<infer::Shapes>& shapes,
+                                   const Evidence& evidence = {}, const Options& options = {});
+
+}  // namespace archdiff::notes

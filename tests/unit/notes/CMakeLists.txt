@@ -1,0 +1,1 @@
+archdiff_test(notes archdiff_notes archdiff_load)
