@@ -27,7 +27,7 @@ include(cmake/Stage.cmake)
 
 # In the order of the data flow: a stage includes only stages before it.
 foreach(stage support graph load match infer diff metrics runtime results report findings notes
-              render workspace forge config export compare publish cli)
+              sources render workspace forge config export compare publish cli)
   add_subdirectory(src/${stage})
 endforeach()
 

@@ -1,6 +1,7 @@
 #include "compare/review.h"
 
 #include "export/discover.h"
+#include "sources/locate.h"
 
 namespace archdiff::compare {
 namespace {
@@ -44,6 +45,7 @@ report::Report review_paths(const Sides<fs::path>& paths, const config::Config& 
                             const runtime::Host& host, unsigned threads) {
   auto [models, unread] = exports::models_at(paths);
   report::Report report = review(std::move(models), config, host, threads);
+  sources::locate_by_traces(report);
   report.unread_files = std::move(unread);
   report.base.path = paths.base;
   report.head.path = paths.head;

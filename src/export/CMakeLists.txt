@@ -1,1 +1,1 @@
-archdiff_stage(export PUBLIC archdiff_config archdiff_forge archdiff_notes archdiff_workspace PRIVATE archdiff_load)
+archdiff_stage(export PUBLIC archdiff_config archdiff_forge archdiff_notes archdiff_sources archdiff_workspace PRIVATE archdiff_load)

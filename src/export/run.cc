@@ -8,6 +8,8 @@
 #include "export/commits.h"
 #include "export/export.h"
 #include "export/plan.h"
+#include "export/source_tree.h"
+#include "sources/locate.h"
 #include "support/checkout_top.h"
 #include "support/error.h"
 #include "workspace/checkout.h"
@@ -104,6 +106,7 @@ class Run {
     }
     report::Report report = compare(std::move(models));
     hide_temporary_paths(report);
+    locate_sources(report);
     report.models.insert(report.models.end(), plan.skipped.begin(), plan.skipped.end());
     describe_run(report);
     return {std::move(report), possible_tips()};
@@ -220,6 +223,18 @@ class Run {
         std::ranges::for_each(sub_model.warnings, hide);
         std::ranges::for_each(sub_model.weight_warnings, hide);
       }
+    }
+  }
+
+  /// The report is worth having without them.
+  void locate_sources(report::Report& report) const {
+    if (!sources::has_clues(report)) return;
+    try {
+      sources::locate(report, source_tree(repository_, commits_.sha,
+                                          {folders_.base.checkout(), folders_.head.checkout()},
+                                          changed_paths()));
+    } catch (const std::runtime_error& error) {
+      log_.warning(fmt::format("no source lines: {}", error.what()));
     }
   }
 

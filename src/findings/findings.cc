@@ -10,6 +10,13 @@
 namespace archdiff::findings {
 namespace {
 
+std::vector<Site> take_edits(Records& records, Context& context) {
+  std::vector<Site> sites = take_fused_projections(records, context);
+  std::ranges::move(take_resizing(records, context), std::back_inserter(sites));
+  std::ranges::move(take_rewrites(records, context), std::back_inserter(sites));
+  return sites;
+}
+
 std::vector<Finding> fold_records(Records records, Context& context) {
   std::vector<Finding> findings;
   const auto add = [&](std::vector<Finding> more) {
@@ -21,8 +28,8 @@ std::vector<Finding> fold_records(Records records, Context& context) {
   add(take_precision(records, context));
   add(take_quantization_parameters(records, context));
   add(take_ports(records, context));
-  add(fold_repeats(take_rewrites(records, context), context));
-  add(take_versions(records));
+  add(fold_repeats(take_edits(records, context), context));
+  add(take_versions(records, context));
   std::vector<Finding> retraining = take_retraining(records, context);
   add(fold_repeats(single_sites(records, context), context));
   add(std::move(retraining));
@@ -31,13 +38,26 @@ std::vector<Finding> fold_records(Records records, Context& context) {
   return findings;
 }
 
-/// A module that came or went is one change, even if some of its nodes do no harm.
-void level_modules(Records records, Context& context, results::Effects& effects) {
-  for (const Site& site : take_rewrites(records, context)) {
-    if (!site.is_whole_module) continue;
-    results::Verdict worst = results::Verdict::Same;
-    for (const Record& record : site.records) worst = std::max(worst, effects.at(record.change));
-    for (const Record& record : site.records) effects.at(record.change) = worst;
+void raise_to_worst(const Records& records, results::Effects& effects) {
+  results::Verdict worst = results::Verdict::Same;
+  for (const Record& record : records) worst = std::max(worst, effects.at(record.change));
+  for (const Record& record : records) effects.at(record.change) = worst;
+}
+
+/// A module that came or went is one change, even if some of its nodes do no harm. So is a
+/// quantization of which a part could not be checked, though a part that does harm stands alone.
+void level_effects(Records records, Context& context, results::Effects& effects) {
+  Records quantized = records;
+  take_quantization(records, context);
+  std::unordered_set<const diff::Change*> others;
+  for (const Record& record : records) others.insert(record.change);
+  std::erase_if(quantized, [&](const Record& record) {
+    return others.contains(record.change) || effects.at(record.change) > results::Verdict::Unknown;
+  });
+  raise_to_worst(quantized, effects);
+
+  for (const Site& site : take_edits(records, context)) {
+    if (site.is_one_edit) raise_to_worst(site.records, effects);
   }
 }
 
@@ -46,7 +66,11 @@ void level_modules(Records records, Context& context, results::Effects& effects)
 std::vector<Finding> fold(const graph::Model& base, const graph::Model& head,
                           const match::Matching& matching, const diff::Diff& diff,
                           results::Effects effects) {
-  Context context{{&base, &head}, matching, diff.tensors, {Modules(base), Modules(head)}};
+  Context context{{&base, &head},
+                  matching,
+                  diff.tensors,
+                  {Modules(base), Modules(head)},
+                  {{&base, &head}, matching}};
   std::deque<Scope> scopes;
   Records records = flatten(diff.changes, scopes);
   for (const Record& record : records) {
@@ -59,7 +83,7 @@ std::vector<Finding> fold(const graph::Model& base, const graph::Model& head,
     const auto all = effects | std::views::values;
     return std::set<results::Verdict, std::greater<>>(all.begin(), all.end());
   };
-  if (kinds().size() > 1) level_modules(records, context, effects);
+  if (kinds().size() > 1) level_effects(records, context, effects);
 
   std::vector<Finding> findings;
   for (const results::Verdict effect : kinds()) {

@@ -91,7 +91,9 @@ std::string own_module(Nodes nodes, Side side, Context& context) {
     const auto members = static_cast<std::size_t>(std::ranges::count_if(
         modules, [&](std::string_view each) { return DottedName(each).lies_in(module); }));
     if (2 * members <= nodes.size()) break;
-    if (depth > 0 && members == context.modules[side].size_of(module) &&
+    // A model that was wrapped in another has a new top, and is no new module.
+    if ((depth > 0 || 2 * members < context[side].nodes.size()) &&
+        members == context.modules[side].size_of(module) &&
         context.modules[opposite(side)].size_of(module) == 0 &&
         !std::ranges::contains(DottedName(module).layers(), module)) {
       return module.substr(module.rfind('.') + 1);

@@ -24,7 +24,13 @@ std::vector<Finding> take_ports(Records& records, const Context& context);
 std::vector<Finding> take_retraining(Records& records, const Context& context);
 
 /// The versions of the IR and the opsets.
-std::vector<Finding> take_versions(Records& records);
+std::vector<Finding> take_versions(Records& records, const Context& context);
+
+/// Products of one input, such as q, k and v, that became one; or the reverse.
+std::vector<Site> take_fused_projections(Records& records, const Context& context);
+
+/// A width or a number of heads, with all the sizes that changed in proportion.
+std::vector<Site> take_resizing(Records& records, const Context& context);
 
 /// Nodes that came, went or read something else, a site for each region.
 std::vector<Site> take_rewrites(Records& records, Context& context);

@@ -64,8 +64,8 @@ Neighbours neighbours_of(const Model& model, std::span<const NodeId> focus) {
 
 class Drawer {
  public:
-  Drawer(const Model& model, std::span<const NodeId> focus, std::string_view note)
-      : model_(model), focus_(focus), note_(note) {}
+  Drawer(const Context& context, Side side, std::span<const NodeId> focus, std::string_view note)
+      : shapes_(context.shapes), side_(side), model_(context[side]), focus_(focus), note_(note) {}
 
   std::vector<Box> draw(const Neighbours& around) && {
     std::set<NodeId> all = around.above;
@@ -87,7 +87,8 @@ class Drawer {
  private:
   bool in_focus(NodeId node) const { return std::ranges::binary_search(focus_, node); }
 
-  std::uint32_t add(Box box) {
+  std::uint32_t add(Box box, ValueId result = kNone) {
+    box.shape = shorten(shapes_.text(side_, result), kMaxText);
     boxes_.push_back(std::move(box));
     return static_cast<std::uint32_t>(boxes_.size() - 1);
   }
@@ -97,7 +98,7 @@ class Drawer {
     const graph::Value& read = model_.values[value];
     if (read.kind == graph::Value::Kind::Input) {
       if (with_ports && !port_boxes_.contains(value) && port_boxes_.size() < kMaxPorts) {
-        port_boxes_[value] = add(box_of(read.name, "input", false));
+        port_boxes_[value] = add(box_of(read.name, "input", false), value);
       }
       if (port_boxes_.contains(value)) return port_boxes_[value];
     }
@@ -118,7 +119,7 @@ class Drawer {
     if (node_boxes_.contains(node)) return;
     Box box = box_of(model_.op_of(node).type, in_focus(node) ? note_ : "", in_focus(node));
     connect(box, node, with_ports);
-    node_boxes_[node] = add(std::move(box));
+    node_boxes_[node] = add(std::move(box), model_.nodes[node].output(0));
   }
 
   void add_block() {
@@ -143,6 +144,8 @@ class Drawer {
     }
   }
 
+  const infer::SymbolicShapes& shapes_;
+  Side side_;
   const Model& model_;
   std::span<const NodeId> focus_;
   std::string_view note_;
@@ -216,7 +219,7 @@ report::Picture picture_of(const Focus& focus, const Context& context) {
         add_neighbour(around.*part, partners[node], nodes[side]);
       }
     }
-    picture[side] = Drawer(context[side], nodes[side], focus.note[side]).draw(around);
+    picture[side] = Drawer(context, side, nodes[side], focus.note[side]).draw(around);
   }
   return picture;
 }

@@ -28,7 +28,21 @@ std::string family_of(const std::string& name) {
   return masked == name ? name : masked.substr(0, masked.find_first_of("*._/")) + "*";
 }
 
+/// The side that alone declares a shape for the port, where that is all that changed in its type.
+std::optional<Side> declaring_side(const Record& port) {
+  const auto retyping = retyping_of(port);
+  if (!retyping || retyping->element.base != retyping->element.head) return std::nullopt;
+  const auto declares = [&](Side side) {
+    return port.detail(Field::Type)->get<graph::Type>(side)->shape.has_value();
+  };
+  if (declares(Side::Base) == declares(Side::Head)) return std::nullopt;
+  return declares(Side::Head) ? Side::Head : Side::Base;
+}
+
 Phrase retyping_phrase(const Record& port) {
+  if (const auto side = declaring_side(port))
+    return Phrase().words(side == Side::Head ? "a shape is now declared"
+                                             : "a shape is no longer declared");
   const auto retyping = retyping_of(port);
   if (retyping && retyping->of_dims_only()) {
     return Phrase().append(retyping->dims_phrase()).words(" in the shape");
@@ -55,7 +69,8 @@ std::string key_of(const Record& port) {
     if (detail.field == Field::Overridable) key += report::text_of(detail).head.value_or("");
     if (detail.field != Field::Type) continue;
     const auto retyping = retyping_of(port);
-    const bool simple = retyping && (retyping->of_dims_only() || retyping->of_element_only());
+    const bool simple = retyping && (retyping->of_dims_only() || retyping->of_element_only() ||
+                                     declaring_side(port));
     key += simple ? retyping_phrase(port).plain() : family;
   }
   return key;
@@ -95,7 +110,8 @@ Phrase change_phrase(const Records& ports, const diff::Detail& detail) {
     return Phrase().words("renamed from ").code(fold_names(std::move(before)));
   }
   if (detail.field == Field::Type) {
-    if (shared == nullptr) return retyping_phrase(ports.front());
+    if (shared == nullptr || (ports.size() > 1 && declaring_side(ports.front())))
+      return retyping_phrase(ports.front());
     return Phrase().code(*text.base).words(" → ").code(*text.head);
   }
   if (shared == nullptr) return Phrase().words("new ").code(text.field);
@@ -143,7 +159,7 @@ std::vector<Finding> take_ports(Records& records, const Context& context) {
   std::vector<Finding> findings;
   for (const Records& ports : groups) {
     const auto side = only_side(ports.front());
-    Finding& finding = findings.emplace_back(finding_for(ports));
+    Finding& finding = findings.emplace_back(finding_for(ports, context));
     finding.summary = side ? came_or_went(ports, *side) : changed(ports);
     finding.count = static_cast<std::uint32_t>(ports.size());
     if (findings.size() <= kMostPictures) finding.picture = picture_of_port(ports.front(), context);

@@ -81,7 +81,7 @@ std::vector<std::string> weights_left(const graph::Model& head, const Types& typ
 }
 
 Finding finding_of(Records records, const Types& types, const Context& context) {
-  Finding finding = finding_for(records);
+  Finding finding = finding_for(records, context);
   const Records ports = take(records, std::mem_fn(&Record::is_model_port));
   const Records tensors =
       take(records, [](const Record& record) { return record->tensor.has_value(); });

@@ -105,7 +105,7 @@ Finding finding_of(const Records& records, Side side, const Context& context) {
     }
   }
   const bool partly = std::ranges::any_of(context[opposite(side)].op_traits, is_quantized);
-  Finding finding = finding_for(records);
+  Finding finding = finding_for(records, context);
   finding.is_rewrite = true;
   Phrase& summary = finding.summary;
   if (side == Side::Head) {

@@ -140,7 +140,8 @@ std::vector<Finding> take_quantization_parameters(Records& records, const Contex
            has_one_scale(Side::Base) != has_one_scale(Side::Head);
   };
   Finding finding = finding_for(
-      take(records, [&](const Record& record) { return is_usual(record) || is_axis(record); }));
+      take(records, [&](const Record& record) { return is_usual(record) || is_axis(record); }),
+      context);
   finding.summary = summary_of(parameters, context);
   finding.count = static_cast<std::uint32_t>(parameters.size());
   finding.picture = picture_of(focus_on(parameters.front()), context);

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "findings/clues.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -47,10 +48,12 @@ diff::Severity worst_of(const Records& records) {
   return worst;
 }
 
-Finding finding_for(const Records& records) {
+Finding finding_for(const Records& records, const Context& context) {
   std::set<std::uint32_t> positions;
   for (const Record& record : records) positions.insert(record.position);
-  return {.severity = worst_of(records), .records = {positions.begin(), positions.end()}};
+  return {.severity = worst_of(records),
+          .records = {positions.begin(), positions.end()},
+          .clues = clues_of(records, context)};
 }
 
 const diff::TensorPair& pair_of(const Record& record, const Context& context) {

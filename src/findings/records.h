@@ -12,6 +12,7 @@
 #include "diff/tensor_pair.h"
 #include "findings/modules.h"
 #include "graph/model.h"
+#include "infer/symbolic_shapes.h"
 #include "match/matching.h"
 #include "report/report.h"
 
@@ -27,6 +28,7 @@ struct Context {
   const match::Matching& matching;
   const std::vector<diff::TensorPair>& tensors;
   Sides<Modules> modules;
+  infer::SymbolicShapes shapes;
   std::unordered_set<graph::NodeId> rewired;  // of base
 
   const graph::Model& operator[](Side side) const { return *models[side]; }
@@ -83,8 +85,8 @@ Records take(Records& records, auto wanted) {
 
 diff::Severity worst_of(const Records& records);
 
-/// A finding with the severity and the positions of `records`, and no words yet.
-Finding finding_for(const Records& records);
+/// A finding with the severity, the positions and the clues of `records`, and no words yet.
+Finding finding_for(const Records& records, const Context& context);
 
 /// Of a record about a tensor that both sides have.
 const diff::TensorPair& pair_of(const Record& record, const Context& context);

@@ -82,11 +82,25 @@ class Regions {
       for (const graph::Use& use : uses) {
         if (records_[source]->kind == Kind::RemovedNode) join_successor(source, use);
         const Index reader = record_at_[side][use.node];
-        if (reader == kNone) continue;
+        if (reader == kNone || !may_join(records_[source], records_[reader], side)) continue;
         const std::size_t repeats = repeats_to_part(source, reader, side, uses.size());
         repeats == 0 ? join(source, reader) : fan_edges_.push_back({source, reader, repeats});
       }
     }
+  }
+
+  bool may_join(const Record& source, const Record& reader, Side side) const {
+    // The matcher may pair a Concat at one end of base with one at the other end of head.
+    const auto has_moved = [&](const Record& record) {
+      return record->kind == Kind::ChangedConnectivity &&
+             record->base->module != record->head->module &&
+             context_[Side::Base].traits_of(record->base->id).has(graph::Trait::Plumbing);
+    };
+    if (side == Side::Base && (has_moved(source) || has_moved(reader))) return false;
+    // A rewired node is where one edit ends. What reads it in another module is another edit.
+    const std::string& from = source.node(side)->module;
+    const std::string& to = reader.node(side)->module;
+    return source->kind != Kind::ChangedConnectivity || from == to || from.empty() || to.empty();
   }
 
   /// How many alike regions it takes to keep the ends of an edge apart. 0: nothing does.

@@ -123,7 +123,7 @@ void add_places(Finding& finding, const Group& group, Context& context) {
   for (const Site* site : group) {
     modules.insert(modules.end(), site->modules.begin(), site->modules.end());
   }
-  if (!group.front()->is_layer && modules.size() > 1) {
+  if (!group.front()->has_no_exceptions && modules.size() > 1) {
     std::vector<std::string> left_out = context.modules.base.left_out_of(modules);
     const Site& sample =
         **std::ranges::find_if(group, [](const Site* site) { return !site->records.empty(); });
@@ -159,6 +159,12 @@ Site site_of(const Record& record, const Context& context) {
   return site;
 }
 
+void offer_ending(Site& site, const Phrase& ending) {
+  if (ending.empty()) return;
+  const Phrase& fullest = site.fuller.empty() ? site.summary : site.fuller.front();
+  site.fuller.insert(site.fuller.begin(), Phrase(fullest).append(ending));
+}
+
 void add_inner_index(Site& site) {
   if (site.scope->owner == nullptr) return;
   site.fuller = {Phrase().words(fmt::format("node[{}] ", site.node->index)).append(site.summary)};
@@ -172,7 +178,7 @@ std::vector<Finding> fold_repeats(std::vector<Site> sites, Context& context) {
     Records records;
     for (const Site* site : group)
       records.insert(records.end(), site->records.begin(), site->records.end());
-    Finding finding = finding_for(records);
+    Finding finding = finding_for(records, context);
     finding.summary = summary_of(group);
     finding.count = static_cast<std::uint32_t>(group.size());
     finding.is_rewrite = first.is_rewrite;

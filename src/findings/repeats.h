@@ -22,13 +22,17 @@ struct Site {
   const diff::NodeRef* node = nullptr;  // names the place if no module does
   Focus focus;
   bool is_rewrite = false;
-  bool is_layer = false;
-  bool is_whole_module = false;  // that came or went; a layer too
+  bool has_no_exceptions = false;  // other places like its own are not expected to change
+  /// A module that came or went, a fusion or a resizing: one change, whatever each record does.
+  bool is_one_edit = false;
   Records records;
 };
 
 /// A site at the node of `record`, with all but its wording.
 Site site_of(const Record& record, const Context& context);
+
+/// Offers the summary with `ending` after it, as the fullest wording.
+void offer_ending(Site& site, const Phrase& ending);
 
 /// In a subgraph, offers the summary with the index of the node in front.
 void add_inner_index(Site& site);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "findings/operands.h"
 #include "findings/ops.h"
 #include "findings/patterns.h"
 #include "report/detail_text.h"
@@ -18,6 +19,7 @@ constexpr std::size_t kSlotsNamed = 2;
 struct Slot {
   std::size_t number = 0;
   Sides<ValueId> value;
+  Phrase name;  // "`attn_mask`", or "input 3"
 };
 
 std::vector<Slot> slots_of(const Record& record, const Context& context) {
@@ -26,6 +28,8 @@ std::vector<Slot> slots_of(const Record& record, const Context& context) {
     Slot& slot = slots.emplace_back(detail.slot);
     for (const Side side : kSides)
       slot.value[side] = context[side].nodes[record.node(side)->id].input(detail.slot);
+    const std::string_view role = role_of(context[Side::Head], {record->head->id, detail.slot});
+    role.empty() ? slot.name.words(fmt::format("input {}", slot.number)) : slot.name.code(role);
   }
   return slots;
 }
@@ -57,10 +61,10 @@ Phrase slot_phrase(const Slot& slot, const Context& context) {
   const Phrase before = source_phrase(context[Side::Base], slot.value.base);
   const Phrase after = source_phrase(context[Side::Head], slot.value.head);
   if (slot.value.head == kNone)
-    return Phrase().words(fmt::format("input {} dropped, which was ", slot.number)).append(before);
+    return Phrase(slot.name).words(" dropped, which was ").append(before);
   if (slot.value.base == kNone)
-    return Phrase().words(fmt::format("new input {} reads ", slot.number)).append(after);
-  Phrase phrase = Phrase().words(fmt::format("input {} reads ", slot.number));
+    return Phrase().words("new ").append(slot.name).words(" reads ").append(after);
+  Phrase phrase = Phrase(slot.name).words(" reads ");
   if (before == after && after.spans.front().is_code) return phrase.words("another ").append(after);
   return phrase.append(after).words(" instead of ").append(before);
 }
@@ -87,7 +91,13 @@ void word_rewire(Site& site, const Record& record, const Context& context) {
     return;
   }
   const std::vector<Slot> slots = slots_of(record, context);
-  if (is_swap(slots, context)) {
+  if (is_swap(slots, context) && slots[1].name.spans.front().is_code) {
+    site.summary.words(": ")
+        .append(slots[0].name)
+        .words(" and ")
+        .append(slots[1].name)
+        .words(" swapped");
+  } else if (is_swap(slots, context)) {
     site.summary.words(fmt::format(": inputs {} and {} swapped", slots[0].number, slots[1].number));
   } else {
     for (std::size_t i = 0; i < std::min(slots.size(), kSlotsNamed); ++i) {
@@ -97,6 +107,9 @@ void word_rewire(Site& site, const Record& record, const Context& context) {
       site.summary.words(fmt::format("; and {} more", slots.size() - kSlotsNamed));
   }
   add_inner_index(site);
+  if (const Phrase shapes = shapes_phrase(slots.front().value, context);
+      slots.size() == 1 && !shapes.empty())
+    offer_ending(site, Phrase().words(", ").append(shapes));
 }
 
 }  // namespace archdiff::findings

@@ -4,10 +4,13 @@
 
 #include <fmt/format.h>
 
+#include "findings/edits.h"
 #include "findings/layers.h"
+#include "findings/operands.h"
 #include "findings/ops.h"
 #include "findings/passes.h"
 #include "findings/regions.h"
+#include "findings/replacements.h"
 #include "findings/rewires.h"
 #include "report/wording.h"
 
@@ -22,6 +25,7 @@ using report::counted;
 
 /// Up to this many nodes, the summary says what they lie between.
 constexpr std::size_t kFewNodes = 4;
+constexpr std::size_t kSmallestModule = 3;
 
 /// The records of a region, by what they do.
 struct Rewrite {
@@ -69,26 +73,6 @@ std::vector<std::string> modules_of(const NodeRefs& nodes) {
   return modules;
 }
 
-/// "`Sigmoid` + `Mul`", or "9 nodes (2 `ReduceMean`, …)".
-Phrase nodes_phrase(const NodeRefs& nodes, const Model& model) {
-  if (Phrase chain = chain_phrase(nodes, model); !chain.empty()) return chain;
-  Phrase phrase = Phrase().words(counted(nodes.size(), "node") + " (");
-  return phrase.append(tally_phrase(nodes)).words(")");
-}
-
-void word_replacement(Site& site, const Rewrite& rewrite, const Context& context) {
-  const NodeRefs& base = rewrite.nodes.base;
-  const Phrase before = chain_phrase(base, context[Side::Base]);
-  const Phrase after = chain_phrase(rewrite.nodes.head, context[Side::Head]);
-  if (before.empty() && !after.empty()) {
-    site.summary.words(counted(base.size(), "node") + " → ").append(after).words(" (was ");
-    site.summary.append(tally_phrase(base)).words(")");
-    return;
-  }
-  site.summary = nodes_phrase(base, context[Side::Base]).words(" → ");
-  site.summary.append(nodes_phrase(rewrite.nodes.head, context[Side::Head]));
-}
-
 /// The weights that no other node reads.
 std::size_t count_own_weights(const NodeRefs& nodes, const Model& model) {
   std::map<ValueId, std::size_t> reads;
@@ -133,6 +117,23 @@ Phrase neighbour_phrase(const Records& region, const NodeRefs& nodes, bool above
   return phrase;
 }
 
+/// Where the result of `nodes` goes, if that is one operand, of one node or of several alike.
+std::optional<graph::Use> only_reader(const NodeRefs& nodes, const Model& model) {
+  std::optional<graph::Use> found;
+  for (const diff::NodeRef* node : nodes) {
+    for (const ValueId output : model.nodes[node->id].outputs) {
+      for (const graph::Use use :
+           output == graph::kNone ? std::span<const graph::Use>() : model.uses_of(output)) {
+        if (std::ranges::contains(nodes, use.node, &diff::NodeRef::id)) continue;
+        if (!found) found = use;
+        if (use.slot != found->slot || model.nodes[use.node].op != model.nodes[found->node].op)
+          return std::nullopt;
+      }
+    }
+  }
+  return found;
+}
+
 void word_one_sided(Site& site, const Rewrite& rewrite, const Records& region, Context& context) {
   const Side side = rewrite.main_side();
   const NodeRefs& nodes = rewrite.nodes[side];
@@ -141,14 +142,14 @@ void word_one_sided(Site& site, const Rewrite& rewrite, const Records& region, C
     site.summary.words(layers->count == 1 ? "Whole layer" : counted(layers->count, "whole layer"));
     site.summary.words(verb).words(contents_text(nodes, context[side]));
     if (!layers->modules.empty()) site.modules = std::move(layers->modules);
-    site.is_layer = site.is_whole_module = true;
+    site.has_no_exceptions = site.is_one_edit = true;
     return;
   }
-  if (nodes.size() > kFewNodes) {
+  if (nodes.size() >= kSmallestModule) {
     if (const std::string module = own_module(nodes, side, context); !module.empty()) {
       site.summary.words("Module ").code(module).words(verb).words(": ");
       site.summary.append(nodes_phrase(nodes, context[side]));
-      site.is_whole_module = true;
+      site.is_one_edit = true;
       return;
     }
   }
@@ -161,6 +162,20 @@ void word_one_sided(Site& site, const Rewrite& rewrite, const Records& region, C
                      .words(above.empty() || below.empty() ? "" : " and")
                      .append(below),
                  Phrase(site.summary).append(above), Phrase(site.summary).append(below)};
+
+  const std::optional<graph::Use> use = only_reader(nodes, context[side]);
+  const graph::NodeId partner = use ? context.matching.nodes[side][use->node] : graph::kNone;
+  if (partner == graph::kNone) return;
+  if (const Phrase operand = operand_phrase(context[side], *use); !operand.empty()) {
+    site.fuller.insert(
+        site.fuller.begin(),
+        Phrase(site.summary).words(side == Side::Head ? " on " : " from ").append(operand));
+  }
+  Sides<ValueId> read;
+  read[side] = context[side].nodes[use->node].input(use->slot);
+  read[opposite(side)] = context[opposite(side)].nodes[partner].input(use->slot);
+  if (const Phrase shapes = shapes_phrase(read, context); !shapes.empty())
+    offer_ending(site, Phrase().words(": ").append(shapes));
 }
 
 Site site_of_region(const Records& region, Context& context) {
@@ -185,7 +200,7 @@ Site site_of_region(const Records& region, Context& context) {
     return site;
   }
   const bool replaces = !rewrite.nodes.base.empty() && !rewrite.nodes.head.empty();
-  replaces ? word_replacement(site, rewrite, context)
+  replaces ? void(site.summary = replacement_phrase(rewrite.nodes, context))
            : word_one_sided(site, rewrite, region, context);
   if (const Phrase type = quantized_type(rewrite.nodes.head, context[Side::Head]);
       replaces && !type.empty() &&
@@ -201,7 +216,7 @@ Site site_of_region(const Records& region, Context& context) {
 
 std::vector<Site> take_rewrites(Records& records, Context& context) {
   std::vector<Site> sites;
-  for (const Records& region : regions_of(take(records, is_structural), context)) {
+  for (const Records& region : edits_of(take(records, is_structural), context)) {
     sites.push_back(site_of_region(region, context));
   }
   return sites;

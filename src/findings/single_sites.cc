@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "findings/operands.h"
 #include "findings/passes.h"
 #include "findings/quantization_parameters.h"
 #include "report/wording.h"
@@ -50,6 +51,7 @@ void word_node(Site& site, const Record& record, const Context& context) {
   }
   if (site.node->op == "Cast") site.summary.append(cast_types(record, context));
   add_inner_index(site);
+  if (record->head) offer_ending(site, result_phrase(record->head->id, context));
 }
 
 void word_function(Site& site, const Record& record) {
@@ -119,6 +121,12 @@ void word_tensor(Site& site, const Record& record, const Context& context) {
   Phrase subject = Phrase().words(noun);
   site.node != nullptr ? subject.words("of ").code(report::op_name(*site.node))
                        : subject.code(name);
+  const std::optional<graph::Use> use =
+      noun == "Constant " ? operand_of(record, context) : std::nullopt;
+  if (use) {
+    subject = Phrase().words(use->node == record->head->id ? "" : "Part of ");
+    subject.append(operand_phrase(context[Side::Head], *use));
+  }
   const Phrase named = Phrase().words(noun).code(name).words(": ");
   if (value != nullptr && sharing == nullptr) {
     site.briefer = Phrase(subject).words(": new value");
@@ -129,6 +137,7 @@ void word_tensor(Site& site, const Record& record, const Context& context) {
       site.summary.words(rail);
       site.briefer.words(rail);
     }
+    if (use) offer_ending(site, result_phrase(use->node, context));
   } else if (type != nullptr && sharing == nullptr) {
     const bool resized = retyping && retyping->of_dims_only();
     site.briefer.words(noun).words("has a new type or shape");
@@ -182,7 +191,7 @@ std::vector<Site> single_sites(const Records& records, const Context& context) {
   return sites;
 }
 
-std::vector<Finding> take_versions(Records& records) {
+std::vector<Finding> take_versions(Records& records, const Context& context) {
   const Records taken = take(records, [](const Record& record) {
     return record->kind == Kind::OpsetChange && record.scope->path.empty();
   });
@@ -202,7 +211,7 @@ std::vector<Finding> take_versions(Records& records) {
   Phrase summary = report::listed(versions, kDetailsShown);
   if (!moved_ops.empty())
     summary.words("; the new opset redefines ").append(report::listed_names(moved_ops, 6));
-  Finding finding = finding_for(taken);
+  Finding finding = finding_for(taken, context);
   finding.summary = std::move(summary);
   return {std::move(finding)};
 }

@@ -153,7 +153,7 @@ std::vector<Finding> take_retraining(Records& records, const Context& context) {
       return record->kind == diff::Kind::WeightsChange && movement_of(record).rounded == rounded;
     });
     if (weights.empty()) continue;
-    Finding& finding = findings.emplace_back(finding_for(weights));
+    Finding& finding = findings.emplace_back(finding_for(weights, context));
     finding.summary = weights.size() == 1 ? one_weight(weights.front(), context)
                       : rounded           ? rounded_weights(weights)
                                           : many_weights(weights, context);

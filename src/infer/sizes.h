@@ -20,10 +20,11 @@ struct SizePlan {
   bool distinct = false;
 };
 
-/// Two choices in which no symbol has the same size, so that what depends on one shows.
+/// Two choices between which each kind of symbol grows at its own rate, so that what depends on one
+/// shows.
 inline constexpr std::array<SizePlan, 2> kUnlikePlans{
     {{.batch = 2, .length = 11, .past = 5, .image = 64, .distinct = true},
-     {.batch = 3, .length = 13, .past = 7, .image = 96, .distinct = true}}};
+     {.batch = 3, .length = 19, .past = 7, .image = 160, .distinct = true}}};
 
 struct Sized {
   DimValues dims;

@@ -1,0 +1,217 @@
+// Three products of one input become one whose weight is as large as theirs together, and whose
+// result is cut apart. The matcher may pair it with any of the three, or with none, so the records
+// differ from layer to layer. They are found from the weights' sizes instead.
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
+
+#include "findings/passes.h"
+#include "findings/regions.h"
+#include "report/wording.h"
+
+namespace archdiff::findings {
+namespace {
+
+using graph::kNone;
+using graph::Model;
+using graph::NodeId;
+using graph::ValueId;
+
+constexpr std::size_t kMostParts = 8;
+
+/// The weight of a product, which may be transposed first. Null for any other node.
+const graph::Tensor* weight_of(const Model& model, NodeId node) {
+  if (!model.traits_of(node).has(graph::Trait::Product)) return nullptr;
+  ValueId value = model.nodes[node].input(1);
+  if (const NodeId turn = model.producer_of(value);
+      turn != kNone && is_among(model.op_of(turn), "Transpose"))
+    value = model.nodes[turn].input(0);
+  const graph::Tensor* tensor = model.constant(value);
+  return tensor != nullptr && tensor->is_weight ? tensor : nullptr;
+}
+
+bool is_bias(const Model& model, NodeId node) {
+  return node != kNone && is_among(model.op_of(node), "Add") &&
+         std::ranges::any_of(model.nodes[node].inputs,
+                             [&](ValueId input) { return model.constant(input) != nullptr; });
+}
+
+class Finder {
+ public:
+  Finder(const Records& records, const Context& context) : records_(records), context_(context) {
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      const bool is_resized = records[i]->tensor && records[i].detail(Field::Type) != nullptr;
+      for (const Side side : kSides) {
+        if (records[i].node(side) != nullptr && (is_resized || is_structural(records[i])))
+          at_[side].emplace(records[i].node(side)->id, i);
+      }
+    }
+  }
+
+  std::vector<Site> find() {
+    std::vector<Site> sites;
+    for (const Side side : kSides) {
+      NodeId last = kNone;
+      for (const NodeId node : at_[side] | std::views::keys) {
+        if (std::exchange(last, node) == node) continue;
+        if (const std::vector<NodeId> parts = parts_of(side, node); !parts.empty()) {
+          Site site = site_for(side, node, parts);
+          if (!site.records.empty()) sites.push_back(std::move(site));
+        }
+      }
+    }
+    return sites;
+  }
+
+  bool has_taken(std::size_t record) const { return taken_.contains(record); }
+
+ private:
+  /// The products of the other side whose work `whole` does, in the order of the file.
+  std::vector<NodeId> parts_of(Side side, NodeId whole) const {
+    const graph::Tensor* weight = weight_of(context_[side], whole);
+    const ValueId own = context_[side].nodes[whole].input(0);
+    if (weight == nullptr || own == kNone) return {};
+    const Model& other = context_[opposite(side)];
+    const NodeId partner = context_.matching.nodes[side][whole];
+    const ValueId input =
+        partner != kNone ? other.nodes[partner].input(0) : context_.matching.values[side][own];
+    if (input == kNone || other.uses_of(input).size() > 4 * kMostParts) return {};
+
+    std::vector<NodeId> parts;
+    std::uint64_t elements = 0;
+    for (const graph::Use use : other.uses_of(input)) {
+      const graph::Tensor* part = weight_of(other, use.node);
+      if (part == nullptr || use.slot != 0 || !at_[opposite(side)].contains(use.node)) continue;
+      parts.push_back(use.node);
+      elements += part->elements;
+    }
+    return parts.size() > 1 && parts.size() <= kMostParts && elements == weight->elements
+               ? parts
+               : std::vector<NodeId>();
+  }
+
+  /// Takes the records of a product, of its bias, of what cuts its result, and of who reads that.
+  void take_from(Side side, NodeId product, Records& taken) {
+    const Model& model = context_[side];
+    const auto take_at = [&](NodeId node) {
+      const auto [first, last] = at_[side].equal_range(node);
+      for (const auto& [id, record] : std::ranges::subrange(first, last)) {
+        if (taken_.insert(record).second) taken.push_back(records_[record]);
+      }
+    };
+    if (const NodeId turn = model.producer_of(model.nodes[product].input(1)); turn != kNone)
+      take_at(turn);
+
+    std::set<NodeId> seen;
+    for (std::vector open{product}; !open.empty();) {
+      const NodeId node = open.back();
+      open.pop_back();
+      take_at(node);
+      for (const ValueId output : model.nodes[node].outputs) {
+        for (const graph::Use use :
+             output == kNone ? std::span<const graph::Use>() : model.uses_of(output)) {
+          const auto record = at_[side].find(use.node);
+          if (record == at_[side].end() || !seen.insert(use.node).second) continue;
+          const bool is_rewired = records_[record->second]->kind == diff::Kind::ChangedConnectivity;
+          if (node == product && is_bias(model, use.node)) {
+            open.push_back(use.node);
+          } else if (is_rewired) {
+            take_at(use.node);
+          } else if (model.traits_of(use.node).has(graph::Trait::Plumbing) &&
+                     !records_[record->second]->tensor) {
+            open.push_back(use.node);
+          }
+        }
+      }
+    }
+  }
+
+  /// `parts` in the order in which a Split hands them out. Empty where that is not plain.
+  std::vector<NodeId> unpacked(const Records& taken, const std::vector<NodeId>& parts) const {
+    const Model& base = context_[Side::Base];
+    const Model& head = context_[Side::Head];
+    const auto split = std::ranges::find_if(
+        taken, [](const Record& record) { return record->head && record->head->op == "Split"; });
+    if (split == taken.end()) return {};
+    std::vector<NodeId> order;
+    for (const ValueId piece : head.nodes[(*split)->head->id].outputs) {
+      if (piece == kNone || head.uses_of(piece).empty()) return {};
+      const auto [reader, slot] = head.uses_of(piece).front();
+      const NodeId partner = context_.matching.nodes.head[reader];
+      NodeId source = partner == kNone ? kNone : base.producer_of(base.nodes[partner].input(slot));
+      if (is_bias(base, source))
+        source = std::min(base.producer_of(base.nodes[source].input(0)),
+                          base.producer_of(base.nodes[source].input(1)));
+      order.push_back(source);
+    }
+    return std::ranges::is_permutation(order, parts) ? order : std::vector<NodeId>();
+  }
+
+  /// "`q`, `k` and `v`". Empty unless each lies in a module of its own.
+  Phrase names_of(Side side, const std::vector<NodeId>& parts) const {
+    std::vector<std::string> names;
+    for (const NodeId part : parts) {
+      const std::string module = module_path(context_[side], part);
+      const std::string name(DottedName(module).parts().back());
+      if (name.empty() || std::ranges::contains(names, name)) return {};
+      names.push_back(name);
+    }
+    return report::listed_names(names, kMostParts);
+  }
+
+  Site site_for(Side side, NodeId whole, const std::vector<NodeId>& parts) {
+    Records taken;
+    take_from(side, whole, taken);
+    for (const NodeId part : parts) take_from(opposite(side), part, taken);
+    if (taken.empty()) return {};
+
+    Site site = site_of(taken.front(), context_);
+    site.records = taken;
+    site.severity = worst_of(taken);
+    site.focus = focus_on(taken);
+    site.is_rewrite = site.is_one_edit = true;
+    const std::string first = module_path(context_[opposite(side)], parts.front());
+    const std::string holder(
+        DottedName(first).common(module_path(context_[opposite(side)], parts.back())));
+    if (!holder.empty()) site.modules = {holder};
+
+    Phrase names = names_of(opposite(side), parts);
+    const bool has_names = !names.empty();
+    if (!has_names) names.words(report::counted(parts.size(), "projection"));
+    if (side == Side::Base) {
+      site.summary.words("One weight split into ").append(names);
+      return site;
+    }
+    site.summary = names.words(" fused into one weight");
+    if (const std::vector<NodeId> order = unpacked(taken, parts);
+        has_names && !order.empty() && order != parts)
+      site.summary.words(", but unpacked as ").append(names_of(Side::Base, order));
+    return site;
+  }
+
+  const Records& records_;
+  const Context& context_;
+  Sides<std::multimap<NodeId, std::size_t>> at_;  // the records of each node
+  std::set<std::size_t> taken_;
+};
+
+}  // namespace
+
+std::vector<Site> take_fused_projections(Records& records, const Context& context) {
+  const auto is_product = [&](const Record& record) {
+    return record.node(record.side()) != nullptr &&
+           weight_of(context[record.side()], record.node(record.side())->id) != nullptr;
+  };
+  if (std::ranges::none_of(records, is_product)) return {};
+  Finder finder(records, context);
+  std::vector<Site> sites = finder.find();
+  Records left;
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    if (!finder.has_taken(i)) left.push_back(records[i]);
+  }
+  records = std::move(left);
+  return sites;
+}
+
+}  // namespace archdiff::findings

@@ -1,0 +1,1 @@
+archdiff_stage(sources PUBLIC archdiff_report)

@@ -1,0 +1,243 @@
+// Each clue is followed from its innermost call outwards, to the first line that the pull request
+// touched or that uses something it touched. The clues of a finding then vote.
+//
+//   model.py:20      x = x + self.attention(x)
+//   attention.py:31  k = rotate(k, cos, sin)     neither changed, but the body of `rotate` did
+#include "sources/locate.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <tuple>
+
+#include "sources/code.h"
+#include "support/text.h"
+
+namespace archdiff::sources {
+namespace {
+
+using report::Clue;
+using report::Finding;
+
+constexpr std::size_t kMostSources = 4;
+constexpr std::size_t kMostOfATie = 2;
+constexpr std::size_t kMostFrames = 32;
+
+/// What ties a line to a node, the strongest first.
+enum class Tie : std::uint8_t {
+  Made,      // it changed, and the trace runs through it
+  Defines,   // it is the one change in something that the trace's line uses
+  Uses,      // the trace runs through it, or it opens the node's class
+  IsNearby,  // one of several changes that may be the cause
+};
+
+struct Lead {
+  Tie tie = Tie::Made;
+  SourceLine line;
+};
+
+using Leads = std::vector<Lead>;
+
+void add(Leads& leads, Tie tie, const Lines& lines) {
+  for (const SourceLine& line : lines) leads.push_back({tie, line});
+}
+
+bool are_adjacent(const Lines& lines) {
+  return std::ranges::all_of(lines, [&](const SourceLine& line) {
+    return line.path == lines.front().path && line.line - lines.front().line < lines.size();
+  });
+}
+
+Leads follow_trace(const graph::Origin& origin, Code& code) {
+  Leads leads;
+  const std::vector<graph::Frame> frames = origin.frames();
+  for (const graph::Frame& frame : frames | std::views::take(kMostFrames)) {
+    const std::optional<SourceLine> line = code.line_of(frame);
+    if (!line) continue;
+    if (const Lines changed = code.changes_in_statement(*line); !changed.empty()) {
+      leads.push_back({Tie::Made, changed.front()});
+      break;
+    }
+    const Lines behind = code.changes_behind(*line);
+    if (leads.empty() || !behind.empty()) leads.push_back({Tie::Uses, *line});
+    if (!behind.empty()) {
+      are_adjacent(behind) ? leads.push_back({Tie::Defines, behind.front()})
+                           : add(leads, Tie::IsNearby, behind);
+      break;
+    }
+    // A convolution with a normalization folded in has the trace of that.
+    if (leads.size() == 1) add(leads, Tie::IsNearby, code.changes_in_constructor(*line));
+  }
+  return leads;
+}
+
+Leads follow_classes(const graph::Origin& origin, Code& code) {
+  const std::vector<std::string_view> classes = origin.classes();
+  Leads leads;
+  for (const std::string_view name : classes | std::views::take(kMostFrames)) {
+    add(leads, Tie::Defines, code.changes_in_class(name));
+    if (!leads.empty()) return leads;
+  }
+  for (const std::string_view name : classes | std::views::take(kMostFrames)) {
+    if (const auto line = code.class_line(name)) return {{Tie::Uses, *line}};
+  }
+  return leads;
+}
+
+std::size_t likeness(std::string_view one, std::string_view other) {
+  return (std::ranges::mismatch(one, other).in1 - one.begin()) +
+         (std::mismatch(one.rbegin(), one.rend(), other.rbegin(), other.rend()).first -
+          one.rbegin());
+}
+
+/// Counts the leads of one finding.
+class Ballot {
+ public:
+  /// `is_named`: the line has a word of the finding in it.
+  void add(const Lead& lead, const Clue& clue, bool is_named = false) {
+    Tally& tally = tallies_[lead.line];
+    tally.rank = std::min(
+        tally.rank, Rank{clue.role == Clue::Role::Neighbour, lead.tie, lead.line.side == Side::Base,
+                         clue.role, clue.side == Side::Base, !is_named});
+    tally.votes += clue.nodes;
+  }
+
+  Lines winners() const {
+    std::vector<std::pair<SourceLine, Tally>> ranked(tallies_.begin(), tallies_.end());
+    std::ranges::stable_sort(ranked, {}, [](const auto& entry) {
+      return std::pair(entry.second.rank, -entry.second.votes);
+    });
+    Lines lines;
+    std::map<Tie, std::size_t> counts;
+    for (const auto& [line, tally] : ranked) {
+      // An untouched line of base is one of head's too.
+      const bool repeats = line.side == Side::Base && !line.changed && !lines.empty();
+      if (!repeats && lines.size() < kMostSources &&
+          ++counts[std::get<Tie>(tally.rank)] <= kMostOfATie + (line.changed ? 1 : 0))
+        lines.push_back(line);
+    }
+    return lines;
+  }
+
+ private:
+  /// Lower is likelier.
+  using Rank = std::tuple<bool, Tie, bool, Clue::Role, bool, bool>;
+  struct Tally {
+    Rank rank{true, Tie::IsNearby, true, Clue::Role::Neighbour, true, true};
+    std::int64_t votes = 0;
+  };
+
+  std::map<SourceLine, Tally> tallies_;
+};
+
+class Locator {
+ public:
+  explicit Locator(const Tree& tree) : base_(tree, Side::Base), head_(tree, Side::Head) {}
+
+  Lines lines_for(const Finding& finding) {
+    Ballot ballot;
+    for (const Clue& clue : finding.clues) {
+      for (const Lead& lead : leads_of(clue)) {
+        const std::string_view text = code(lead.line.side).text_of(lead.line);
+        ballot.add(lead, clue,
+                   clue.origin->stack_trace.empty() &&
+                       std::ranges::any_of(finding.summary.spans, [&](const auto& span) {
+                         return span.is_code && text.contains(span.text);
+                       }));
+      }
+    }
+    return ballot.winners();
+  }
+
+ private:
+  Code& code(Side side) { return side == Side::Base ? base_ : head_; }
+
+  const Leads& leads_of(const Clue& clue) {
+    const auto [entry, is_new] =
+        known_.try_emplace({clue.side, clue.origin->stack_trace, clue.origin->class_hierarchy});
+    Leads& leads = entry->second;
+    if (!is_new) return leads;
+    leads = follow_trace(*clue.origin, code(clue.side));
+    if (leads.empty()) leads = follow_classes(*clue.origin, code(clue.side));
+    for (const Lead& lead : Leads(leads)) {
+      if (const auto line = successor_of(lead.line)) leads.push_back({lead.tie, *line});
+    }
+    return leads;
+  }
+
+  /// The line of head that took the place of one of base, which is what a reviewer has in view.
+  std::optional<SourceLine> successor_of(const SourceLine& line) {
+    constexpr std::size_t kLeastLikeness = 4;
+    constexpr std::uint32_t kLongestHunk = 200;
+    const Hunk* hunk = line.side == Side::Base ? base_.hunk_at(line) : nullptr;
+    if (hunk == nullptr || hunk->lines.head.count == 0 || hunk->lines.head.count > kLongestHunk)
+      return std::nullopt;
+    const Range range = hunk->lines.head;
+    const auto at = [&](std::uint32_t number) {
+      return SourceLine{Side::Head, hunk->path.head, number, true};
+    };
+    const auto score = [&](std::uint32_t number) {
+      return likeness(base_.text_of(line), head_.text_of(at(number)));
+    };
+    const std::uint32_t best =
+        std::ranges::max(std::views::iota(range.first, range.first + range.count), {}, score);
+    return range.count == 1 || score(best) >= kLeastLikeness ? std::optional(at(best))
+                                                             : std::nullopt;
+  }
+
+  Code base_;
+  Code head_;
+  std::map<std::tuple<Side, std::string_view, std::string_view>, Leads> known_;
+};
+
+/// As much of a trace's path as the classes' packages vouch for, and no folder of the machine.
+std::string short_path(const std::string& file, const graph::Origin& origin) {
+  if (const std::string_view installed = installed_part(file);
+      !installed.empty() && !installed.starts_with('/'))
+    return std::string(installed);
+  for (const std::string_view name : origin.classes()) {
+    std::string path = file_of_class(name);
+    if (!path.empty() && !path.starts_with('/') && ends_with_path(file, path)) return path;
+  }
+  return file.substr(file.rfind('/') + 1);
+}
+
+/// The innermost call that is not the framework's.
+std::optional<SourceLine> traced_line(const Clue& clue) {
+  constexpr std::size_t kMaxPathBytes = 200;
+  for (const graph::Frame& frame : clue.origin->frames()) {
+    const std::string path = short_path(frame.file, *clue.origin);
+    if (path.ends_with(".py") && !path.starts_with("torch/"))
+      return SourceLine{clue.side, shorten(path, kMaxPathBytes), frame.line};
+  }
+  return std::nullopt;
+}
+
+auto findings_of(auto& report) {
+  return report.models | std::views::transform(&report::Model::sub_models) | std::views::join |
+         std::views::transform(&report::SubModel::findings) | std::views::join;
+}
+
+}  // namespace
+
+bool has_clues(const report::Report& report) {
+  return std::ranges::any_of(findings_of(report),
+                             [](const Finding& finding) { return !finding.clues.empty(); });
+}
+
+void locate(report::Report& report, const Tree& tree) {
+  Locator locator(tree);
+  for (Finding& finding : findings_of(report)) finding.sources = locator.lines_for(finding);
+}
+
+void locate_by_traces(report::Report& report) {
+  for (Finding& finding : findings_of(report)) {
+    Ballot ballot;
+    for (const Clue& clue : finding.clues) {
+      if (const auto line = traced_line(clue)) ballot.add({Tie::Uses, *line}, clue);
+    }
+    finding.sources = ballot.winners();
+  }
+}
+
+}  // namespace archdiff::sources

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "report/report.h"
+#include "sources/tree.h"
+
+namespace archdiff::sources {
+
+/// Whether any finding has something to go on.
+bool has_clues(const report::Report& report);
+
+/// Gives each finding the tracked lines that its clues lead to.
+void locate(report::Report& report, const Tree& tree);
+
+/// The same without a repository: the lines that traces name, under the ends of their paths.
+void locate_by_traces(report::Report& report);
+
+}  // namespace archdiff::sources
