@@ -11,6 +11,7 @@
 #include "cli/posting.h"
 #include "forge/github.h"
 #include "publish/gates.h"
+#include "publish/links.h"
 #include "publish/merge.h"
 #include "publish/publish.h"
 #include "support/error.h"
@@ -72,9 +73,10 @@ bool choose_destination(report::Report& report, forge::CiContext& ci, const forg
 
 ExitStatus execute(const CommentOptions& options, const Environment& environment, const Log& log) {
   const config::Config config = config::load_config(options.config);
-  const publish::Options publishing = publish_options(options.posting, config);
+  publish::Options publishing = publish_options(options.posting, config);
   forge::CiContext ci = forge::detect_ci(environment, options.posting.forge);
   report::Report report = publish::merge_reports(options.reports);
+  publishing.link = publish::linker_for(report, ci);
 
   const bool posts = !publishing.dry_run && publishing.mode != config::CommentMode::Never;
   const bool placed =
@@ -88,10 +90,12 @@ ExitStatus execute(const CommentOptions& options, const Environment& environment
     report.accepted_by = publish::has_label(label, publishing, ci, environment, log) ? label : "";
   }
 
-  const bool saved = publishing.report_dir.empty() ||
-                     attempt(log, [&] { write_report_dir(report, publishing.report_dir); });
-  const bool printed =
-      attempt(log, [&] { write_report(report, {.format = Format::Markdown}, environment); });
+  const bool saved = publishing.report_dir.empty() || attempt(log, [&] {
+                       write_report_dir(report, publishing.report_dir, publishing.link);
+                     });
+  const bool printed = attempt(log, [&] {
+    write_report(report, {.format = Format::Markdown}, environment, publishing.link);
+  });
   const bool posted = publish::post_report(report, publishing, ci, environment, log);
   if (gates) publish::log_outcome(report, log);
   if (report.incomplete) {

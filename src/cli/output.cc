@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "publish/gates.h"
-#include "render/render.h"
 #include "report/json.h"
 #include "support/error.h"
 #include "support/file.h"
@@ -22,11 +21,13 @@ bool wants_colour(const Environment& environment) {
          variable(environment, "TERM") != "dumb";
 }
 
-std::string rendered(const report::Report& report, Format format, bool colour) {
+std::string rendered(const report::Report& report, Format format, bool colour,
+                     const render::Linker& link) {
   switch (format) {
     case Format::Text: return render::terminal_text(report, colour);
     case Format::Markdown:
-      return render::architecture_markdown(report) + "\n" + render::performance_markdown(report);
+      return render::architecture_markdown(report, {.link = link}) + "\n" +
+             render::performance_markdown(report);
     case Format::Json: return report::to_json(report);
     case Format::Html: return render::html_page(report);
   }
@@ -51,15 +52,16 @@ void print(std::string_view text) {
 }
 
 void write_report(const report::Report& report, const OutputOptions& options,
-                  const Environment& environment) {
+                  const Environment& environment, const render::Linker& link) {
   if (options.file.empty() || options.file == "-") {
-    print(rendered(report, options.format, wants_colour(environment)));
+    print(rendered(report, options.format, wants_colour(environment), link));
   } else {
-    save(options.file, rendered(report, options.format, false));
+    save(options.file, rendered(report, options.format, false, link));
   }
 }
 
-void write_report_dir(const report::Report& report, const fs::path& folder) {
+void write_report_dir(const report::Report& report, const fs::path& folder,
+                      const render::Linker& link) {
   std::error_code error;
   fs::create_directories(folder, error);
   if (error) {
@@ -67,7 +69,7 @@ void write_report_dir(const report::Report& report, const fs::path& folder) {
   }
   save(folder / "report.json", report::to_json(report));
   save(folder / "report.html", render::html_page(report));
-  save(folder / "architecture.md", render::architecture_markdown(report));
+  save(folder / "architecture.md", render::architecture_markdown(report, {.link = link}));
   save(folder / "performance.md", render::performance_markdown(report));
 }
 

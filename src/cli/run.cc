@@ -7,6 +7,7 @@
 #include "cli/settings.h"
 #include "compare/review.h"
 #include "publish/gates.h"
+#include "publish/links.h"
 #include "publish/publish.h"
 
 namespace archdiff::cli {
@@ -47,6 +48,7 @@ ExitStatus execute(const RunOptions& options, const Environment& environment, co
         return compare::review(std::move(models), config, host, options.comparison.threads);
       },
       log);
+  publishing.link = publish::linker_for(report, request.ci, !possible_tips.empty());
   publishing.possible_tips = std::move(possible_tips);
   publish::apply_gates(
       report, config.fail_on.value_or(std::vector{report::Gate::Regression, report::Gate::Broken}));
@@ -55,9 +57,10 @@ ExitStatus execute(const RunOptions& options, const Environment& environment, co
     report.accepted_by = config.accept_label;
   }
 
-  const bool saved =
-      report_dir.empty() || attempt(log, [&] { write_report_dir(report, report_dir); });
-  const bool printed = attempt(log, [&] { write_report(report, options.output, environment); });
+  const bool saved = report_dir.empty() ||
+                     attempt(log, [&] { write_report_dir(report, report_dir, publishing.link); });
+  const bool printed =
+      attempt(log, [&] { write_report(report, options.output, environment, publishing.link); });
   publish::log_outcome(report, log);
   const bool posted = publish::post_report(report, publishing, request.ci, environment, log);
   return saved && printed && posted ? exit_status(report) : ExitStatus::Trouble;

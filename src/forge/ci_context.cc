@@ -174,6 +174,20 @@ Service service_to_post_to(Service host, const Environment& environment, const O
   return in_actions || token_for(other, environment).empty() ? host : other;
 }
 
+std::string files_url_of(const CiContext& ci, const Environment& environment,
+                         const Overrides& flags) {
+  const bool on_gitlab = ci.service == Service::GitLab;
+  const std::string project =
+      first_set(environment, {"CI_MERGE_REQUEST_PROJECT_URL", "CI_PROJECT_URL"});
+  if (on_gitlab && flags.repository.empty() && !project.empty()) return project + "/-/blob";
+  // A server of one's own has its API under the address of its pages.
+  const std::size_t api = flags.api_url.rfind(on_gitlab ? "/api/v4" : "/api/v3");
+  const std::string server =
+      api != std::string::npos ? flags.api_url.substr(0, api) : ci.server_url;
+  if (server.empty() || !ci.repository.contains('/')) return {};
+  return fmt::format("{}/{}/{}", server, ci.repository, on_gitlab ? "-/blob" : "blob");
+}
+
 }  // namespace
 
 CiContext detect_ci(const Environment& environment, const Overrides& overrides) {
@@ -190,6 +204,7 @@ CiContext detect_ci(const Environment& environment, const Overrides& overrides) 
   if (!overrides.api_url.empty()) ci.api_url = overrides.api_url;
   if (!overrides.repository.empty()) ci.repository = overrides.repository;
   if (overrides.pull_request) ci.pull_request = overrides.pull_request;
+  ci.files_url = files_url_of(ci, environment, overrides);
   return ci;
 }
 

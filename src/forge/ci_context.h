@@ -62,7 +62,8 @@ struct CiContext {
   /// The pull request that a merge queue is testing. Its labels count, but it gets no comment.
   std::optional<std::int64_t> queued_pull_request;
   std::optional<TriggeringRun> triggering_run;
-  std::string run_url;  // the page of the run that made the report
+  std::string files_url;  // what "/SHA/PATH" follows in the address of a file's page; may be empty
+  std::string run_url;    // the page of the run that made the report
 };
 
 /// Sends nothing. Throws Error if the event file cannot be read.

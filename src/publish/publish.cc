@@ -66,8 +66,8 @@ void post(const Report& report, const Options& options, forge::Forge& forge,
         .full_report =
             run_url.empty()
                 ? ""
-                : fmt::format("There is more in [the job's summary and artifacts](<{}>).",
-                              run_url)};
+                : fmt::format("There is more in [the job's summary and artifacts](<{}>).", run_url),
+        .link = options.link};
     const auto comment =
         comments.put(marker + access.log.mask(markdown(report, layout)), may_create);
     access.log.progress(comment
@@ -120,7 +120,7 @@ const std::string& reviewed_commit(const Report& report) {
 
 bool post_report(const Report& report, const Options& options, const forge::CiContext& ci,
                  const Environment& environment, const Log& log) {
-  JobResults results{.report_dir = options.report_dir};
+  JobResults results{.report_dir = options.report_dir, .link = options.link};
   const forge::Access access{ci, environment, options.api_timeout, log};
   const bool posted = options.dry_run || try_to_post(report, options, access, results);
   tell_actions(report, results, environment, log);

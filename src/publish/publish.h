@@ -7,6 +7,7 @@
 
 #include "config/comment_mode.h"
 #include "forge/ci_context.h"
+#include "render/render.h"
 #include "report/report.h"
 #include "support/environment.h"
 #include "support/log.h"
@@ -22,6 +23,7 @@ struct Options {
   std::chrono::seconds api_timeout = forge::kDefaultTimeout;
   /// Jenkins and others test a merge of their own: the report is current if either parent is.
   std::vector<std::string> possible_tips;
+  render::Linker link;
 };
 
 /// The commit that has to be the pull request's head for the report to be current. May be empty.

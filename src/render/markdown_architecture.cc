@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <ranges>
 #include <tuple>
 #include <unordered_map>
 #include <utility>
@@ -10,8 +11,10 @@
 #include "render/markdown_budget.h"
 #include "render/markdown_text.h"
 #include "render/outline.h"
+#include "render/parts.h"
 #include "render/render.h"
 #include "report/wording.h"
+#include "support/text.h"
 
 namespace archdiff::render {
 namespace {
@@ -27,10 +30,11 @@ constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max();
 
 // What is in sight without a click.
 constexpr std::size_t kOpenRows = 15;
-constexpr std::size_t kOpenFindings = 8;
-constexpr std::size_t kOpenSections = 10;
+constexpr std::size_t kOpenEntries = 6;  // with one mark
+constexpr std::size_t kOpenCauses = 8;
+constexpr std::size_t kOpenEvidence = 3;
 
-constexpr std::size_t kPicturesPerSection = 3;
+constexpr std::size_t kPicturesPerEntry = 3;
 constexpr std::size_t kMaxBoxes = 24;
 constexpr std::size_t kMaxEdges = 100;
 
@@ -53,47 +57,56 @@ bool has_small_picture(const Line& line) {
   });
 }
 
-std::string bullet(Mark mark, const Phrase& phrase) {
-  return fmt::format("- {} {}\n", icon_of(mark), text(phrase));
+std::string_view icon_of(Mark mark) {
+  return style_of(mark).icon;
 }
 
-std::string results_cell(const Section& section) {
-  if (section.sub_model == nullptr || !section.sub_model->results) return "–";
-  const results::Verdict verdict = section.sub_model->results->verdict;
-  return fmt::format("{} {}", icon_of(mark_for(verdict)), name_of(verdict));
+std::string bullet(Mark mark, std::string_view content) {
+  return fmt::format("- {} {}\n", icon_of(mark), content);
 }
 
-std::string table_row(const Section& section) {
-  const bool counts = section.changes > 0 || section.status.empty();
-  return fmt::format("| {} | {} | {} | {} | {}{}{} |\n", cell(Phrase().code(section.model)),
-                     section.sub_model ? cell(Phrase().code(section.sub_model->name)) : "–",
-                     counts ? with_commas(section.changes) : "–", results_cell(section),
-                     icon_of(section.mark), section.status.empty() ? "" : " ", section.status);
+/// Makes a block part of the list item above.
+std::string indented(std::string_view block) {
+  std::string out;
+  for (const std::string_view line : split(trim(block), '\n'))
+    out += line.empty() ? "\n" : fmt::format("  {}\n", line);
+  return out;
+}
+
+std::string results_cell(const Part& part) {
+  const results::Results* results = results_of(part);
+  if (results == nullptr) return "–";
+  return fmt::format("{} {}", icon_of(mark_for(results->verdict)), name_of(results->verdict));
+}
+
+std::string table_row(const Part& part) {
+  const bool counts = part.changes > 0 || part.status.empty();
+  return fmt::format("| {} | {} | {} | {} | {}{}{} |\n", cell(Phrase().code(part.model->name)),
+                     part.sub_model != nullptr ? cell(Phrase().code(part.sub_model->name)) : "–",
+                     counts ? with_commas(part.changes) : "–", results_cell(part),
+                     icon_of(part.mark), part.status.empty() ? "" : " ", part.status);
 }
 
 class Comment {
  public:
   Comment(const Report& report, const MarkdownOptions& options)
       : report_(report), options_(options), outline_(outline_of(report)) {
-    sections_.push_back(&outline_.common);
-    for (const Section& section : outline_.changed) sections_.push_back(&section);
-    for (const Section& section : outline_.unchanged) sections_.push_back(&section);
+    for (const Entry& entry : outline_.entries) entries_.push_back(&entry);
+    entries_.push_back(&outline_.harmless);
     rank_lines();
   }
 
   std::string write(const Allowance& allowance) {
     allowed_ = allowance;
     shown_ = {};
-    std::string out = fmt::format("{}{}\n\n", kHeading, text(comparing_phrase(report_)));
-    if (!outline_.verdict.empty()) out += outline_.verdict + "\n\n";
+    std::string out = std::string(kHeading) + headline();
     if (const Phrase gates = gates_phrase(report_, false); !gates.empty()) {
       out += fmt::format("> {}\n\n", text(gates));
     }
-    out += table() + quiet_models();
-    if (const std::string notices = bullets(outline_.notices); !notices.empty()) {
-      out += notices + "\n";
-    }
-    out += sections();
+    out += concerns();
+    out += harmless() + table() + quiet_models();
+    out += pictures();
+    out += records();
     out += left_out();
     if (!outline_.changed.empty()) return out.append(kLegend).append("\n");
     out.pop_back();
@@ -108,30 +121,89 @@ class Comment {
     bool logs_cut = false;
   };
 
-  /// The mildest lines go first, and a model's first line goes last among those as mild.
+  /// The mildest lines go first. Among those as mild, each entry keeps its lead and its first cause
+  /// for as long as any other does.
   void rank_lines() {
     std::vector<std::tuple<int, std::size_t, const Line*>> order;
-    const auto enter = [&](const std::vector<Line>& lines, int bonus) {
-      for (std::size_t i = 0; i < lines.size(); ++i) {
-        const Finding* finding = lines[i].finding;
-        const Mark mark = std::max(lines[i].mark, finding != nullptr && finding->effect
-                                                      ? mark_for(*finding->effect)
-                                                      : Mark::Unchanged);
-        order.emplace_back(-(2 * std::to_underlying(mark)) - bonus, i, &lines[i]);
-      }
-    };
-    enter(outline_.notices, 1);
-    for (const Section* section : sections_) {
-      enter(section->lines, section == &outline_.common ? 1 : 0);
+    for (const Entry* entry : entries_) {
+      const int mildness = -std::to_underlying(entry->lead.mark);
+      if (entry != &outline_.harmless) order.emplace_back(mildness, 0, &entry->lead);
+      std::size_t position = 0;
+      for (const Line& line : entry->causes) order.emplace_back(mildness, position++, &line);
+      for (const Line& line : entry->evidence) order.emplace_back(mildness, position++, &line);
     }
-    std::ranges::stable_sort(order, {}, [](const auto& entry) {
-      return std::pair(std::get<0>(entry), std::get<1>(entry));
+    std::ranges::stable_sort(order, {}, [](const auto& item) {
+      return std::pair(std::get<0>(item), std::get<1>(item));
     });
-    for (const auto& entry : order) rank_.emplace(std::get<2>(entry), rank_.size());
+    for (const auto& item : order) rank_.emplace(std::get<2>(item), rank_.size());
   }
 
   bool overflows(const std::string& part) const { return part.size() > options_.max_bytes; }
   bool is_shown(const Line& line) const { return rank_.at(&line) < allowed_.lines; }
+
+  std::string headline() const {
+    const Line& line = outline_.headline;
+    const std::string icon =
+        line.mark == Mark::Unchanged ? "" : fmt::format("{} ", icon_of(line.mark));
+    return fmt::format("**{}{}** {}\n\n", icon, text(line.text), text(comparing_phrase(report_)));
+  }
+
+  std::string bullets(std::ranges::range auto&& lines) const {
+    std::string out;
+    for (const Line& line : lines) {
+      if (overflows(out) || !is_shown(line)) break;
+      out += bullet(line.mark, text(line, options_.link));
+    }
+    return out;
+  }
+
+  std::string entry_text(const Entry& entry) {
+    using std::views::drop;
+    using std::views::take;
+    std::string out = bullet(entry.lead.mark, text(entry.lead.text));
+    if (!entry.lead.diff.empty() && allowed_.log_lines > 0)
+      out += markdown::diff_block(entry.lead.diff);
+    if (!entry.lead.log.empty()) {
+      if (allowed_.log_lines > 0) out += markdown::log_block(entry.lead.log, allowed_.log_lines);
+      shown_.logs_cut |= allowed_.log_lines < Allowance().log_lines;
+    }
+    std::string below =
+        bullets(entry.causes | take(kOpenCauses)) + bullets(entry.evidence | take(kOpenEvidence));
+    const std::string rest =
+        bullets(entry.causes | drop(kOpenCauses)) + bullets(entry.evidence | drop(kOpenEvidence));
+    if (!rest.empty())
+      below += "\n" + details(with_commas(std::ranges::count(rest, '\n')) + " more", rest);
+    return below.empty() ? out : out + indented(below) + (rest.empty() ? "" : "\n");
+  }
+
+  std::string concerns() {
+    const auto have_one_mark = [](const Entry& one, const Entry& other) {
+      return one.lead.mark == other.lead.mark;
+    };
+    std::string out;
+    for (const auto alike : outline_.entries | std::views::chunk_by(have_one_mark)) {
+      std::string folded;
+      std::size_t count = 0;
+      for (const Entry& entry : alike) {
+        if (overflows(out) || overflows(folded) || !is_shown(entry.lead)) break;
+        (++count > kOpenEntries ? folded : out) += entry_text(entry);
+      }
+      if (folded.empty()) continue;
+      out += "\n" + details(fmt::format("{} {} more like these", icon_of(alike.front().lead.mark),
+                                        with_commas(count - kOpenEntries)),
+                            folded);
+    }
+    return out.empty() || out.ends_with("\n\n") ? out : out + "\n";
+  }
+
+  std::string harmless() const {
+    const Entry& entry = outline_.harmless;
+    if (entry.causes.empty()) return {};
+    const std::string summary =
+        fmt::format("{} {}", icon_of(entry.lead.mark), entry.lead.text.plain());  // has no names
+    const std::string body = bullets(entry.causes) + bullets(entry.evidence);
+    return body.empty() ? summary + ".\n\n" : details(summary, body);
+  }
 
   std::string table() const {
     const std::size_t rows = std::min(outline_.changed.size(), allowed_.rows);
@@ -158,88 +230,56 @@ class Comment {
       return body.empty() ? summary + ".\n\n" : details(summary, body);
     };
     return list(outline_.unchanged, "unchanged",
-                [](const Section& section) { return bullet(Mark::Unchanged, section.title); }) +
+                [](const Part& part) { return bullet(Mark::Unchanged, text(part.title)); }) +
            list(outline_.skipped, "skipped",
                 [](const Phrase& model) { return fmt::format("- ⏭️ {}\n", text(model)); });
   }
 
-  std::string bullets(const std::vector<Line>& lines) {
-    std::string open;
-    std::string folded;
-    std::size_t findings = 0;
-    for (const Line& line : lines) {
-      if (overflows(open) || overflows(folded)) break;
-      if (!is_shown(line)) continue;
-      const bool folds = line.finding != nullptr && ++findings > kOpenFindings;
-      std::string& out = folds ? folded : open;
-      out += bullet(line.mark, line.text);
-      if (line.log.empty()) continue;
-      if (allowed_.log_lines > 0) out += markdown::log_block(line.log, allowed_.log_lines);
-      shown_.logs_cut |= allowed_.log_lines < Allowance().log_lines;
+  std::string pictures() {
+    std::string body;
+    for (const Entry* entry : entries_) {
+      for (const Line& line : entry->causes | std::views::filter(has_small_picture) |
+                                  std::views::take(kPicturesPerEntry)) {
+        if (shown_.pictures_wanted == Allowance().pictures) break;
+        ++shown_.pictures_wanted;
+        if (shown_.pictures == allowed_.pictures) continue;
+        ++shown_.pictures;
+        body += fmt::format("{} {}\n\n{}\n", icon_of(entry->lead.mark), text(line.finding->summary),
+                            markdown::mermaid_block(line.finding->picture));
+      }
     }
-    if (folded.empty()) return open;
-    return open + "\n" + details(counted(findings - kOpenFindings, "more finding"), folded);
+    return body.empty() ? body : details(shown_.pictures == 1 ? "Picture" : "Pictures", body);
   }
 
-  std::string pictures(const Section& section) {
-    std::string body;
-    std::size_t wanted = 0;
-    for (const Line& line : section.lines) {
-      if (wanted == kPicturesPerSection || shown_.pictures_wanted == Allowance().pictures) break;
-      if (!has_small_picture(line)) continue;
-      ++wanted;
-      ++shown_.pictures_wanted;
-      if (shown_.pictures == allowed_.pictures) continue;
-      ++shown_.pictures;
-      body += fmt::format("{} {}\n\n{}\n", icon_of(line.mark), text(line.finding->summary),
-                          markdown::mermaid_block(line.finding->picture));
-    }
-    return body.empty() ? body : details(wanted == 1 ? "Picture" : "Pictures", body);
-  }
-
-  std::string records(const Section& section) {
-    if (section.records == 0 || allowed_.records == 0) return {};
-    std::string body;
+  std::size_t all_records() const {
     std::size_t count = 0;
-    for_each_record(section.sub_model->changes, [&](Ancestors path, const diff::Change& change) {
-      body += bullet(mark_for(change.severity),
-                     path_phrase(path, change, true).append(record_phrase(change)));
-      return ++count < allowed_.records && !overflows(body);
-    });
-    shown_.records += count;
-    const std::string all = counted(section.records, "record");
-    return details(count < section.records ? fmt::format("The first {} of {}", count, all)
-                   : count == 1            ? all
-                                           : "All " + all,
-                   body);
+    for (const Part& part : outline_.changed) count += part.records;
+    return count;
   }
 
-  std::string section_text(const Section& section) {
-    std::string body = bullets(section.lines);
-    if (!body.empty() && !body.ends_with("\n\n")) body += '\n';
-    body += pictures(section);
-    body += records(section);
-    if (body.empty()) return body;
-    return fmt::format("**{}**{}{}\n\n{}", text(section.title), section.size.empty() ? "" : " · ",
-                       section.size, body);
-  }
-
-  /// A section whose findings are all said elsewhere has only its records to show, out of sight.
-  std::string sections() {
-    std::string open;
-    std::string folded;
-    std::size_t open_count = 0;
-    std::size_t folded_count = 0;
-    for (const Section* section : sections_) {
-      if (overflows(open) || overflows(folded)) break;
-      const std::string part = section_text(*section);
-      if (part.empty()) continue;
-      const bool folds = section->lines.empty() || open_count == kOpenSections;
-      (folds ? folded : open) += part;
-      ++(folds ? folded_count : open_count);
+  std::string records() {
+    if (allowed_.records == 0) return {};
+    std::string body;
+    for (const Part& part : outline_.changed) {
+      if (part.records == 0 || overflows(body)) continue;
+      body += fmt::format("**{}**{}{}\n\n", text(part.title), part.size.empty() ? "" : " · ",
+                          part.size);
+      std::size_t count = 0;
+      for_each_record(part.sub_model->changes, [&](Ancestors path, const diff::Change& change) {
+        body += bullet(mark_for(change.severity),
+                       text(path_phrase(path, change, true).append(record_phrase(change))));
+        return ++count < allowed_.records && !overflows(body);
+      });
+      shown_.records += count;
+      body += '\n';
     }
-    if (folded.empty()) return open;
-    return open + details("Details of " + counted(folded_count, "model"), folded);
+    if (body.empty()) return body;
+    const std::string all = counted(all_records(), "record");
+    return details(shown_.records < all_records()
+                       ? fmt::format("{} of {}", with_commas(shown_.records), all)
+                   : shown_.records == 1 ? all
+                                         : "All " + all,
+                   body);
   }
 
   std::string left_out() const {
@@ -247,14 +287,12 @@ class Comment {
     const auto note = [&](std::size_t all, std::size_t shown, std::string_view noun) {
       if (all > shown) parts.push_back(counted(all - shown, noun));
     };
-    std::size_t all_records = 0;
-    for (const Section& section : outline_.changed) all_records += section.records;
     note(shown_.pictures_wanted, shown_.pictures, "picture");
-    note(all_records, shown_.records, "record");
+    note(all_records(), shown_.records, "record");
     note(outline_.unchanged.size(), allowed_.names, "unchanged name");
     note(outline_.skipped.size(), allowed_.names, "skipped name");
     if (shown_.logs_cut) parts.emplace_back("earlier lines of logs");
-    note(rank_.size(), allowed_.lines, "milder finding");
+    note(rank_.size(), allowed_.lines, "milder line");
     note(outline_.changed.size(), allowed_.rows, "table row");
     return markdown::left_out_note(parts, options_);
   }
@@ -262,7 +300,7 @@ class Comment {
   const Report& report_;
   const MarkdownOptions& options_;
   Outline outline_;
-  std::vector<const Section*> sections_;
+  std::vector<const Entry*> entries_;  // the harmless one too
   std::unordered_map<const Line*, std::size_t> rank_;
   Allowance allowed_;
   Shown shown_;

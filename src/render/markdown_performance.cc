@@ -22,7 +22,6 @@ constexpr std::size_t kOpenModels = 10;
 
 /// Numbers of models, taken from the front of each list.
 struct Allowance {
-  std::size_t folded = 0;
   std::size_t with_notes = 0;
   std::size_t shown = 0;
 };
@@ -68,16 +67,12 @@ std::string comment(const Report& report, const PerformanceView& view, const All
     out +=
         markdown::details(counted(allowed.shown - open, "more model"), part(open, allowed.shown));
   }
-  if (allowed.folded > 0) {
-    out += markdown::details(counted(view.folded.size(), "model") + " in which nothing moved",
-                             table(Models(view.folded).first(allowed.folded), options.max_bytes));
-  }
+  if (!view.quiet.empty()) out += text(view.quiet) + "\n\n";
 
   std::vector<std::string> left_out;
   const auto note = [&](std::size_t count, std::string_view what) {
     if (count > 0) left_out.push_back(fmt::format(fmt::runtime(what), counted(count, "model")));
   };
-  note(view.folded.size() - allowed.folded, "{} in which nothing moved");
   note(allowed.shown - with_notes, "the explanations for {}");
   note(view.shown.size() - allowed.shown, "{} that moved no more than those above");
   out += markdown::left_out_note(left_out, options);
@@ -92,9 +87,8 @@ std::string comment(const Report& report, const PerformanceView& view, const All
 
 std::string performance_markdown(const Report& report, const MarkdownOptions& options) {
   const PerformanceView view = performance_view(report);
-  Allowance allowance{view.folded.size(), view.shown.size(), view.shown.size()};
-  const auto cuts = std::to_array<markdown::Cut>({{&allowance.folded, 0},
-                                                  {&allowance.with_notes, kOpenModels},
+  Allowance allowance{view.shown.size(), view.shown.size()};
+  const auto cuts = std::to_array<markdown::Cut>({{&allowance.with_notes, kOpenModels},
                                                   {&allowance.shown, 1},
                                                   {&allowance.with_notes, 0},
                                                   {&allowance.shown, 0}});

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "render/source_text.h"
 #include "support/text.h"
 
 namespace archdiff::render::markdown {
@@ -15,6 +16,7 @@ namespace {
 constexpr std::size_t kMaxName = 200;
 constexpr std::size_t kMaxLine = 2'000;
 constexpr std::size_t kMaxLogLine = 300;
+constexpr std::size_t kMaxDiffLines = 40;
 constexpr std::size_t kMaxLabel = 48;
 
 bool is_alphanumeric(char byte) {
@@ -78,6 +80,17 @@ void append_words(std::string& out, std::string_view words) {
   }
 }
 
+/// Indented, it belongs to the list item above, and no line can begin with a quick action.
+std::string fenced(std::string_view language, const auto& lines) {
+  std::string body;
+  for (std::string_view line : lines) {
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    body += fmt::format("  {}\n", bounded(line, kMaxLogLine));
+  }
+  const std::string fence(std::max<std::size_t>(3, longest_backtick_run(body) + 1), '`');
+  return fmt::format("  {0}{1}\n{2}  {0}\n", fence, language, body);
+}
+
 /// Mermaid reads "#35;" as a character, and gives meaning to most punctuation even in quotes.
 std::string mermaid_label(std::string_view text) {
   std::string label;
@@ -124,16 +137,24 @@ std::string cell(const Phrase& phrase) {
   return out;
 }
 
+std::string text(const Line& line, const Linker& link) {
+  std::string out = text(line.text);
+  for (const Pointer& pointer : pointers_of(line)) {
+    const std::string label = text(Phrase().code(pointer.label()));
+    const std::string address = link ? link(*pointer.source) : "";
+    out += fmt::format(" · {} {}", pointer.words,
+                       address.empty() ? label : fmt::format("[{}]({})", label, address));
+  }
+  return out;
+}
+
+std::string diff_block(std::span<const std::string> lines) {
+  return fenced("diff", lines.first(std::min(lines.size(), kMaxDiffLines)));
+}
+
 std::string log_block(std::string_view log, std::size_t max_lines) {
   const std::vector<std::string_view> lines = split(trim(log), '\n');
-  std::string body;
-  for (std::string_view line : std::span(lines).last(std::min(lines.size(), max_lines))) {
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    body += fmt::format("  {}\n", bounded(line, kMaxLogLine));
-  }
-  // Indented, it belongs to the list item above, and no line can begin with a quick action.
-  const std::string fence(std::max<std::size_t>(3, longest_backtick_run(body) + 1), '`');
-  return fmt::format("  {0}text\n{1}  {0}\n", fence, body);
+  return fenced("text", std::span(lines).last(std::min(lines.size(), max_lines)));
 }
 
 std::string mermaid_block(const Picture& picture) {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 
+#include "render/outline.h"
 #include "render/render.h"
 #include "report/phrase.h"
 #include "report/report.h"
@@ -17,7 +19,13 @@ std::string text(const Phrase& phrase);
 /// The same for a cell of a table.
 std::string cell(const Phrase& phrase);
 
-/// A fenced block with the last `max_lines` of `log`.
+/// A line's text, and its source lines as links where they have addresses.
+std::string text(const Line& line, const Linker& link);
+
+/// For under a list item: a fenced block with lines that went or came.
+std::string diff_block(std::span<const std::string> lines);
+
+/// For under a list item: a fenced block with the last `max_lines` of `log`.
 std::string log_block(std::string_view log, std::size_t max_lines);
 
 /// A fenced Mermaid diagram.

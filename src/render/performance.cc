@@ -19,23 +19,26 @@ using metrics::MetricChange;
 using metrics::Verdict;
 using runtime::Measurement;
 
-/// With more models than this, those in which nothing moved are folded away.
+/// With more models than this, only what moved is listed.
 constexpr std::size_t kLongList = 5;
 /// Names and stack traces move a file by a few bytes in most exports.
 constexpr double kFileSizeNoise = 0.01;
+/// Less than this would read as 0.0%.
+constexpr double kLeastShare = 0.0005;
 constexpr std::string_view kAbsent = "—";
 
 std::string percent(double ratio) {
   return fmt::format("{:+.1f}%", (ratio - 1) * 100);
 }
 
+bool moved_by(double share, const MetricChange& figure) {
+  const auto base = static_cast<double>(figure.base.value_or(0));
+  return std::abs(static_cast<double>(figure.head.value_or(0)) - base) > share * base;
+}
+
 bool moved(const MetricChange& figure) {
-  if (figure.verdict != Verdict::Ok) return true;
-  if (figure.metric != Metric::FileSizeBytes || !figure.base || !figure.head) {
-    return figure.base.value_or(0) != figure.head.value_or(0);
-  }
-  const auto base = static_cast<double>(*figure.base);
-  return std::abs(static_cast<double>(*figure.head) - base) > kFileSizeNoise * base;
+  return figure.verdict != Verdict::Ok ||
+         moved_by(figure.metric == Metric::FileSizeBytes ? kFileSizeNoise : kLeastShare, figure);
 }
 
 MetricRow metric_row(const MetricChange& figure) {
@@ -46,13 +49,13 @@ MetricRow metric_row(const MetricChange& figure) {
                 std::string(kAbsent), figure.verdict};
   if (figure.partial()) row.metric += " (partial)";
   if (!figure.base || !figure.head) return row;
-  // A share of what could be counted would pass for one of the whole.
-  if (figure.partial()) {
+  if (figure.base == figure.head) {
+    row.delta = "0";
+  } else if (figure.partial() || *figure.base == 0 || !moved_by(kLeastShare, figure)) {
+    // A share of what could be counted would pass for one of the whole.
     row.delta = format_change(figure.metric, {*figure.base, *figure.head});
-  } else if (*figure.base > 0) {
-    row.delta = percent(static_cast<double>(*figure.head) / static_cast<double>(*figure.base));
   } else {
-    row.delta = *figure.head > 0 ? format_change(figure.metric, {0, *figure.head}) : percent(1);
+    row.delta = percent(static_cast<double>(*figure.head) / static_cast<double>(*figure.base));
   }
   return row;
 }
@@ -77,18 +80,20 @@ void add_measured_rows(std::vector<MetricRow>& rows, const Measurement& measurem
   if (const auto& latency = measurement.latency) {
     rows.push_back({"latency" + suffix, format_time(latency->milliseconds.base),
                     format_time(latency->milliseconds.head),
-                    fmt::format("{} ({} to {}{})", percent(latency->ratio), percent(latency->low),
-                                percent(latency->high), latency->changed ? "" : ", within noise"),
+                    latency->changed ? fmt::format("{} ({} to {})", percent(latency->ratio),
+                                                   percent(latency->low), percent(latency->high))
+                                     : "within noise",
                     latency->verdict});
   }
 }
 
-ModelPerformance performance_of(const Model& model) {
+ModelPerformance performance_of(const Model& model, bool is_long_list) {
   ModelPerformance result{.name = model.name};
   std::vector<const MetricChange*> listed;
   for (const MetricChange& figure : model.metrics) {
     const bool always =
-        figure.metric == Metric::ModelSizeBytes || figure.metric == Metric::NumNodes;
+        (figure.metric == Metric::ModelSizeBytes && (!is_long_list || !figure.left_out.empty())) ||
+        (figure.metric == Metric::NumNodes && !is_long_list);
     if (!always && (!figure.head || !moved(figure))) continue;
     listed.push_back(&figure);
     result.rows.push_back(metric_row(figure));
@@ -140,7 +145,7 @@ Phrase closing_line(const Report& report, const PerformanceView& view) {
     sentences.push_back(fmt::format("⚠️ Worth a look in {}.", count(models)));
   }
   if (sentences.empty()) {
-    const bool nothing_ran = view.shown.empty() && view.folded.empty();
+    const bool nothing_ran = view.shown.empty() && view.quiet.empty();
     sentences.emplace_back(nothing_ran                       ? "No model was compared."
                            : failed > 0 || report.incomplete ? "Nothing is flagged so far."
                                                              : "No performance regressions.");
@@ -155,15 +160,18 @@ Phrase closing_line(const Report& report, const PerformanceView& view) {
 
 PerformanceView performance_view(const Report& report) {
   PerformanceView view;
+  const bool is_long_list = report.models.size() > kLongList;
+  std::size_t quiet = 0;
   for (const Model& model : report.models) {
-    ModelPerformance performance = performance_of(model);
-    if (performance.rows.empty()) continue;
-    if (report.models.size() > kLongList && is_quiet(model)) {
-      view.folded.push_back({.name = model.name, .rows = std::move(performance.rows)});
-    } else {
+    if (is_long_list && !model.metrics.empty() && is_quiet(model)) {
+      ++quiet;
+    } else if (ModelPerformance performance = performance_of(model, is_long_list);
+               !performance.rows.empty()) {
       view.shown.push_back(std::move(performance));
     }
   }
+  if (quiet > 0)
+    view.quiet.words(fmt::format("Nothing moved noticeably in {}.", counted(quiet, "model")));
   std::ranges::stable_sort(view.shown, std::greater(), worst_verdict);
   view.closing = closing_line(report, view);
   return view;

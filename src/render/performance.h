@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "metrics/metric.h"
+#include "render/outline.h"
 #include "render/render.h"
 #include "report/phrase.h"
 #include "report/report.h"
@@ -30,8 +31,7 @@ struct ModelPerformance {
 
 struct PerformanceView {
   std::vector<ModelPerformance> shown;  // worst first
-  /// Where the list is long, the models in which nothing moved. They have no notes.
-  std::vector<ModelPerformance> folded;
+  Phrase quiet;  // where the list is long, counts the models in which nothing moved
   Phrase closing;
 };
 
@@ -40,7 +40,7 @@ PerformanceView performance_view(const Report& report);
 /// ⚪, 🟢, ⚠️ or 🔴.
 std::string_view mark_of(metrics::Verdict verdict);
 
-/// For beside a sub-model's findings: "outputs equal within 1e-6 on 3 inputs", or how they differ.
-std::optional<Phrase> outputs_remark(const SubModel& sub_model);
+/// What a measurement says of the results: that head fails, or whether the outputs are equal.
+std::optional<Line> measurement_remark(const SubModel& sub_model);
 
 }  // namespace archdiff::render

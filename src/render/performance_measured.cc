@@ -143,11 +143,17 @@ std::vector<Phrase> measurement_notes(const Model& model, const SubModel& sub_mo
   return notes;
 }
 
-std::optional<Phrase> outputs_remark(const SubModel& sub_model) {
-  if (!sub_model.measurement || sub_model.measurement->outputs.empty()) return std::nullopt;
+std::optional<Line> measurement_remark(const SubModel& sub_model) {
+  if (!sub_model.measurement) return std::nullopt;
   const Measurement& measurement = *sub_model.measurement;
   Phrase remark;
-  if (!measurement.drifted) return remark.words(equal_outputs(measurement));
+  if (measurement.status == Measurement::Status::LoadFailed ||
+      measurement.status == Measurement::Status::RunFailed) {
+    describe_outcome(remark.words("Head "), measurement);
+    return Line{Mark::Broken, remark};
+  }
+  if (measurement.outputs.empty()) return std::nullopt;
+  if (!measurement.drifted) return Line{Mark::Info, remark.words(equal_outputs(measurement))};
   remark.words("as shipped, outputs differ ");
   if (const double largest = largest_difference(measurement); largest > 0) {
     remark.words(fmt::format("by up to {} ", format_small(largest)));
@@ -156,7 +162,7 @@ std::optional<Phrase> outputs_remark(const SubModel& sub_model) {
   if (!measurement.weights_differ && measurement.divergence) {
     describe_divergence(remark.words(", first at "), *measurement.divergence);
   }
-  return remark;
+  return Line{Mark::Different, remark};
 }
 
 }  // namespace archdiff::render

@@ -1,9 +1,6 @@
 #include "render/results_text.h"
 
-#include <algorithm>
-#include <array>
 #include <cmath>
-#include <utility>
 
 #include <fmt/format.h>
 
@@ -22,18 +19,25 @@ std::string_view without_stop(std::string_view text) {
   return text.substr(0, text.find_last_not_of('.') + 1);
 }
 
+/// Begins the next clause.
+Phrase& then(Phrase& phrase) {
+  return phrase.words(phrase.empty() ? "" : "; ");
+}
+
 void add_trials(Phrase& phrase, const Results& results) {
   if (results.runtime_version.empty()) return;
+  then(phrase).words("tested");
   if (results.sizes.size() > 1) phrase.words(fmt::format(" at {} sizes", results.sizes.size()));
-  if (results.weights == WeightsUsed::Base) phrase.words(", with base's weights on both sides");
-  if (results.weights == WeightsUsed::Seeded) phrase.words(", with seeded weights");
+  phrase.words(results.weights == WeightsUsed::Base     ? " with base's weights on both sides"
+               : results.weights == WeightsUsed::Seeded ? " with seeded weights"
+                                                        : " on generated inputs");
 }
 
 void add_shift(Phrase& phrase, const Results& results) {
   if (results.outputs.empty()) return;
   const results::Shift& most = results.outputs.front();
   const double percent = 100 * most.relative;
-  phrase.words(". ").code(most.name).words(fmt::format(
+  then(phrase).code(most.name).words(fmt::format(
       " moves by {}%", percent < 10 ? format_small(percent) : fmt::format("{:.0f}", percent)));
   if (results.verdict != Verdict::Close) return;
   phrase.words(fmt::format(", cosine similarity {:.5f}", std::floor(most.cosine * 1e5) / 1e5));
@@ -43,39 +47,34 @@ void add_shift(Phrase& phrase, const Results& results) {
 
 }  // namespace
 
-Phrase results_phrase(const Results& results) {
+Phrase evidence_phrase(const Results& results) {
   Phrase phrase;
   switch (results.verdict) {
-    case Verdict::Same: add_trials(phrase.words("Same results"), results); break;
+    case Verdict::Same: add_trials(phrase, results); break;
     case Verdict::Close:
-      add_trials(phrase.words("Close results"), results);
       add_shift(phrase, results);
-      if (!results.node.empty()) phrase.words(". Most is lost at ").code(results.node);
+      if (!results.node.empty()) then(phrase).words("most is lost at ").code(results.node);
+      add_trials(phrase, results);
       break;
     case Verdict::Unknown:
-      phrase.words("Results unknown: ").words(without_stop(results.reason));
+      phrase.words(without_stop(results.reason));
       if (!results.node.empty()) phrase.words(", at ").code(results.node);
-      return phrase.words(". ").words(results.remedy);
+      if (!results.remedy.empty()) phrase.words(". ").words(results.remedy);
+      break;
     case Verdict::Different:
-      phrase.words("Different results: ").words(results.reason);
-      if (!results.node.empty()) phrase.words(", first at ").code(results.node);
-      if (results.weights == WeightsUsed::Seeded) phrase.words(", with seeded weights");
       if (results.weights != WeightsUsed::Base) add_shift(phrase, results);
+      then(phrase).words(results.reason);
+      if (!results.node.empty()) phrase.words(", first at ").code(results.node);
+      if (results.weights == WeightsUsed::Seeded) phrase.words("; tested with seeded weights");
       break;
     case Verdict::Broken:
-      phrase.words("Head is broken");
-      if (!results.sizes.empty() && !results.sizes.front().empty())
-        list_dims(phrase.words(" with "), results.sizes.front());
-      if (!results.node.empty()) phrase.words(", at ").code(results.node);
-      return phrase.words(": ").code(results.reason);
+      const bool has_sizes = !results.sizes.empty() && !results.sizes.front().empty();
+      if (has_sizes || !results.node.empty()) phrase.words("it fails");
+      if (!results.node.empty()) phrase.words(" at ").code(results.node);
+      if (has_sizes) list_dims(phrase.words(" with "), results.sizes.front());
+      phrase.words(phrase.empty() ? "" : ". ").words(results.reason);
   }
-  return phrase.words(".");
-}
-
-std::string_view effect_words(Verdict effect) {
-  constexpr auto kWords = std::to_array<std::string_view>(
-      {"Keeps results: ", "Close: ", "Unchecked: ", "Changes results: ", "Breaks it: "});
-  return kWords.at(std::to_underlying(effect));
+  return phrase;
 }
 
 }  // namespace archdiff::render

@@ -1,17 +1,12 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "report/phrase.h"
 #include "results/results.h"
 
 namespace archdiff::render {
 
-/// The verdict, and the evidence for it.
-report::Phrase results_phrase(const results::Results& results);
-
-/// What goes before a finding, as in "Changes results: ".
-std::string_view effect_words(results::Verdict effect);
+/// What a verdict rests on, to follow a colon: "`logits` moves by 17%; values differ, first at …".
+/// Empty where nothing had to be run.
+report::Phrase evidence_phrase(const results::Results& results);
 
 }  // namespace archdiff::render

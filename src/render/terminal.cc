@@ -7,6 +7,7 @@
 #include "render/outline.h"
 #include "render/performance.h"
 #include "render/render.h"
+#include "render/source_text.h"
 #include "report/wording.h"
 #include "support/text.h"
 
@@ -15,11 +16,12 @@ namespace {
 
 constexpr std::size_t kNamesShown = 20;
 constexpr std::size_t kMaxLine = 2'000;
+constexpr std::size_t kWordWidth = 10;
 
 // SGR parameters.
 constexpr std::string_view kBold = "1";
 constexpr std::string_view kDim = "2";
-constexpr std::array kMarkColours{"2", "2", "32", "34", "33", "35", "33", "1;31", "1;31", "1;31"};
+
 constexpr std::array kVerdictColours{"2", "32", "33", "1;31"};
 
 std::string line_of(const Phrase& phrase) {
@@ -32,19 +34,24 @@ class Terminal {
 
   void architecture(const Report& report) {
     const Outline outline = outline_of(report);
-    out_ += line_of(comparing_phrase(report)) + "\n";
-    if (!outline.notices.empty()) out_ += '\n';
-    lines(outline.notices);
-    section(outline.common);
-    for (const Section& changed : outline.changed) section(changed);
-    for (const Section& unchanged : outline.unchanged) section(unchanged);
+    out_ += line_of(comparing_phrase(report)) + "\n\n";
+    out_ += paint(kBold, line_of(outline.headline.text)) + "\n";
+    bool was_tall = true;
+    for (const Entry& concern : outline.entries) {
+      const bool is_tall = !concern.causes.empty() || !concern.evidence.empty();
+      if (std::exchange(was_tall, is_tall) || is_tall) out_ += '\n';
+      entry(concern);
+    }
+    if (!outline.harmless.causes.empty()) {
+      out_ += '\n';
+      entry(outline.harmless);
+    }
 
     std::vector<Phrase> unchanged;
     unchanged.reserve(outline.unchanged.size());
-    for (const Section& quiet : outline.unchanged) unchanged.push_back(quiet.title);
+    for (const Part& quiet : outline.unchanged) unchanged.push_back(quiet.title);
     if (!outline.changed.empty()) names("Unchanged: ", unchanged);
     names("Skipped: ", outline.skipped);
-    paragraph(Phrase().words(outline.verdict));
     paragraph(gates_phrase(report, false));
   }
 
@@ -56,9 +63,7 @@ class Terminal {
       for (const Phrase& note : model.notes) notes += line_of(note) + "\n";
     }
     if (!notes.empty()) out_ += "\n" + notes;
-    if (!view.folded.empty()) {
-      paragraph(Phrase().words("No figure moved in " + counted(view.folded.size(), "model") + "."));
-    }
+    paragraph(view.quiet);
     paragraph(gates_phrase(report, true));
     paragraph(view.closing);
   }
@@ -78,24 +83,26 @@ class Terminal {
     if (!items.empty()) paragraph(Phrase().words(heading).append(listed(items, kNamesShown)));
   }
 
-  void lines(const std::vector<Line>& all) {
-    for (const Line& line : all) {
-      const std::string word = fmt::format("{:<8}", word_for(line.mark));
-      out_ += fmt::format("  {}  {}\n", paint(kMarkColours.at(std::to_underlying(line.mark)), word),
-                          line_of(line.text));
-      if (line.log.empty()) continue;
-      for (const std::string_view log_line : split(trim(line.log), '\n')) {
-        out_ += fmt::format("{:12}{} {}\n", "", paint(kDim, "│"), printable(log_line));
-      }
-    }
+  void line(const Line& said, std::size_t indent) {
+    const MarkStyle& style = style_of(said.mark);
+    out_ += fmt::format("{:{}}{}  {}", "", indent,
+                        paint(style.colour, fmt::format("{:<{}}", style.word, kWordWidth - indent)),
+                        line_of(said.text));
+    for (const Pointer& pointer : pointers_of(said))
+      out_ += paint(kDim, fmt::format(" · {} ", pointer.words)) +
+              line_of(Phrase().code(pointer.label()));
+    out_ += '\n';
+    const auto quote = [&](std::string_view text) {
+      out_ += fmt::format("{:{}}  {} {}\n", "", kWordWidth, paint(kDim, "│"), printable(text));
+    };
+    std::ranges::for_each(said.diff, quote);
+    if (!said.log.empty()) std::ranges::for_each(split(trim(said.log), '\n'), quote);
   }
 
-  void section(const Section& part) {
-    if (part.lines.empty()) return;
-    out_ += "\n" + paint(kBold, line_of(part.title));
-    if (!part.size.empty()) out_ += "  " + paint(kDim, part.size);
-    out_ += '\n';
-    lines(part.lines);
+  void entry(const Entry& said) {
+    line(said.lead, 0);
+    for (const Line& cause : said.causes) line(cause, 2);
+    for (const Line& evidence : said.evidence) line(evidence, 2);
   }
 
   void table(const std::vector<ModelPerformance>& models) {

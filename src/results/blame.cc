@@ -286,7 +286,7 @@ class CauseFinder {
               "Export both sides from the same weights, and compare them with their values.",
               context_.tally.name_of(nodes)};
     }
-    return {Verdict::Different, "head computes other values", {}, context_.tally.name_of(nodes)};
+    return {Verdict::Different, "values differ", {}, context_.tally.name_of(nodes)};
   }
 
   /// What may still be wrong, or has made rounding grow.

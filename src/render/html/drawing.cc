@@ -16,25 +16,30 @@ namespace {
 constexpr std::size_t kMaxBoxes = 100;
 constexpr std::size_t kMaxLabel = 44;
 constexpr int kCharacterWidth = 7;
-constexpr int kRowPitch = 58;
+constexpr int kRowPitch = 70;
 constexpr int kGap = 14;
 
 struct Frame {
   std::string label;
   std::string note;
+  std::string shape;  // stands on the edges that leave it
   std::vector<std::size_t> sources;
   int row = 0;
   int centre = 0;
   int width = 0;
 
   int half_height() const { return note.empty() ? 12 : 18; }
+  int room() const {
+    return std::max(width, static_cast<int>(shape.size()) * (kCharacterWidth - 1));
+  }
   int middle() const { return (row * kRowPitch) + 22; }
 };
 
 std::vector<Frame> frames_in_rows(std::span<const Box> boxes) {
   std::vector<Frame> frames;
   for (const Box& box : boxes) {
-    Frame frame{shorten(printable(box.label), kMaxLabel), shorten(printable(box.note), kMaxLabel)};
+    Frame frame{shorten(printable(box.label), kMaxLabel), shorten(printable(box.note), kMaxLabel),
+                shorten(printable(box.shape), kMaxLabel)};
     const auto characters = static_cast<int>(std::max(frame.label.size(), frame.note.size()));
     frame.width = (characters * kCharacterWidth) + 20;
     for (const std::size_t source : box.reads) {
@@ -71,7 +76,7 @@ void place_row(std::vector<Frame>& frames, int row) {
   std::ranges::stable_sort(members, {}, &Frame::centre);
   int taken = members.front()->centre;
   for (std::size_t i = 1; i < members.size(); ++i) {
-    const int spacing = ((members[i - 1]->width + members[i]->width) / 2) + kGap;
+    const int spacing = ((members[i - 1]->room() + members[i]->room()) / 2) + kGap;
     members[i]->centre = std::max(members[i]->centre, members[i - 1]->centre + spacing);
     taken += members[i]->centre;
   }
@@ -101,6 +106,12 @@ std::string box_element(const Frame& frame, bool changed) {
                          : text(-3, "", frame.label) + text(11, R"( class="dim")", frame.note));
 }
 
+std::string shape_element(const Frame& frame) {
+  if (frame.shape.empty()) return {};
+  return fmt::format(R"(<text class="shape" x="{}" y="{}">{}</text>)", frame.centre,
+                     frame.middle() + frame.half_height() + 14, escape(frame.shape));
+}
+
 }  // namespace
 
 std::string drawing(std::span<const Box> boxes) {
@@ -112,17 +123,17 @@ std::string drawing(std::span<const Box> boxes) {
   int left = 0;
   int right = 0;
   std::string edges;
-  std::string shapes;
+  std::string elements;
   for (std::size_t i = 0; i < frames.size(); ++i) {
     const Frame& frame = frames[i];
-    const int reach = std::max((frame.width / 2) + 4, 72);
+    const int reach = std::max((frame.room() / 2) + 4, 72);
     left = std::min(left, frame.centre - reach);
     right = std::max(right, frame.centre + reach);
     for (const std::size_t source : frame.sources) edges += edge(frames[source], frame);
-    shapes += box_element(frame, boxes[i].changed);
+    elements += box_element(frame, boxes[i].changed) + shape_element(frame);
   }
   return fmt::format(R"(<svg role="img" width="{1}" viewBox="{0} 0 {1} {2}">{3}{4}</svg>)", left,
-                     right - left, (rows * kRowPitch) - kGap, edges, shapes);
+                     right - left, (rows * kRowPitch) - 6, edges, elements);
 }
 
 }  // namespace archdiff::render::html

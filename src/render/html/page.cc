@@ -1,13 +1,19 @@
+#include <array>
+#include <ranges>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "render/html/assets.h"
 #include "render/html/drawing.h"
 #include "render/html/escape.h"
 #include "render/outline.h"
+#include "render/parts.h"
 #include "render/performance.h"
 #include "render/render.h"
+#include "render/source_text.h"
 #include "report/wording.h"
 
 // The page is complete without its script, which only hides what a search does not match.
@@ -18,7 +24,6 @@ using html::escape;
 
 /// The browser lays out only the lists of this length that are in sight.
 constexpr std::size_t kItemsPerList = 100;
-constexpr std::size_t kOpenDrawings = 1;
 
 constexpr std::string_view kHead = R"(<!DOCTYPE html>
 <html lang="en">
@@ -30,16 +35,12 @@ constexpr std::string_view kHead = R"(<!DOCTYPE html>
 <title>Architecture Diff</title>
 )";
 
-constexpr std::string_view kControls = R"(<form id="filter" hidden>
-<input type="search" id="search" placeholder="Search findings and records" aria-label="Search">
-<label><input type="checkbox" value="major" checked> major</label>
-<label><input type="checkbox" value="moderate" checked> moderate</label>
-<label><input type="checkbox" value="minor" checked> minor</label>
-<output id="matches"></output>
-</form>
-<svg width="0" height="0" aria-hidden="true"><marker id="arrow" viewBox="0 0 6 6" refX="6" refY="3"
- markerWidth="6" markerHeight="6" orient="auto"><polygon points="0,0 6,3 0,6"/></marker></svg>
+constexpr std::string_view kArrow =
+    R"(<svg width="0" height="0" aria-hidden="true"><marker id="arrow" viewBox="0 0 6 6" refX="6"
+ refY="3" markerWidth="6" markerHeight="6" orient="auto"><polygon points="0,0 6,3 0,6"/></marker></svg>
 )";
+
+using Effect = std::optional<results::Verdict>;
 
 std::string text(const Phrase& phrase) {
   std::string out;
@@ -60,9 +61,11 @@ std::string details(std::string_view summary, std::string_view body, bool open =
 
 class ItemList {
  public:
-  void add(Mark mark, std::string_view content) {
+  void add(Mark mark, Effect effect, std::string_view content) {
     if (count_ > 0 && count_ % kItemsPerList == 0) out_ += "</ul>\n<ul class=\"items\">\n";
-    out_ += fmt::format("<li class=\"{0}\"><b>{0}</b> {1}</li>\n", word_for(mark), content);
+    out_ +=
+        fmt::format("<li class=\"{0}\"{1}><b>{0}</b> {2}</li>\n", style_of(mark).word,
+                    effect ? fmt::format(R"( data-effect="{}")", name_of(*effect)) : "", content);
     ++count_;
   }
   std::string finish() const {
@@ -84,51 +87,120 @@ std::string figures(const Picture& picture) {
   return fmt::format(R"(<div class="picture">{}</div>)", out);
 }
 
-std::string lines_list(const std::vector<Line>& lines) {
-  ItemList list;
-  std::size_t drawings = 0;
-  for (const Line& line : lines) {
-    std::string content = fmt::format("<span>{}</span>", text(line.text));
-    if (!line.log.empty()) {
-      content += "<pre>";
-      for (const std::string_view log_line : split(trim(line.log), '\n')) {
-        content += escape(log_line) + "\n";
-      }
-      content += "</pre>";
-    }
-    const Finding* finding = line.finding;
-    if (finding != nullptr && !(finding->picture.base.empty() && finding->picture.head.empty())) {
-      const bool open = finding->is_rewrite && drawings++ < kOpenDrawings;
-      content += details("Before and after", figures(finding->picture), open);
-    }
-    list.add(line.mark, content);
+std::string quoted(const auto& lines) {
+  std::string out;
+  for (const std::string_view line : lines) out += escape(line) + "\n";
+  return fmt::format("<pre>{}</pre>", out);
+}
+
+void add_line(ItemList& list, const Line& line, bool may_open_drawing) {
+  std::string words = text(line.text);
+  for (const Pointer& pointer : pointers_of(line)) {
+    words += fmt::format(" <small class=\"source\">{} <code>{}</code></small>", pointer.words,
+                         escape(pointer.label()));
   }
-  return list.finish();
+  std::string content = fmt::format("<span>{}</span>", words);
+  if (!line.diff.empty()) content += quoted(line.diff);
+  if (!line.log.empty()) content += quoted(split(trim(line.log), '\n'));
+  const Finding* finding = line.finding;
+  if (finding != nullptr && !(finding->picture.base.empty() && finding->picture.head.empty()))
+    content += details("Before and after", figures(finding->picture), may_open_drawing);
+  list.add(line.mark, finding != nullptr ? finding->effect : std::nullopt, content);
+}
+
+std::string entry_section(const Entry& entry, bool may_open_drawing) {
+  ItemList list;
+  for (const Line& cause : entry.causes)
+    add_line(list, cause, std::exchange(may_open_drawing, false));
+  for (const Line& evidence : entry.evidence) add_line(list, evidence, false);
+  return fmt::format("<section class=\"{0}\">\n<h2><b>{0}</b> {1}</h2>\n{2}</section>\n",
+                     style_of(entry.lead.mark).word, text(entry.lead.text), list.finish());
+}
+
+/// Entries of one line share a section.
+std::string entry_sections(const Outline& outline) {
+  std::string out;
+  ItemList short_ones;
+  const auto flush = [&] {
+    if (const std::string list = std::exchange(short_ones, {}).finish(); !list.empty())
+      out += fmt::format("<section>\n{}</section>\n", list);
+  };
+  bool is_first = true;
+  for (const Entry& entry : outline.entries) {
+    if (entry.causes.empty() && entry.evidence.empty()) {
+      add_line(short_ones, entry.lead, false);
+      continue;
+    }
+    flush();
+    out += entry_section(entry, std::exchange(is_first, false));
+  }
+  flush();
+  return outline.harmless.causes.empty() ? out : out + entry_section(outline.harmless, is_first);
+}
+
+/// Of each record of the main graph, the worst of the findings that it is in.
+std::vector<Effect> effects_of_records(const SubModel& sub_model) {
+  std::vector<Effect> effects(sub_model.changes.size());
+  for (const Finding& finding : sub_model.findings) {
+    for (const std::uint32_t record : finding.records) {
+      if (record < effects.size()) effects[record] = std::max(effects[record], finding.effect);
+    }
+  }
+  return effects;
 }
 
 std::string records_list(const SubModel& sub_model) {
+  const std::vector<Effect> effects = effects_of_records(sub_model);
   ItemList list;
   for_each_record(sub_model.changes, [&](Ancestors path, const diff::Change& change) {
     Phrase phrase = path_phrase(path, change, true).append(record_phrase(change));
     if (const diff::NodeRef* node = node_of(change); node != nullptr && !node->module.empty()) {
       phrase.words(" in ").code(node->module);
     }
-    list.add(mark_for(change.severity),
+    const diff::Change* outermost = path.empty() ? &change : path.front();
+    list.add(mark_for(change.severity), effects[outermost - sub_model.changes.data()],
              fmt::format("<span>{} <small>{}</small></span>", text(phrase), name_of(change.kind)));
     return true;
   });
   return list.finish();
 }
 
-std::string section_element(const Section& section) {
-  if (section.lines.empty() && section.records == 0 && section.status.empty()) return {};
-  std::string body = lines_list(section.lines);
-  if (section.records > 0) {
-    body += details(counted(section.records, "record"), records_list(*section.sub_model));
+std::string part_section(const Part& part) {
+  std::vector<std::string_view> facts;
+  if (!part.status.empty()) facts.emplace_back(part.status);
+  if (const results::Results* results = results_of(part))
+    facts.push_back(name_of(results->verdict));
+  if (!part.size.empty()) facts.emplace_back(part.size);
+  return fmt::format("<section>\n<h2>{} <small>{}</small></h2>\n{}</section>\n", text(part.title),
+                     fmt::join(facts, " · "),
+                     part.records > 0
+                         ? details(counted(part.records, "record"), records_list(*part.sub_model))
+                         : "");
+}
+
+std::string controls(const Outline& outline) {
+  std::set<results::Verdict, std::greater<>> effects;
+  for (const Part& part : outline.changed) {
+    if (part.sub_model == nullptr) continue;
+    for (const Finding& finding : part.sub_model->findings) {
+      if (finding.effect) effects.insert(*finding.effect);
+    }
   }
-  const std::string_view dot = section.status.empty() || section.size.empty() ? "" : " · ";
-  return fmt::format("<section>\n<h2>{} <small>{}{}{}</small></h2>\n{}</section>\n",
-                     text(section.title), section.status, dot, section.size, body);
+  const auto boxes = [](std::string_view legend, auto&& words) {
+    std::string out;
+    for (const std::string_view word : words)
+      out +=
+          fmt::format("<label><input type=\"checkbox\" value=\"{0}\" checked> {0}</label>\n", word);
+    return out.empty() ? out : fmt::format("<div><small>{}</small>\n{}</div>\n", legend, out);
+  };
+  return fmt::format(
+      R"(<form id="filter" hidden>
+<input type="search" id="search" placeholder="Search findings and records" aria-label="Search">
+{}{}<output id="matches"></output>
+</form>
+)",
+      boxes("Effect", effects | std::views::transform([](auto effect) { return name_of(effect); })),
+      boxes("Severity", std::array{"major", "moderate", "minor"}));
 }
 
 std::string names_list(std::string_view word, const std::vector<Phrase>& names) {
@@ -140,16 +212,15 @@ std::string names_list(std::string_view word, const std::vector<Phrase>& names) 
 
 std::string architecture(const Report& report) {
   const Outline outline = outline_of(report);
-  std::string out = paragraph(Phrase().words(outline.verdict));
-  out += paragraph(gates_phrase(report, false)) + lines_list(outline.notices);
-  if (!outline.changed.empty()) out += kControls;
-  out += section_element(outline.common);
-  for (const Section& section : outline.changed) out += section_element(section);
+  std::string out = fmt::format("<p id=\"verdict\" class=\"{}\">{}</p>\n",
+                                style_of(outline.headline.mark).word, text(outline.headline.text));
+  out += paragraph(gates_phrase(report, false));
+  if (!outline.changed.empty()) out += controls(outline).append(kArrow);
+  out += entry_sections(outline);
+  for (const Part& part : outline.changed) out += part_section(part);
   std::vector<Phrase> unchanged;
-  for (const Section& section : outline.unchanged) {
-    out += section_element(section);
-    unchanged.push_back(section.title);
-  }
+  unchanged.reserve(outline.unchanged.size());
+  for (const Part& part : outline.unchanged) unchanged.push_back(part.title);
   return out + names_list("unchanged", unchanged) + names_list("skipped", outline.skipped);
 }
 
@@ -174,12 +245,8 @@ std::string metrics_table(const std::vector<ModelPerformance>& models) {
 
 std::string performance(const Report& report) {
   const PerformanceView view = performance_view(report);
-  std::string out = metrics_table(view.shown);
-  if (!view.folded.empty()) {
-    out += details(counted(view.folded.size(), "model") + " in which nothing moved",
-                   metrics_table(view.folded));
-  }
-  return out + paragraph(gates_phrase(report, true)) + paragraph(view.closing);
+  return metrics_table(view.shown) + paragraph(view.quiet) + paragraph(gates_phrase(report, true)) +
+         paragraph(view.closing);
 }
 
 }  // namespace

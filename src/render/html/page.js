@@ -5,12 +5,12 @@ const form = document.getElementById("filter");
 // The text of every line is read once, so that a keystroke costs only string searches.
 function indexSections() {
   return Array.from(document.querySelectorAll("section"), (element) => {
-    const title = element.querySelector("h2").textContent;
+    const title = element.querySelector("h2")?.textContent ?? "";
     const lists = Array.from(element.querySelectorAll(".items"), (list) => ({
       element: list,
       items: Array.from(list.children, (item) => ({
         element: item,
-        severity: item.className,
+        kinds: [item.className, item.dataset.effect],
         text: `${title} ${item.querySelector("span").textContent}`.toLowerCase(),
       })),
     }));
@@ -31,7 +31,8 @@ function applyFilter(sections) {
     const matchesBefore = matches;
     for (const list of section.lists) {
       const wanted = list.items.map(
-        (item) => !unticked.includes(item.severity) && words.every((word) => item.text.includes(word)),
+        (item) =>
+          !item.kinds.some((kind) => unticked.includes(kind)) && words.every((word) => item.text.includes(word)),
       );
       const count = wanted.filter(Boolean).length;
       matches += count;

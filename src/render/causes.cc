@@ -1,0 +1,259 @@
+// Findings are regrouped from "by model" to "by edit". One line of a shared module that changes the
+// results of two models, each in its own words, and a second bug in one of them, give two entries:
+//
+//   `a` and `b` give other results        `a` gives other results
+//     mask [n, t] → [n, 1, t] — in `a`      `axis` -1 → -2
+//     mask [b, s] → [b, 1, s] — in `b`
+#include "render/causes.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "render/parts.h"
+#include "render/results_text.h"
+#include "report/wording.h"
+#include "support/grouped.h"
+
+namespace archdiff::render {
+namespace {
+
+using results::Verdict;
+
+/// The mark of the entry that a finding goes under.
+Mark concern_of(const Finding& finding) {
+  if (finding.effect > Verdict::Close) return mark_for(*finding.effect);
+  if (finding.severity == Severity::Major) return Mark::Major;
+  return finding.effect ? mark_for(*finding.effect) : Mark::Moderate;
+}
+
+/// The line that the pull request touched, where that is the likeliest.
+std::optional<SourceLine> edited_line(const Finding& finding) {
+  const bool is_known = !finding.sources.empty() && finding.sources.front().changed;
+  return is_known ? std::optional(finding.sources.front()) : std::nullopt;
+}
+
+/// A finding, and those of other parts that say the same.
+struct Cause {
+  std::vector<const Finding*> findings;
+  Parts parts;  // of each
+};
+
+std::vector<Cause> causes_of(std::span<const Part> parts, auto is_wanted) {
+  using Wording = std::tuple<Mark, Severity, Phrase, std::optional<SourceLine>>;
+  Grouped<std::pair<Wording, std::size_t>, Cause> causes;
+  for (const Part& part : parts) {
+    if (part.sub_model == nullptr) continue;
+    std::map<Wording, std::size_t> repeats;  // a part may say the same of two places
+    for (const Finding& finding : part.sub_model->findings) {
+      if (!is_wanted(concern_of(finding))) continue;
+      const Wording wording{concern_of(finding), finding.severity, finding.summary,
+                            edited_line(finding)};
+      Cause& cause = causes[{wording, repeats[wording]++}];
+      cause.findings.push_back(&finding);
+      cause.parts.push_back(&part);
+    }
+  }
+  return std::move(causes).values();
+}
+
+/// "×12 in `encoder.layer.{0-11}`".
+Phrase place_phrase(const Finding& finding) {
+  Phrase phrase;
+  if (finding.where.empty()) return phrase;
+  if (finding.count > 1) phrase.words(fmt::format("×{} ", with_commas(finding.count)));
+  phrase.words(finding.where.starts_with("node[") ? "at " : "in ").code(finding.where);
+  if (!finding.except.empty()) phrase.words(", but not in ").code(finding.except);
+  return phrase;
+}
+
+/// Names the cause's parts, unless they are all `parts_in_lead` of them and its place is one.
+Line cause_line(const Cause& cause, std::size_t parts_in_lead) {
+  constexpr std::size_t kPlacesShown = 3;
+  const Finding& first = *cause.findings.front();
+  Line line{mark_for(first.severity), first.summary, &first};
+  const Phrase place = place_phrase(first);
+  if (std::ranges::all_of(cause.findings,
+                          [&](const Finding* other) { return place_phrase(*other) == place; })) {
+    if (!place.empty()) line.text.words(", ").append(place);
+    if (cause.parts.size() < parts_in_lead)
+      line.text.words(" — in ").append(titles_of(cause.parts));
+    return line;
+  }
+  std::vector<Phrase> places;
+  for (const auto [finding, part] : std::views::zip(cause.findings, cause.parts)) {
+    places.push_back(part->title);
+    if (!finding->where.empty())
+      places.back().words(" (").append(place_phrase(*finding)).words(")");
+  }
+  line.text.words(" — in ").append(listed(places, kPlacesShown));
+  return line;
+}
+
+struct Group {
+  Mark concern = Mark::Same;
+  Parts parts;
+  std::vector<const Cause*> causes;
+
+  void add(const Cause& cause) {
+    concern = concern_of(*cause.findings.front());
+    causes.push_back(&cause);
+    parts.insert(parts.end(), cause.parts.begin(), cause.parts.end());
+  }
+  void settle_parts() {
+    std::ranges::sort(parts);  // they lie in one array, in the table's order
+    parts.erase(std::ranges::unique(parts).begin(), parts.end());
+  }
+};
+
+/// The causes of one edit stay together, and edits that do the same to the same parts join.
+std::vector<Group> groups_of(const std::vector<Cause>& causes) {
+  Grouped<std::tuple<Mark, std::optional<SourceLine>, const Cause*>, Group> edits;
+  for (const Cause& cause : causes) {
+    const Finding& finding = *cause.findings.front();
+    const std::optional<SourceLine> line = edited_line(finding);
+    edits[{concern_of(finding), line, line ? nullptr : &cause}].add(cause);
+  }
+  Grouped<std::pair<Mark, Parts>, Group> joined;
+  for (Group& edit : std::move(edits).values()) {
+    edit.settle_parts();
+    Group& group = joined[{edit.concern, edit.parts}];
+    group.concern = edit.concern;
+    group.parts = std::move(edit.parts);
+    group.causes.insert(group.causes.end(), edit.causes.begin(), edit.causes.end());
+  }
+  return std::move(joined).values();
+}
+
+bool has_verdict(const Part& part, Mark mark) {
+  const results::Results* results = results_of(part);
+  return results != nullptr && mark_for(results->verdict) == mark;
+}
+
+Phrase claim_of(Mark concern, const Parts& parts) {
+  const bool is_verdict =
+      std::ranges::all_of(parts, [&](const Part* part) { return has_verdict(*part, concern); });
+  const auto also = [&](std::string_view words) {
+    return Phrase().words(words).append(titles_of(parts));
+  };
+  switch (concern) {
+    case Mark::Broken: return subject_of(parts, "no longer runs", "no longer run");
+    case Mark::Different:
+      return is_verdict ? subject_of(parts, "gives other results", "give other results")
+                        : also("Changes the results of ");
+    case Mark::Unknown:
+      return is_verdict ? subject_of(parts, "could not be checked", "could not be checked")
+                        : also("Not checked in ");
+    case Mark::Close:
+      return is_verdict ? subject_of(parts, "gives close results", "give close results")
+                        : also("Only costs precision in ");
+    case Mark::Major: return subject_of(parts, "has another interface", "have other interfaces");
+    default: return subject_of(parts, "changed", "changed");
+  }
+}
+
+struct Evidence {
+  Phrase text;
+  Parts parts;
+};
+
+std::vector<Evidence> evidence_of(const Parts& parts) {
+  Grouped<Phrase, Evidence> alike;
+  for (const Part* part : parts) {
+    const Phrase text = evidence_phrase(*results_of(*part));
+    alike[text].text = text;
+    alike[text].parts.push_back(part);
+  }
+  return std::move(alike).values();
+}
+
+/// Writes entries, and gives each part's evidence with the first that bears it out.
+class Writer {
+ public:
+  void add(const Group& group) {
+    Entry entry{.lead = {group.concern, claim_of(group.concern, group.parts)}};
+    for (const Cause* cause : group.causes)
+      entry.causes.push_back(cause_line(*cause, group.parts.size()));
+    if (group.concern == Mark::Moderate)
+      entry.lead.mark = std::ranges::max(entry.causes, {}, &Line::mark).mark;
+
+    for (const Evidence& evidence : evidence_of(claim_evidence(group))) {
+      if (evidence.text.empty()) continue;
+      if (evidence.parts.size() == group.parts.size()) {
+        entry.lead.text.words(": ").append(evidence.text);
+      } else {
+        entry.evidence.push_back(
+            {Mark::Info, titles_of(evidence.parts).words(": ").append(evidence.text)});
+      }
+    }
+    entries_.push_back(std::move(entry));
+  }
+
+  /// A verdict may have no finding to blame, as when head lost a data file.
+  void add_unexplained(std::span<const Part> parts) {
+    Grouped<std::pair<Mark, Phrase>, Group> alike;
+    for (const Part& part : parts) {
+      const results::Results* results = results_of(part);
+      if (results == nullptr || results->verdict == Verdict::Same || told_.contains(&part))
+        continue;
+      Group& group = alike[{mark_for(results->verdict), evidence_phrase(*results)}];
+      group.concern = mark_for(results->verdict);
+      group.parts.push_back(&part);
+    }
+    for (const Group& group : std::move(alike).values()) add(group);
+  }
+
+  std::vector<Entry> finish() && { return std::move(entries_); }
+
+ private:
+  Parts claim_evidence(const Group& group) {
+    Parts untold;
+    for (const Part* part : group.parts) {
+      if (has_verdict(*part, group.concern) && told_.insert(part).second) untold.push_back(part);
+    }
+    return untold;
+  }
+
+  std::vector<Entry> entries_;
+  std::set<const Part*> told_;
+};
+
+}  // namespace
+
+std::vector<Entry> cause_entries(std::span<const Part> parts) {
+  const std::vector<Cause> causes = causes_of(parts, [](Mark mark) { return mark != Mark::Same; });
+  Writer writer;
+  for (const Group& group : groups_of(causes)) writer.add(group);
+  writer.add_unexplained(parts);
+  return std::move(writer).finish();
+}
+
+Entry harmless_entry(std::span<const Part> parts) {
+  const std::vector<Cause> causes = causes_of(parts, [](Mark mark) { return mark == Mark::Same; });
+  if (causes.empty()) return {};
+  Group all;
+  for (const Cause& cause : causes) all.add(cause);
+  all.settle_parts();
+
+  const bool are_rewrites = std::ranges::all_of(
+      causes, [](const Cause& cause) { return cause.findings.front()->is_rewrite; });
+  Entry entry{.lead = {Mark::Same}};
+  entry.lead.text.words(counted(causes.size(), are_rewrites ? "rewrite" : "change"))
+      .words(causes.size() == 1 ? " keeps the results" : " keep the results");
+  if (parts.size() > 1) entry.lead.text.words(", in " + counted(count_models(all.parts), "model"));
+
+  for (const Cause& cause : causes) entry.causes.push_back(cause_line(cause, parts.size()));
+  std::erase_if(all.parts, [](const Part* part) { return !has_verdict(*part, Mark::Same); });
+  for (const Evidence& evidence : evidence_of(all.parts)) {
+    if (evidence.text.empty()) continue;
+    entry.evidence.push_back(
+        {Mark::Info, titles_of(evidence.parts).words(": ").append(evidence.text)});
+  }
+  return entry;
+}
+
+}  // namespace archdiff::render

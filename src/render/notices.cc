@@ -1,0 +1,172 @@
+#include "render/notices.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "render/parts.h"
+#include "render/performance.h"
+#include "report/wording.h"
+#include "support/grouped.h"
+
+namespace archdiff::render {
+namespace {
+
+constexpr std::size_t kPortsShown = 12;
+constexpr std::size_t kNamesShown = 8;
+
+/// Lines about parts. Those that are alike become one, after the titles of their parts.
+class Notices {
+ public:
+  void add(const Part& part, Line line) {
+    std::vector<std::string_view> diff(line.diff.begin(), line.diff.end());
+    Notice& notice = alike_[{line.mark, line.text, line.log, std::move(diff)}];
+    notice.line = std::move(line);
+    add_once(notice.parts, part);
+  }
+
+  void add(const Part& part, const std::vector<Failure>& failures) {
+    for (const Failure& failure : failures) {
+      const bool is_head = failure.side == Side::Head;
+      add(part,
+          {.mark = is_head ? Mark::Failed : Mark::Warning,
+           .text =
+               Phrase().words(is_head ? "Head failed: " : "Base failed: ").words(failure.message),
+           .log = failure.log});
+    }
+  }
+
+  void add(const Part& part, const std::vector<Note>& notes) {
+    for (const Note& note : notes) {
+      add(part, {.mark = note.id && is_mistake(*note.id) ? Mark::Mistake : Mark::Note,
+                 .text = note.summary,
+                 .diff = note.lines});
+    }
+  }
+
+  void add_status(const Part& part, std::string_view what, Status status,
+                  std::string_view old_name) {
+    if (status == Status::Added) {
+      add(part, {Mark::Moderate, Phrase().words("New ").words(what)});
+    } else if (status == Status::Removed) {
+      add(part, {Mark::Major, Phrase().words("This ").words(what).words(" is no longer exported")});
+    } else if (status == Status::Renamed && !old_name.empty()) {
+      add(part, {Mark::Major, Phrase()
+                                  .words("Renamed from ")
+                                  .code(old_name)
+                                  .words(": whatever loads it must use the new name")});
+    }
+  }
+
+  std::vector<Entry> finish() && {
+    std::vector<Entry> entries;
+    for (Notice& notice : std::move(alike_).values()) {
+      notice.line.text = titles_of(notice.parts).words(": ").append(notice.line.text);
+      entries.push_back({std::move(notice.line)});
+    }
+    return entries;
+  }
+
+ private:
+  struct Notice {
+    Line line;
+    Parts parts;
+  };
+
+  Grouped<std::tuple<Mark, Phrase, std::string_view, std::vector<std::string_view>>, Notice> alike_;
+};
+
+void add_ports(Notices& notices, const Part& part, std::string_view heading,
+               const std::vector<Port>& ports) {
+  if (ports.empty()) return;
+  std::vector<Phrase> items;
+  items.reserve(ports.size());
+  for (const Port& port : ports)
+    items.push_back(Phrase().code(port.name).words(" ").code(port.type));
+  notices.add(part, {Mark::Info, Phrase().words(heading).append(listed(items, kPortsShown))});
+}
+
+void add_sub_model(Notices& notices, const Part& part) {
+  const SubModel& sub_model = *part.sub_model;
+  notices.add(part, sub_model.failures);
+  if (sub_model.status != part.model->status || sub_model.status == Status::Renamed)
+    notices.add_status(part, "sub-model", sub_model.status, sub_model.renamed_from);
+  notices.add(part, sub_model.notes);
+  // A verdict has taken the measurement in.
+  if (const auto remark = sub_model.results ? std::nullopt : measurement_remark(sub_model);
+      remark && (remark->mark != Mark::Info || part.changes > 0))
+    notices.add(part, *remark);
+  add_ports(notices, part, "Inputs: ", sub_model.inputs);
+  add_ports(notices, part, "Outputs: ", sub_model.outputs);
+  for (const std::string& text : sub_model.warnings) {
+    if (!std::ranges::contains(sub_model.weight_warnings, text))
+      notices.add(part, {Mark::Warning, Phrase().words(text)});
+  }
+}
+
+/// Zoos export without weights as a rule, so this is no warning.
+void add_weightless(std::vector<Entry>& entries, std::span<const Part> parts) {
+  Parts weightless;
+  for (const Part& part : parts) {
+    if (part.sub_model != nullptr && !part.sub_model->weight_warnings.empty())
+      weightless.push_back(&part);
+  }
+  if (weightless.empty()) return;
+  Phrase text = subject_of(weightless, "comes without weights", "come without weights");
+  if (weightless.size() > 1) {
+    text.words(": their values were not compared, only type and shape");
+  } else {
+    std::string_view joint = ": ";
+    for (const std::string& warning : weightless.front()->sub_model->weight_warnings)
+      text.words(std::exchange(joint, "; ")).words(warning);
+  }
+  entries.push_back({{Mark::Info, std::move(text)}});
+}
+
+void add_run_notices(std::vector<Entry>& entries, const Report& report) {
+  const auto say = [&](Mark mark, Phrase text) { entries.push_back({{mark, std::move(text)}}); };
+  if (report.incomplete)
+    say(Mark::Unknown, Phrase().words("Some models are missing from this report."));
+  for (const std::string& text : report.warnings) say(Mark::Warning, Phrase().words(text));
+  for (const bool changed : {true, false}) {
+    std::vector<std::string> paths;
+    for (const UnreadFile& file : report.unread_files) {
+      if (file.changed == changed) paths.push_back(file.path);
+    }
+    if (paths.empty()) continue;
+    say(changed ? Mark::Unknown : Mark::Info,
+        Phrase()
+            .words("Not compared, since only plain ONNX is read: ")
+            .append(listed_names(paths, kNamesShown))
+            .words(changed ? ". The bytes differ" : ". The bytes are the same"));
+  }
+  if (!report.ignored.empty()) {
+    say(Mark::Info, Phrase()
+                        .words("Not compared, on request: ")
+                        .append(listed_names(report.ignored, kNamesShown)));
+  }
+}
+
+}  // namespace
+
+std::vector<Entry> notices_of(const Report& report, std::span<const Part> parts) {
+  std::vector<Part> wholes;  // what concerns a whole model is said once, and not of a sub-model
+  wholes.reserve(report.models.size());
+  Notices notices;
+  for (const Model& model : report.models) {
+    const Part& whole =
+        wholes.emplace_back(Part{.model = &model, .title = Phrase().code(model.name)});
+    notices.add(whole, model.failures);
+    notices.add_status(whole, "model", model.status, model.renamed_from);
+    notices.add(whole, model.notes);
+  }
+  for (const Part& part : parts) {
+    if (part.sub_model != nullptr) add_sub_model(notices, part);
+  }
+  std::vector<Entry> entries = std::move(notices).finish();
+  add_run_notices(entries, report);
+  add_weightless(entries, parts);
+  return entries;
+}
+
+}  // namespace archdiff::render
