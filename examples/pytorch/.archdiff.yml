@@ -1,3 +1,3 @@
 export: python export.py --out "$ARCHDIFF_OUT"
 from_head: [export.py]
-dims: {batch: 1}
+dims: {batch: 1, length: 128}

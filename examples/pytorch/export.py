@@ -6,8 +6,6 @@ from pathlib import Path
 import torch
 from model import Classifier
 
-FEATURES = 16
-
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -16,14 +14,13 @@ def main() -> None:
 
     torch.manual_seed(0)  # or every weight would differ between base and head
     torch.onnx.export(
-        Classifier(FEATURES).eval(),
-        (torch.zeros(2, FEATURES),),
+        Classifier().eval(),
+        (torch.zeros(2, 8, dtype=torch.int64),),
         out / "classifier.onnx",
-        input_names=["features"],
         output_names=["logits"],
-        dynamic_axes={"features": {0: "batch"}, "logits": {0: "batch"}},
+        dynamic_shapes={"tokens": {0: "batch", 1: "length"}},
         opset_version=20,
-        dynamo=False,  # needs no package beside torch and onnx
+        external_data=False,
     )
 
 
