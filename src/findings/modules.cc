@@ -43,6 +43,11 @@ std::string nearest_module(const graph::Model& model, NodeId node, auto step) {
 }  // namespace
 
 std::string Modules::around(NodeId node) const {
+  // PyTorch marks the nodes of the outermost module too, and their path is empty.
+  const graph::Origin* origin = model_.origin_of(node);
+  if (model_.nodes[node].name.starts_with('/') ||
+      (origin != nullptr && !origin->class_hierarchy.empty()))
+    return {};
   const std::string before = nearest_module(model_, node, first_producer);
   if (before.empty()) return {};
   const std::string after = nearest_module(model_, node, first_reader);

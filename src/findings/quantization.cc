@@ -4,6 +4,7 @@
 #include <iterator>
 #include <set>
 
+#include "findings/clues.h"
 #include "findings/ops.h"
 #include "findings/passes.h"
 #include "findings/quantized_nodes.h"
@@ -107,6 +108,13 @@ Finding finding_of(const Records& records, Side side, const Context& context) {
   const bool partly = std::ranges::any_of(context[opposite(side)].op_traits, is_quantized);
   Finding finding = finding_for(records, context);
   finding.is_rewrite = true;
+  // A tool quantizes after the export, and then no line of the model's code did.
+  Records of_nodes = records;
+  std::erase_if(of_nodes, [](const Record& record) { return record->tensor.has_value(); });
+  finding.clues = clues_of(of_nodes, context);
+  std::erase_if(finding.clues, [&](const report::Clue& clue) {
+    return clue.side != side || clue.role != report::Clue::Role::Edited;
+  });
   Phrase& summary = finding.summary;
   if (side == Side::Head) {
     summary.words(partly ? "More is quantized" : "Quantized");

@@ -1,5 +1,7 @@
 #include "findings/rewires.h"
 
+#include <ranges>
+
 #include <fmt/format.h>
 
 #include "findings/operands.h"
@@ -57,6 +59,16 @@ Phrase source_phrase(const graph::Model& model, ValueId id) {
   return phrase.code(model.op_of(value.producer).type);
 }
 
+/// The last name of the module that computes a value, as in "gate". Empty for a layer's number.
+std::string maker_of(const graph::Model& model, ValueId value) {
+  const graph::NodeId producer = model.producer_of(value);
+  const std::string module = producer == kNone ? "" : module_path(model, producer);
+  const DottedName name(module);
+  return module.empty() || std::ranges::contains(name.layers(), module)
+             ? ""
+             : std::string(name.parts().back());
+}
+
 Phrase slot_phrase(const Slot& slot, const Context& context) {
   const Phrase before = source_phrase(context[Side::Base], slot.value.base);
   const Phrase after = source_phrase(context[Side::Head], slot.value.head);
@@ -65,7 +77,13 @@ Phrase slot_phrase(const Slot& slot, const Context& context) {
   if (slot.value.base == kNone)
     return Phrase().words("new ").append(slot.name).words(" reads ").append(after);
   Phrase phrase = Phrase(slot.name).words(" reads ");
-  if (before == after && after.spans.front().is_code) return phrase.words("another ").append(after);
+  if (before == after && after.spans.front().is_code) {
+    const Sides makers{maker_of(context[Side::Base], slot.value.base),
+                       maker_of(context[Side::Head], slot.value.head)};
+    return makers.base == makers.head || makers.base.empty() || makers.head.empty()
+               ? phrase.words("another ").append(after)
+               : phrase.code(makers.head).words(" instead of ").code(makers.base);
+  }
   return phrase.append(after).words(" instead of ").append(before);
 }
 
@@ -83,6 +101,43 @@ Phrase rewired_phrase(const Records& rewired) {
   return phrase.words(" rewired");
 }
 
+Phrase slots_phrase(const Record& record, const Context& context) {
+  const std::vector<Slot> slots = slots_of(record, context);
+  if (is_swap(slots, context)) {
+    return slots[1].name.spans.front().is_code
+               ? Phrase(slots[0].name).words(" and ").append(slots[1].name).words(" swapped")
+               : Phrase().words(
+                     fmt::format("inputs {} and {} swapped", slots[0].number, slots[1].number));
+  }
+  Phrase phrase;
+  for (const Slot& slot : slots | std::views::take(kSlotsNamed))
+    phrase.words(phrase.empty() ? "" : "; ").append(slot_phrase(slot, context));
+  if (slots.size() > kSlotsNamed)
+    phrase.words(fmt::format("; and {} more", slots.size() - kSlotsNamed));
+  return phrase;
+}
+
+Phrase start_phrase(const Sides<NodeRefs>& nodes, const Context& context) {
+  Sides<ValueId> start;
+  for (const Side side : kSides)
+    start[side] =
+        context[side].nodes[std::ranges::min(nodes[side], {}, &diff::NodeRef::id)->id].input(0);
+  const Sides makers{maker_of(context[Side::Base], start.base),
+                     maker_of(context[Side::Head], start.head)};
+  if (makers.base.empty() || makers.head.empty() || makers.base == makers.head) return {};
+  // Both must still be there, or this would tell of a rename.
+  const ValueId now = context.matching.values.base[start.base];
+  if (now == kNone || maker_of(context[Side::Head], now) != makers.base ||
+      source_phrase(context[Side::Base], start.base) !=
+          source_phrase(context[Side::Head], start.head))
+    return {};
+  return Phrase()
+      .words(", starting from ")
+      .code(makers.head)
+      .words(" instead of ")
+      .code(makers.base);
+}
+
 void word_rewire(Site& site, const Record& record, const Context& context) {
   site.summary = site.briefer = rewired_phrase({record});
   if (!record->base || !record->head) {
@@ -90,23 +145,9 @@ void word_rewire(Site& site, const Record& record, const Context& context) {
     site.summary.words(": it is ").code(*source.head).words(" instead of ").code(*source.base);
     return;
   }
-  const std::vector<Slot> slots = slots_of(record, context);
-  if (is_swap(slots, context) && slots[1].name.spans.front().is_code) {
-    site.summary.words(": ")
-        .append(slots[0].name)
-        .words(" and ")
-        .append(slots[1].name)
-        .words(" swapped");
-  } else if (is_swap(slots, context)) {
-    site.summary.words(fmt::format(": inputs {} and {} swapped", slots[0].number, slots[1].number));
-  } else {
-    for (std::size_t i = 0; i < std::min(slots.size(), kSlotsNamed); ++i) {
-      site.summary.words(i == 0 ? ": " : "; ").append(slot_phrase(slots[i], context));
-    }
-    if (slots.size() > kSlotsNamed)
-      site.summary.words(fmt::format("; and {} more", slots.size() - kSlotsNamed));
-  }
+  site.summary.words(": ").append(slots_phrase(record, context));
   add_inner_index(site);
+  const std::vector<Slot> slots = slots_of(record, context);
   if (const Phrase shapes = shapes_phrase(slots.front().value, context);
       slots.size() == 1 && !shapes.empty())
     offer_ending(site, Phrase().words(", ").append(shapes));

@@ -138,20 +138,29 @@ void word_one_sided(Site& site, const Rewrite& rewrite, const Records& region, C
   const Side side = rewrite.main_side();
   const NodeRefs& nodes = rewrite.nodes[side];
   const std::string_view verb = side == Side::Head ? " added" : " removed";
-  if (auto layers = as_layers(nodes, side, context)) {
+  const std::string module =
+      nodes.size() >= kSmallestModule ? own_module(nodes, side, context) : "";
+  const auto holds = [&](const Layers& layers) {
+    return !layers.modules.empty() && !module.empty() &&
+           std::ranges::contains(DottedName(DottedName(layers.modules.front()).parent()).parts(),
+                                 module);
+  };
+  if (auto layers = as_layers(nodes, side, context); layers && !holds(*layers)) {
     site.summary.words(layers->count == 1 ? "Whole layer" : counted(layers->count, "whole layer"));
     site.summary.words(verb).words(contents_text(nodes, context[side]));
     if (!layers->modules.empty()) site.modules = std::move(layers->modules);
     site.has_no_exceptions = site.is_one_edit = true;
     return;
   }
-  if (nodes.size() >= kSmallestModule) {
-    if (const std::string module = own_module(nodes, side, context); !module.empty()) {
-      site.summary.words("Module ").code(module).words(verb).words(": ");
-      site.summary.append(nodes_phrase(nodes, context[side]));
-      site.is_one_edit = true;
-      return;
-    }
+  if (!module.empty()) {
+    site.summary.words("Module ").code(module).words(verb).words(": ");
+    site.summary.append(nodes_phrase(nodes, context[side]));
+    site.is_one_edit = true;
+    // Its "linear_1" and "linear_2" are no layers of the model.
+    if (site.modules.size() > 1)
+      site.modules = {std::string(DottedName(site.modules.front()).common(site.modules.back()))};
+    std::erase(site.modules, "");
+    return;
   }
   site.summary = nodes_phrase(nodes, context[side]).words(verb);
   if (nodes.size() > kFewNodes || !rewrite.rewired.empty()) return;
@@ -209,6 +218,11 @@ Site site_of_region(const Records& region, Context& context) {
   }
   if (!rewrite.rewired.empty())
     site.summary.words(", with ").append(rewired_phrase(rewrite.rewired));
+  if (replaces) {
+    offer_ending(site, start_phrase(rewrite.nodes, context));
+  } else if (rewrite.rewired.size() == 1 && rewrite.rewired.front()->head) {
+    offer_ending(site, Phrase().words(": ").append(slots_phrase(rewrite.rewired.front(), context)));
+  }
   return site;
 }
 

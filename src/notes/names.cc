@@ -68,7 +68,7 @@ void note_dimension_names(Notes& notes, const Pair& pair) {
 
 void note_weight_names(Notes& notes, const Pair& pair) {
   const Sides bound{names_to_bind(pair[Side::Base]), names_to_bind(pair[Side::Head])};
-  Sides<std::set<std::string>> renamed;
+  Sides<std::vector<std::string>> renamed;
   for (const diff::TensorPair& tensors : pair.diff.tensors) {
     const auto name = [&](Side side) -> auto& {
       return pair[side].values[tensors.values[side]].name;
@@ -79,16 +79,19 @@ void note_weight_names(Notes& notes, const Pair& pair) {
     };
     if (tensors.basis != diff::TensorPair::Basis::Place || !std::ranges::all_of(kSides, is_only_on))
       continue;
-    for (const Side side : kSides) renamed[side].insert(name(side));
+    for (const Side side : kSides) renamed[side].push_back(name(side));
   }
   if (renamed.head.empty()) return;
 
-  const auto folded = [&](Side side) {
-    return findings::fold_names({renamed[side].begin(), renamed[side].end()});
-  };
-  Phrase note =
-      Phrase().words(report::counted(renamed.head.size(), "weight") + " without values renamed, ");
-  note.code(folded(Side::Base)).words(" → ").code(folded(Side::Head));
+  const Sides patterns{findings::patterns_of(renamed.base), findings::patterns_of(renamed.head)};
+  const bool is_one_pattern = patterns.base.size() == 1 && patterns.head.size() == 1;
+  const Sides<std::vector<std::string>>& shown = is_one_pattern ? patterns : renamed;
+  const std::size_t count = std::set(renamed.head.begin(), renamed.head.end()).size();
+  Phrase note = Phrase().words(report::counted(count, "weight") + " without values renamed, ");
+  note.words(is_one_pattern ? "" : "such as ")
+      .code(shown.base.front())
+      .words(" → ")
+      .code(shown.head.front());
   notes.push_back(
       {Gate::WeightNames, note.words(": whatever loads a checkpoint by name must follow")});
 }

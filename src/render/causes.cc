@@ -26,7 +26,7 @@ using results::Verdict;
 
 /// The mark of the entry that a finding goes under.
 Mark concern_of(const Finding& finding) {
-  if (finding.effect > Verdict::Close) return mark_for(*finding.effect);
+  if (finding.effect > Verdict::Unknown) return mark_for(*finding.effect);
   if (finding.severity == Severity::Major) return Mark::Major;
   return finding.effect ? mark_for(*finding.effect) : Mark::Moderate;
 }
@@ -62,11 +62,16 @@ std::vector<Cause> causes_of(std::span<const Part> parts, auto is_wanted) {
 }
 
 /// "×12 in `encoder.layer.{0-11}`".
-Phrase place_phrase(const Finding& finding) {
+Phrase place_phrase(const Finding& finding, const Part& part) {
   Phrase phrase;
   if (finding.where.empty()) return phrase;
-  if (finding.count > 1) phrase.words(fmt::format("×{} ", with_commas(finding.count)));
-  phrase.words(finding.where.starts_with("node[") ? "at " : "in ").code(finding.where);
+  if (finding.count > 1) phrase.words("×" + with_commas(finding.count));
+  // A line of code says more than a node's number, and the outermost module says nothing.
+  const bool is_number = finding.where.starts_with("node[");
+  if (is_number ? !finding.sources.empty()
+                : finding.where == "model" || finding.where == part.sub_model->name)
+    return phrase;
+  phrase.words(phrase.empty() ? "" : " ").words(is_number ? "at " : "in ").code(finding.where);
   if (!finding.except.empty()) phrase.words(", but not in ").code(finding.except);
   return phrase;
 }
@@ -76,19 +81,20 @@ Line cause_line(const Cause& cause, std::size_t parts_in_lead) {
   constexpr std::size_t kPlacesShown = 3;
   const Finding& first = *cause.findings.front();
   Line line{mark_for(first.severity), first.summary, &first};
-  const Phrase place = place_phrase(first);
-  if (std::ranges::all_of(cause.findings,
-                          [&](const Finding* other) { return place_phrase(*other) == place; })) {
+  const auto own_places = std::views::zip_transform(
+      [](const Finding* finding, const Part* part) { return place_phrase(*finding, *part); },
+      cause.findings, cause.parts);
+  const Phrase place = own_places.front();
+  if (std::ranges::all_of(own_places, [&](const Phrase& other) { return other == place; })) {
     if (!place.empty()) line.text.words(", ").append(place);
     if (cause.parts.size() < parts_in_lead)
       line.text.words(" — in ").append(titles_of(cause.parts));
     return line;
   }
   std::vector<Phrase> places;
-  for (const auto [finding, part] : std::views::zip(cause.findings, cause.parts)) {
+  for (const auto& [own, part] : std::views::zip(own_places, cause.parts)) {
     places.push_back(part->title);
-    if (!finding->where.empty())
-      places.back().words(" (").append(place_phrase(*finding)).words(")");
+    if (!own.empty()) places.back().words(" (").append(own).words(")");
   }
   line.text.words(" — in ").append(listed(places, kPlacesShown));
   return line;
@@ -233,8 +239,13 @@ std::vector<Entry> cause_entries(std::span<const Part> parts) {
 }
 
 Entry harmless_entry(std::span<const Part> parts) {
-  const std::vector<Cause> causes = causes_of(parts, [](Mark mark) { return mark == Mark::Same; });
+  std::vector<Cause> causes = causes_of(parts, [](Mark mark) { return mark == Mark::Same; });
   if (causes.empty()) return {};
+  // In the order of the pull request's diff, as far as that is known.
+  std::ranges::stable_sort(causes, {}, [](const Cause& cause) {
+    const std::optional<SourceLine> line = edited_line(*cause.findings.front());
+    return std::pair(!line, line);
+  });
   Group all;
   for (const Cause& cause : causes) all.add(cause);
   all.settle_parts();
@@ -244,7 +255,9 @@ Entry harmless_entry(std::span<const Part> parts) {
   Entry entry{.lead = {Mark::Same}};
   entry.lead.text.words(counted(causes.size(), are_rewrites ? "rewrite" : "change"))
       .words(causes.size() == 1 ? " keeps the results" : " keep the results");
-  if (parts.size() > 1) entry.lead.text.words(", in " + counted(count_models(all.parts), "model"));
+  if (std::ranges::any_of(parts,
+                          [&](const Part& part) { return part.model != parts.front().model; }))
+    entry.lead.text.words(", in " + counted(count_models(all.parts), "model"));
 
   for (const Cause& cause : causes) entry.causes.push_back(cause_line(cause, parts.size()));
   std::erase_if(all.parts, [](const Part* part) { return !has_verdict(*part, Mark::Same); });

@@ -4,9 +4,11 @@
 #include <array>
 #include <map>
 #include <ranges>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "render/parts.h"
 #include "render/performance.h"
@@ -51,6 +53,10 @@ constexpr auto kClauses = std::to_array<Clause>({
     {Mark::Close, "gives close results", "give close results"},
     {Mark::Same, "changed, and gives the same results", "changed, and give the same results"},
 });
+
+constexpr auto kMetricWords = std::to_array<std::string_view>(
+    {"size", "node count", "parameters", "file size", "MACs", "activation memory", "latency"});
+static_assert(kMetricWords.size() == std::to_underlying(metrics::Metric::Latency) + 1);
 
 Fate fate_of(const Part& part) {
   if (part.mark == Mark::Failed) return Fate::Failed;
@@ -121,17 +127,20 @@ void add_other_concerns(Headline& headline, const Report& report, std::span<cons
     return part.sub_model != nullptr &&
            std::ranges::contains(part.sub_model->findings, Severity::Major, &Finding::severity);
   };
-  const auto regresses = [](const Model& model) {
-    return std::ranges::contains(model.metrics, metrics::Verdict::Regression,
-                                 &metrics::MetricChange::verdict);
-  };
+  std::set<std::string_view> regressed;
+  for (const Model& model : report.models) {
+    for (const metrics::MetricChange& change : model.metrics) {
+      if (change.verdict == metrics::Verdict::Regression)
+        regressed.emplace(kMetricWords.at(std::to_underlying(change.metric)));
+    }
+  }
   if (any_note(true)) headline.say(Mark::Mistake, "The export may have a mistake.");
   if (std::ranges::any_of(parts, changes_interface))
     headline.say(Mark::Major, "Inputs or outputs changed.");
   if (report.incomplete || report.has_unread_change())
     headline.say(Mark::Unknown, "Not everything was compared.");
-  if (std::ranges::any_of(report.models, regresses))
-    headline.say(Mark::Warning, "Size or cost regressed.");
+  if (!regressed.empty())
+    headline.say(Mark::Warning, fmt::format("Regressed: {}.", fmt::join(regressed, ", ")));
   if (any_note(false)) headline.say(Mark::Note, "See the notes.");
 }
 

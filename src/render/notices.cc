@@ -116,7 +116,7 @@ void add_weightless(std::vector<Entry>& entries, std::span<const Part> parts) {
   if (weightless.size() > 1) {
     text.words(": their values were not compared, only type and shape");
   } else {
-    std::string_view joint = ": ";
+    std::string_view joint = " in ";  // each warning begins with its side
     for (const std::string& warning : weightless.front()->sub_model->weight_warnings)
       text.words(std::exchange(joint, "; ")).words(warning);
   }

@@ -50,8 +50,8 @@ std::optional<Outcome> outcome_of(const Pair& pair, const diff::Change& record, 
 /// Spreads what the runs said of some nodes to the nodes that belong with them.
 class NodeEffects {
  public:
-  NodeEffects(const Pair& pair, const Tally& tally, bool trusts_trials)
-      : pair_(pair), tally_(tally), trusts_trials_(trusts_trials) {
+  NodeEffects(const Pair& pair, const Edits& edits, const Tally& tally, bool trusts_trials)
+      : pair_(pair), edits_(edits), tally_(tally), trusts_trials_(trusts_trials) {
     for (const Side side : kSides) {
       for (NodeId node = 0; node < pair[side].nodes.size(); ++node)
         nodes_[side].push_back(tally.of(side, node));
@@ -64,6 +64,9 @@ class NodeEffects {
     Verdict effect = Verdict::Same;
     for (const Side side : kSides) {
       for (const NodeId node : nodes[side]) {
+        // What a node does for an edit of its own is not the new opset's doing.
+        if (record.kind == Kind::OpsetChange && edits_.nodes[side][node] > Edit::Redefined)
+          continue;
         effect = std::max({effect, nodes_[side][node], of_holder(side, node)});
         if (record.kind != Kind::ChangedConnectivity) continue;
         // It reads a node that came or went, which is one change with it.
@@ -97,8 +100,12 @@ class NodeEffects {
     std::optional<Verdict> best;
     for (const ValueId output : pair_[side].nodes[node].outputs) {
       for (const graph::Use use :
-           output == kNone ? std::span<const graph::Use>() : pair_[side].uses_of(output))
-        best = std::min(best.value_or(Verdict::Broken), nodes_[side][use.node]);
+           output == kNone ? std::span<const graph::Use>() : pair_[side].uses_of(output)) {
+        const bool is_data_of_old_node =
+            use.slot == 0 && pair_.matching.nodes[side][use.node] != kNone;
+        best = std::min(best.value_or(Verdict::Broken),
+                        is_data_of_old_node ? Verdict::Same : nodes_[side][use.node]);
+      }
     }
     nodes_[side][node] = std::max(nodes_[side][node], best.value_or(Verdict::Same));
   }
@@ -122,6 +129,7 @@ class NodeEffects {
   }
 
   const Pair& pair_;
+  const Edits& edits_;
   const Tally& tally_;
   bool trusts_trials_;
   Sides<std::vector<Verdict>> nodes_;
@@ -160,9 +168,9 @@ Effects effects_of_records(const Pair& pair, const Edits& edits, bool as_shipped
   const auto explains = [&](const auto& entry) {
     return entry.first->changes.empty() && entry.second == of_runs;
   };
-  Effects effects = effects_of_runs(pair, edits, {pair, tally, /*trusts_trials=*/true});
+  Effects effects = effects_of_runs(pair, edits, {pair, edits, tally, /*trusts_trials=*/true});
   if (std::ranges::none_of(effects, explains))
-    effects = effects_of_runs(pair, edits, {pair, tally, /*trusts_trials=*/false});
+    effects = effects_of_runs(pair, edits, {pair, edits, tally, /*trusts_trials=*/false});
 
   // What no node is to blame for lies with the ports and the versions.
   const bool is_explained = std::ranges::any_of(effects, explains);
@@ -180,7 +188,10 @@ Effects effects_of_records(const Pair& pair, const Edits& edits, bool as_shipped
     const Verdict of_ports = !is_explained ? of_runs
                              : has_not_run ? Verdict::Unknown
                                            : Verdict::Same;
-    if (needs_run(record)) effects[&record] = std::max(effects[&record], of_ports);
+    // Losses that are each small may be what adds up.
+    if (needs_run(record) ||
+        (!is_explained && of_runs == Verdict::Unknown && effects[&record] == Verdict::Close))
+      effects[&record] = std::max(effects[&record], of_ports);
     if (record.port) add(record, outcome_of_port(*record.port, record));
     add_own(record);
   }

@@ -31,7 +31,7 @@ def test_an_extension_in_capitals_is_read(folders):
 
 def test_stray_files_are_no_models(folders):
     stray = {"._a.onnx": b"\0\5\26\7", "labels.textproto": 'item { name: "cat" }'}
-    assert "No architecture changes" in folders({}, stray)
+    assert "The graphs did not change." in folders({}, stray)
 
 
 def test_a_broken_model_in_protobuf_text_still_fails(folders):

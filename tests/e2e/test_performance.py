@@ -49,7 +49,7 @@ def test_equal_models_show_only_size_and_nodes(compare):
         "macs": 1024,
         "peak_activation_bytes": 64 + 256,
     }
-    assert "| model_size_bytes | 4 KB | 4 KB | +0.0% | ⚪ |" in comment
+    assert "| model_size_bytes | 4 KB | 4 KB | 0 | ⚪ |" in comment
     assert "macs" not in comment
     assert comment.rstrip().endswith("No performance regressions.")
 
@@ -152,15 +152,13 @@ def test_sub_models_are_summed_and_an_unreadable_one_is_no_growth(archdiff, tmp_
     ]
 
 
-def test_a_long_list_folds_the_models_in_which_nothing_moved(archdiff, tmp_path):
+def test_a_long_list_only_counts_the_models_in_which_nothing_moved(archdiff, tmp_path):
     for number in range(6):
         save(tmp_path, layers([0]), layers([0] if number else [0, 1]), f"model{number}.onnx")
     comments = archdiff("diff", "base", "head", "--format", "markdown").stdout
-    shown, folded = comments[comments.index("Performance Comparison") :].split("<details>")
-    assert "model0" in shown
-    assert all(
-        f"model{number}" in folded and f"model{number}" not in shown for number in range(1, 6)
-    )
+    shown = comments[comments.index("Performance Comparison") :]
+    assert [number for number in range(6) if f"model{number}" in shown] == [0]
+    assert "Nothing moved noticeably in 5 models." in shown
 
 
 def backend_cases():

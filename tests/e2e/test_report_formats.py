@@ -200,7 +200,7 @@ def test_a_finding_of_500_models_is_said_once(comment, saved):
     saved["models"] = [saved["models"][0] | {"name": f"m{i}"} for i in range(500)]
     architecture = both_comments(comment(saved).stdout)[0]
     assert architecture.count("callers must feed") == 1
-    assert "in all 500 models" in architecture
+    assert "and 496 more give other results" in architecture
 
 
 @pytest.mark.parametrize(
@@ -276,6 +276,8 @@ const counts = [visible()];
 for (const step of [
   () => document.querySelector("[value=moderate]").click(),
   () => document.querySelector("[value=moderate]").click(),
+  () => document.querySelector("[value=different]").click(),
+  () => document.querySelector("[value=different]").click(),
   () => {
     search.value = "GELU layer.3";
     search.dispatchEvent(new Event("input", {bubbles: true}));
@@ -296,6 +298,7 @@ def test_the_page_filters_in_a_browser(archdiff, tmp_path):
     command = ["chromium", *(f"--{flag}" for flag in flags), page.as_uri()]
     dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     counts = [int(n) for n in re.search("<title>(.*?)</title>", dom)[1].split(",")]
-    everything, minor, again, searched = counts
+    everything, minor, again, harmless, _, searched = counts
+    assert harmless == 0
     assert everything == again > minor == 1 + 6
     assert 0 < searched < 4

@@ -296,6 +296,16 @@ def test_an_op_that_the_runtime_lacks_is_broken_only_if_that_runtime_was_named(j
     assert judge(RELU, MAX, "--runtime", library).verdict == "same"
 
 
+@pytest.mark.parametrize(
+    ("call", "verdict"),
+    [("Gelu(x, x)", "unknown"), ("Gelu<next_year = 1>(x)", "unknown"), ("BiasGelu(x)", "broken")],
+)
+def test_a_newer_form_of_the_runtimes_own_op_is_no_breakage(judge, call, verdict):
+    judged = judge(RELU, unary(f"y = com.microsoft.{call}"))
+    assert judged.verdict == verdict
+    assert "tensor(float)" not in judged.reason
+
+
 def test_a_runtime_that_is_no_file_is_refused(archdiff, tmp_path):
     done = archdiff("diff", *save(tmp_path, RELU, MAX), "--runtime", "nowhere.so", status=2)
     assert "nowhere.so: --runtime names no file" in done.stderr

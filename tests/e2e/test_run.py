@@ -60,14 +60,17 @@ def test_prints_both_comments_and_saves_every_format(repo, tmp_path):
     assert "head: exporting" in done.stderr
 
 
-def test_demo_finds_its_changes(environment):
+def test_the_demo_writes_the_comment_that_the_readme_shows(environment):
     done = subprocess.run(
-        [ROOT / "scripts/demo", "--format=json"],
+        [ROOT / "scripts/demo", "--format=markdown"],
         env=environment | {"ARCHDIFF": str(BINARY), "GITHUB_SHA": "1" * 40},
         capture_output=True,
         check=True,
     )
-    assert outcomes(json.loads(done.stdout)) == {"speech": ("compared", "major"), "vad": SAME}
+    comment = done.stdout.decode().partition("<details><summary>Pictures")[0]
+    assert "changed in `model.py:19`" in comment
+    readme = (ROOT / "README.md").read_text().replace("\n> ", "\n").replace("\n>\n", "\n\n")
+    assert comment.partition("\n\n")[2].partition("| Model |")[0].strip() in readme
 
 
 def test_export_flag_needs_no_configuration_and_replaces_one(repo):

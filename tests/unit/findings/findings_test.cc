@@ -11,6 +11,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
+using testing::StartsWith;
 using Lines = std::vector<std::string>;
 
 std::vector<report::Finding> findings_of(std::string_view base, std::string_view head) {
@@ -149,6 +150,78 @@ TEST(Findings, SuspectTheSeedOnlyOfUnrelatedValues) {
   EXPECT_THAT(lines_of(net("float[8] w = {1,2,3,4,5,6,7,8}"),
                        net("float[8] w = {1.1,2.1,3.1,4.1,5.1,6.1,7.1,8.1}")),
               ElementsAre("Weight w: 8 of 8 values changed, by at most 0.1"));
+}
+
+TEST(Findings, NameAnOperandByItsRoleAndGiveItsShapes) {
+  const std::string text = R"((float[b,2,t,4] q, bool[t,t] m) => (float[b,2,t,4] y)
+      <int64[1] zero = {0}> { k = Not(m) y = Attention(q, q, q, k) })";
+  EXPECT_THAT(lines_of(text, replaced(text, "k = Not(m)", "n = Not(m) k = Unsqueeze(n, zero)")),
+              ElementsAre("Unsqueeze added on Attention's attn_mask: [t, t] → [1, t, t]"));
+}
+
+TEST(Findings, APieceOfAShapeGoesByTheOperandThatItIsPartOf) {
+  const std::string text = R"((float[b,32] x) => (float[b,?,?] y) <int64[2] rest = {4,-1}>
+      { n = Shape<end = 1>(x) s = Concat<axis = 0>(n, rest) r = Reshape(x, s) y = Relu(r) })";
+  EXPECT_THAT(lines_of(text, replaced(text, "{4,", "{8,")),
+              ElementsAre("Part of Reshape's shape: [4, -1] → [8, -1], so its result goes "
+                          "[b, 4, 8] → [b, 8, 4]"));
+}
+
+TEST(Findings, AModuleThatWentIsNamedThoughItsPartsAreNumbered) {
+  const std::string rest =
+      R"((float x) => (float y) {
+      p = Exp(x) q = Log(p) r = Erf(q) s = Elu(r) t = Relu(s) b = Neg(t) )";
+  EXPECT_THAT(lines_of(rest + R"(
+      ["/projector/linear_1/A"] c = Sin(b) ["/projector/linear_1/B"] d = Cos(c)
+      ["/projector/linear_1/C"] e = Tan(d) ["/projector/linear_2/A"] f = Sin(e)
+      ["/projector/linear_2/B"] g = Cos(f) ["/projector/linear_2/C"] h = Tan(g) y = Abs(h) })",
+                       rest + "y = Abs(b) }"),
+              ElementsAre("Module projector removed: 6 nodes (2 Cos, 2 Sin, 2 Tan) in projector"));
+}
+
+TEST(Findings, AFusionIsWonOrLost) {
+  constexpr auto fused = "(float x) => (float y) { y = LayerNormalization(x, x) }";
+  constexpr auto apart = R"((float x) => (float y)
+      { m = ReduceMean(x) c = Sub(x, m) v = ReduceL2(c) n = Div(c, v) y = Mul(n, x) })";
+  EXPECT_THAT(lines_of(apart, fused), ElementsAre(StartsWith("Fusion won: 5 nodes")));
+  EXPECT_THAT(lines_of(fused, apart),
+              ElementsAre(StartsWith("Fusion lost: LayerNormalization → 5 nodes")));
+}
+
+TEST(Findings, ThreeProjectionsBecomeOne) {
+  const std::string apart =
+      fmt::format(R"((float[1,2] x) => (float y) <{}, {}, {}> {{
+      ["/attn/q/M"] q = MatMul(x, wq) ["/attn/k/M"] k = MatMul(x, wk) ["/attn/v/M"] v = MatMul(x, wv)
+      y = custom.Mix(q, k, v) }})",
+                  text_weight("wq", 1), text_weight("wk", 2), text_weight("wv", 3));
+  const std::string fused = fmt::format(R"((float[1,2] x) => (float y) <{}> {{
+      ["/attn/qkv/M"] all = MatMul(x, w) ["/attn/S"] q, k, v = Split<axis = 1, num_outputs = 3>(all)
+      y = custom.Mix(q, k, v) }})",
+                                        text_weight("w", 4, "2,12", 24));
+  EXPECT_THAT(lines_of(apart, fused), ElementsAre("q, k and v fused into one weight in attn"));
+  EXPECT_THAT(lines_of(fused, apart), ElementsAre("One weight split into q, k and v in attn"));
+}
+
+TEST(Findings, AWidthIsOneFindingWithAllThatFollowsFromIt) {
+  const auto net = [](int width) {
+    return fmt::format(R"((float[1,3] x) => (float y)
+        <float[3,{0}] a, float[{0},{1}] b, float[{1},{0}] c, int64[2] s = {{-1,{0}}}>
+        {{ h = MatMul(x, a) i = MatMul(h, b) j = MatMul(i, c) y = Reshape(j, s) }})",
+                       width, 4 * width);
+  };
+  EXPECT_THAT(lines_of(net(8), net(12)),
+              ElementsAre("Resized: width 8 → 12, and with it 32 → 48 (3 weights, 1 constant)"));
+}
+
+TEST(Findings, ARewriteThatStartsFromAnotherModuleSaysSo) {
+  const std::string text = fmt::format(R"((float[1,2] x) => (float y) <{}, {}> {{
+      ["/mlp/gate/M"] g = MatMul(x, wg) ["/mlp/up/M"] u = MatMul(x, wu)
+      a = Relu(g) y = custom.Mix(a, g, u) }})",
+                                       text_weight("wg", 1), text_weight("wu", 2));
+  EXPECT_THAT(lines_of(text, replaced(text, "Relu(g)", "Relu(u)")),
+              ElementsAre(HasSubstr("reads up instead of gate")));
+  EXPECT_THAT(lines_of(text, replaced(text, "a = Relu(g)", "e = Exp(u) a = Neg(e)")),
+              ElementsAre(HasSubstr("starting from up instead of gate")));
 }
 
 TEST(Findings, ANewPortOfAFunctionIsAdded) {

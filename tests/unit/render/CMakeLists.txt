@@ -1,0 +1,1 @@
+archdiff_test(render archdiff_render)

@@ -1,0 +1,1 @@
+archdiff_test(sources archdiff_sources)
