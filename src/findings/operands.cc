@@ -72,8 +72,13 @@ Phrase shapes_phrase(Sides<graph::ValueId> values, const Context& context) {
 Phrase result_phrase(graph::NodeId node, const Context& context) {
   const graph::ValueId result = context[Side::Head].nodes[node].output(0);
   if (result == kNone) return {};
-  const Phrase shapes = shapes_phrase({context.matching.values.head[result], result}, context);
-  return shapes.empty() ? shapes : Phrase().words(", so its result goes ").append(shapes);
+  const graph::ValueId before = context.matching.values.head[result];
+  if (shapes_phrase({before, result}, context).empty()) return {};
+  return Phrase()
+      .words(", so its result is ")
+      .code(context.shapes.text(Side::Head, result))
+      .words(" instead of ")
+      .code(context.shapes.text(Side::Base, before));
 }
 
 }  // namespace archdiff::findings

@@ -17,7 +17,7 @@ Phrase operand_phrase(const graph::Model& model, graph::Use use);
 /// "`[batch, seq]` → `[batch, 1, seq]`". Empty unless both are known, and differ.
 Phrase shapes_phrase(Sides<graph::ValueId> values, const Context& context);
 
-/// ", so its result goes `[batch, 4, 8]` → `[batch, 8, 4]`", if that node of head has a new shape.
+/// ", so its result is `[n, 8, 4]` instead of `[n, 4, 8]`", if that node of head has a new shape.
 Phrase result_phrase(graph::NodeId node, const Context& context);
 
 }  // namespace archdiff::findings

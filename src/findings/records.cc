@@ -19,6 +19,7 @@ Scope scope_of(report::Ancestors ancestors, const diff::Change& change) {
     if (scope.owner == nullptr) scope.owner = node;
     if (!node->module.empty()) scope.module = node->module;
   }
+  if (ancestors.back()->function) scope.function = &*ancestors.back()->function;
   return scope;
 }
 

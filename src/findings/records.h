@@ -36,9 +36,10 @@ struct Context {
 
 /// The graph that a record lies in.
 struct Scope {
-  Phrase path;                           // empty for the main graph
-  const diff::NodeRef* owner = nullptr;  // the outermost node that holds it
-  std::string_view module;               // of the innermost such node that has one
+  Phrase path;                                  // empty for the main graph
+  const diff::NodeRef* owner = nullptr;         // the outermost node that holds it
+  std::string_view module;                      // of the innermost such node that has one
+  const diff::FunctionRef* function = nullptr;  // whose body it is
 };
 
 struct Record {

@@ -46,7 +46,7 @@ Phrase fusion_phrase(const Sides<NodeRefs>& nodes, const Context& context) {
     const std::int64_t experts =
         won.size() == 1 ? count_experts(context[Side::Head], won.front()->id) : 0;
     Phrase phrase =
-        Phrase().words(experts > 1 ? counted(experts, "expert") + " fused: " : "Fusion won: ");
+        Phrase().words(experts > 1 ? counted(experts, "expert") + " fused: " : "Fused: ");
     return phrase.append(nodes_phrase(nodes.base, context[Side::Base]))
         .words(" → ")
         .append(fused_phrase(won, nodes.head));

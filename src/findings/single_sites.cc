@@ -90,12 +90,25 @@ void word_sharing(Site& site, const diff::TensorRef& tensor, const diff::Detail&
   }
 }
 
+bool is_unread_parameter(const Record& record, const graph::Model& model, Side side) {
+  const diff::FunctionRef* ref = record.scope->function;
+  if (ref == nullptr || !record->port->is_input) return false;
+  const auto function = std::ranges::find(
+      model.functions, graph::Op{ref->domain, ref->name, ref->overload}, &graph::Function::id);
+  if (function == model.functions.end()) return false;
+  const graph::Graph& body = model.graphs[function->body];
+  const graph::ValueId value = body.inputs[record->port->position[side]].value;
+  return model.uses_of(value).empty() &&
+         !std::ranges::contains(body.outputs, value, &graph::Port::value);
+}
+
 /// Of a subgraph or a function.
-void word_inner_port(Site& site, const Record& record, Side side) {
+void word_inner_port(Site& site, const Record& record, Side side, const Context& context) {
   const graph::Type& type = *record.detail(Field::Type)->get<graph::Type>(side);
   site.summary.words(record->port->is_input ? "input " : "output ").code(record->port->name);
   if (type != graph::Type()) site.summary.words(" ").code(to_string(type));
   site.summary.words(side == Side::Head ? " added" : " removed");
+  if (is_unread_parameter(record, context[side], side)) site.summary.words(", which nothing reads");
 }
 
 void word_tensor(Site& site, const Record& record, const Context& context) {
@@ -178,7 +191,7 @@ std::vector<Site> single_sites(const Records& records, const Context& context) {
       add_other_readers(sites, record, context);
     } else if (const diff::Detail* type = record.detail(Field::Type);
                record->port && type != nullptr && type->only_side()) {
-      word_inner_port(site, record, *type->only_side());
+      word_inner_port(site, record, *type->only_side(), context);
     } else if (record->function) {
       word_function(site, record);
     } else if (site.node != nullptr &&

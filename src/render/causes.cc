@@ -100,6 +100,27 @@ Line cause_line(const Cause& cause, std::size_t parts_in_lead) {
   return line;
 }
 
+/// A scale that one line of code moves is a Div that went and a Mul that came. Neither is harmless
+/// without the other, so neighbours from one line are said together.
+std::vector<Line> lines_by_edit(const std::vector<Cause>& causes, std::size_t parts_in_lead) {
+  constexpr std::size_t kMostJoined = 3;
+  std::vector<Line> lines;
+  std::size_t joined = 0;
+  for (const Cause& cause : causes) {
+    Line line = cause_line(cause, parts_in_lead);
+    const std::optional<SourceLine> source = edited_line(*line.finding);
+    if (lines.empty() || !source || source != edited_line(*lines.back().finding) ||
+        ++joined == kMostJoined) {
+      lines.push_back(std::move(line));
+      joined = 0;
+      continue;
+    }
+    lines.back().mark = std::max(lines.back().mark, line.mark);
+    lines.back().text.words("; ").append(line.text);
+  }
+  return lines;
+}
+
 struct Group {
   Mark concern = Mark::Same;
   Parts parts;
@@ -153,7 +174,7 @@ Phrase claim_of(Mark concern, const Parts& parts) {
                         : also("Changes the results of ");
     case Mark::Unknown:
       return is_verdict ? subject_of(parts, "could not be checked", "could not be checked")
-                        : also("Not checked in ");
+                        : also("More changes in ").words(", whose own effect is unknown");
     case Mark::Close:
       return is_verdict ? subject_of(parts, "gives close results", "give close results")
                         : also("Only costs precision in ");
@@ -253,13 +274,13 @@ Entry harmless_entry(std::span<const Part> parts) {
   const bool are_rewrites = std::ranges::all_of(
       causes, [](const Cause& cause) { return cause.findings.front()->is_rewrite; });
   Entry entry{.lead = {Mark::Same}};
-  entry.lead.text.words(counted(causes.size(), are_rewrites ? "rewrite" : "change"))
-      .words(causes.size() == 1 ? " keeps the results" : " keep the results");
+  entry.causes = lines_by_edit(causes, parts.size());
+  entry.lead.text.words(counted(entry.causes.size(), are_rewrites ? "rewrite" : "change"))
+      .words(entry.causes.size() == 1 ? " keeps the results" : " keep the results");
   if (std::ranges::any_of(parts,
                           [&](const Part& part) { return part.model != parts.front().model; }))
     entry.lead.text.words(", in " + counted(count_models(all.parts), "model"));
 
-  for (const Cause& cause : causes) entry.causes.push_back(cause_line(cause, parts.size()));
   std::erase_if(all.parts, [](const Part* part) { return !has_verdict(*part, Mark::Same); });
   for (const Evidence& evidence : evidence_of(all.parts)) {
     if (evidence.text.empty()) continue;

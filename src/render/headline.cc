@@ -4,7 +4,6 @@
 #include <array>
 #include <map>
 #include <ranges>
-#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -116,6 +115,27 @@ std::string_view reservation_of(const Report& report, bool has_parts) {
   return {};
 }
 
+/// "size (+26%), node count (+8%)", with the worst of any model.
+std::string regressions_of(const Report& report) {
+  std::map<metrics::Metric, double> growths;
+  for (const Model& model : report.models) {
+    for (const metrics::MetricChange& change : model.metrics) {
+      if (change.verdict != metrics::Verdict::Regression) continue;
+      const auto base = static_cast<double>(change.base.value_or(0));
+      double& worst = growths[change.metric];
+      if (base > 0)
+        worst = std::max(worst, (static_cast<double>(change.head.value_or(0)) / base) - 1);
+    }
+  }
+  std::vector<std::string> items;
+  items.reserve(growths.size());
+  for (const auto& [metric, growth] : growths) {
+    items.emplace_back(kMetricWords.at(std::to_underlying(metric)));
+    if (growth >= 0.01) items.back() += fmt::format(" (+{:.0f}%)", 100 * growth);
+  }
+  return fmt::to_string(fmt::join(items, ", "));
+}
+
 void add_other_concerns(Headline& headline, const Report& report, std::span<const Part> parts) {
   const auto any_note = [&](bool of_a_mistake) {
     return std::ranges::any_of(report.models, [&](const Model& model) {
@@ -127,20 +147,14 @@ void add_other_concerns(Headline& headline, const Report& report, std::span<cons
     return part.sub_model != nullptr &&
            std::ranges::contains(part.sub_model->findings, Severity::Major, &Finding::severity);
   };
-  std::set<std::string_view> regressed;
-  for (const Model& model : report.models) {
-    for (const metrics::MetricChange& change : model.metrics) {
-      if (change.verdict == metrics::Verdict::Regression)
-        regressed.emplace(kMetricWords.at(std::to_underlying(change.metric)));
-    }
-  }
+
   if (any_note(true)) headline.say(Mark::Mistake, "The export may have a mistake.");
   if (std::ranges::any_of(parts, changes_interface))
     headline.say(Mark::Major, "Inputs or outputs changed.");
   if (report.incomplete || report.has_unread_change())
     headline.say(Mark::Unknown, "Not everything was compared.");
-  if (!regressed.empty())
-    headline.say(Mark::Warning, fmt::format("Regressed: {}.", fmt::join(regressed, ", ")));
+  if (const std::string regressed = regressions_of(report); !regressed.empty())
+    headline.say(Mark::Warning, fmt::format("Regressed: {}.", regressed));
   if (any_note(false)) headline.say(Mark::Note, "See the notes.");
 }
 

@@ -142,8 +142,9 @@ std::string text(const Line& line, const Linker& link) {
   for (const Pointer& pointer : pointers_of(line)) {
     const std::string label = text(Phrase().code(pointer.label()));
     const std::string address = link ? link(*pointer.source) : "";
-    out += fmt::format(" · {} {}", pointer.words,
-                       address.empty() ? label : fmt::format("[{}]({})", label, address));
+    out += fmt::format(" · {} {}{}", pointer.words,
+                       address.empty() ? label : fmt::format("[{}]({})", label, address),
+                       text(pointer.quote()));
   }
   return out;
 }

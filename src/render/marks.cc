@@ -13,7 +13,7 @@ const MarkStyle& style_of(Mark mark) {
       {"🟢", "close", "32"},
       {"🔵", "minor", "34"},
       {"🟡", "moderate", "33"},
-      {"🚀", "note", "35"},
+      {"📝", "note", "35"},
       {"⚠️", "warning", "33"},
       {"❔", "unknown", "33"},
       {"🔴", "major", "1;31"},

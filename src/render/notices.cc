@@ -114,7 +114,7 @@ void add_weightless(std::vector<Entry>& entries, std::span<const Part> parts) {
   if (weightless.empty()) return;
   Phrase text = subject_of(weightless, "comes without weights", "come without weights");
   if (weightless.size() > 1) {
-    text.words(": their values were not compared, only type and shape");
+    text.words(", whose values were not compared. The tables and constants that they do hold were");
   } else {
     std::string_view joint = " in ";  // each warning begins with its side
     for (const std::string& warning : weightless.front()->sub_model->weight_warnings)

@@ -66,6 +66,8 @@ Phrase evidence_phrase(const Results& results) {
       then(phrase).words(results.reason);
       if (!results.node.empty()) phrase.words(", first at ").code(results.node);
       if (results.weights == WeightsUsed::Seeded) phrase.words("; tested with seeded weights");
+      if (results.weights == WeightsUsed::Base && !results.node.empty())
+        phrase.words(", even with base's weights on both sides");
       break;
     case Verdict::Broken:
       const bool has_sizes = !results.sizes.empty() && !results.sizes.front().empty();

@@ -8,6 +8,10 @@ std::string Pointer::label() const {
   return fmt::format("{}:{}", source->path, source->line);
 }
 
+Phrase Pointer::quote() const {
+  return source->code.empty() ? Phrase() : Phrase().words(": ").code(source->code);
+}
+
 std::vector<Pointer> pointers_of(const Line& line) {
   std::vector<Pointer> pointers;
   if (line.finding == nullptr) return pointers;

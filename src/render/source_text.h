@@ -15,6 +15,8 @@ struct Pointer {
 
   /// "lm/attention.py:34".
   std::string label() const;
+  /// ": `x = x - y`", or empty.
+  Phrase quote() const;
 };
 
 /// The likeliest line behind a finding. If the pull request did not touch it, also one that it did.

@@ -90,7 +90,7 @@ class Terminal {
                         line_of(said.text));
     for (const Pointer& pointer : pointers_of(said))
       out_ += paint(kDim, fmt::format(" · {} ", pointer.words)) +
-              line_of(Phrase().code(pointer.label()));
+              line_of(Phrase().code(pointer.label()).append(pointer.quote()));
     out_ += '\n';
     const auto quote = [&](std::string_view text) {
       out_ += fmt::format("{:{}}  {} {}\n", "", kWordWidth, paint(kDim, "│"), printable(text));

@@ -100,6 +100,7 @@ void describe(JsonObject<SourceLine> auto& json, auto& source) {
   json.required("path", source.path);
   json.required("line", source.line);
   json.always("changed", source.changed);
+  json.if_set("code", source.code);
 }
 
 void describe(JsonObject<Finding> auto& json, auto& finding) {

@@ -69,6 +69,7 @@ struct SourceLine {
   std::string path;  // from the top of the repository; without one, a short relative path
   std::uint32_t line = 0;
   bool changed = false;  // the pull request touched it
+  std::string code;      // of a changed line
 
   auto operator<=>(const SourceLine&) const = default;
 };

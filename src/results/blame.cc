@@ -19,7 +19,7 @@ using runtime::Values;
 Outcome small_errors() {
   return {Verdict::Unknown,
           "the outputs differ, but no single change makes them: small errors add up",
-          "Run --measure with real tensors under measure.inputs."};
+          "Run --measure with real tensors under measure.inputs in .archdiff.yml."};
 }
 
 class CauseFinder {

@@ -95,7 +95,9 @@ class Judge {
             unrun.size() < kEnough)
           unrun.push_back(std::move(sample));
       } catch (const runtime::NoInput& error) {
-        if (!obstacle) obstacle = {Verdict::Unknown, error.what(), "Give it under measure.inputs."};
+        if (!obstacle)
+          obstacle = {Verdict::Unknown, error.what(),
+                      "Give it under measure.inputs in .archdiff.yml."};
       }
     }
     if (compared) {
@@ -114,9 +116,9 @@ class Judge {
   void judge_in_parts(const std::vector<Sample>& samples, const std::optional<Outcome>& obstacle) {
     for (const Sample& sample : samples) add_faults(sample);
     if (samples.empty() || !samples.front().misfit.empty()) {
-      tally_.add_for_all(obstacle.value_or(
-          Outcome{Verdict::Unknown, "no input suits both sides",
-                  "Export both sides with the same input shapes, or give sizes under dims."}));
+      tally_.add_for_all(obstacle.value_or(Outcome{Verdict::Unknown, "no input suits both sides",
+                                                   "Export both sides with the same input shapes, "
+                                                   "or give sizes under dims in .archdiff.yml."}));
       return;
     }
     // Windows can clear a model only where it has no more to go wrong than its edits.

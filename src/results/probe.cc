@@ -159,7 +159,7 @@ class Prober {
                              [&](ValuePair exit) { return says_something(base.at(exit.base)); }))
       return {State::Unfit,
               {{{Verdict::Unknown, "base computes nothing but NaN on made-up values",
-                 "Give tensors under measure.inputs."},
+                 "Give tensors under measure.inputs in .archdiff.yml."},
                 edited()}}};
 
     Tolerance tolerance{.relative = 2e-5,

@@ -100,7 +100,8 @@ class SiteJudge {
           Verdict::Unknown,
           "the outputs agree, but a change computes other values than before on made-up "
           "activations",
-          "Check that such values cannot come there, and try real tensors under measure.inputs.",
+          "Check that such values cannot come there, and try real tensors under measure.inputs in "
+          ".archdiff.yml.",
           cause.outcome.node};
     } else if (cause.outcome.verdict > Verdict::Unknown && is_doubtful) {
       cause.outcome = undecided_;

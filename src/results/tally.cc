@@ -70,7 +70,7 @@ Outcome unknown_for(const Failure& failure) {
               "Name an ONNX Runtime library with --runtime, in a job that may run models."};
     case Unsupported:
       return {Verdict::Unknown, fmt::format("ONNX Runtime cannot run {}: {}", side, failure.what()),
-              "Name the ONNX Runtime library that you deploy with --runtime."};
+              "Give --runtime the ONNX Runtime library that you deploy."};
     case NoValues:
       return {Verdict::Unknown, fmt::format("{} cannot be run: {}", side, failure.what()),
               "Export it with the values of its tensors."};
@@ -81,8 +81,9 @@ Outcome unknown_for(const Failure& failure) {
       return {
           Verdict::Unknown,
           fmt::format("{} does not {}: {}", side, failure.at_load ? "load" : "run", failure.what()),
-          failure.at_load ? "Check the export, or name another ONNX Runtime with --runtime."
-                          : "Give sizes under dims, or tensors under measure.inputs."};
+          failure.at_load
+              ? "Check the export, or name another ONNX Runtime with --runtime."
+              : "Give sizes under dims, or tensors under measure.inputs in .archdiff.yml."};
   }
 }
 

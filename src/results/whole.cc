@@ -71,7 +71,7 @@ bool WholeJudge::judge(const runtime::Sample& sample) {
       })) {
     if (!obstacle_)
       obstacle_ = {Verdict::Unknown, "base computes nothing but NaN on generated inputs",
-                   "Give tensors under measure.inputs."};
+                   "Give tensors under measure.inputs in .archdiff.yml."};
     return false;
   }
   has_compared_ = true;
@@ -138,7 +138,7 @@ void WholeJudge::compare(const runtime::Sample& sample, Sides<runtime::Values> v
     context_.tally.add_for_all(
         {Verdict::Unknown,
          "generated inputs lie outside the range that the quantization was calibrated for",
-         "Give real tensors under measure.inputs."});
+         "Give real tensors under measure.inputs in .archdiff.yml."});
     return;
   }
   for (const Cause& cause :

@@ -128,6 +128,10 @@ Lines Code::changes_in_statement(const SourceLine& start) {
   return changes_in(start.path, file(start.path).statement(start.line));
 }
 
+Lines Code::changes_just_above(const SourceLine& line) {
+  return changes_in(line.path, {line.line - 1, 1});
+}
+
 const Code::Index& Code::index(bool only_changed) {
   const auto [entry, is_new] = indexes_.try_emplace(only_changed);
   if (!is_new) return entry->second;

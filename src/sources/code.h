@@ -24,6 +24,8 @@ class Code {
   std::optional<SourceLine> line_of(const graph::Frame& frame);
   /// The changed lines of the statement that begins at `start`.
   Lines changes_in_statement(const SourceLine& start);
+  /// The line before, if it changed.
+  Lines changes_just_above(const SourceLine& line);
   /// The changed lines that define what a statement uses: its `self.conv = …`, or the body of a
   /// function that it calls. Traces keep neither.
   Lines changes_behind(const SourceLine& start);

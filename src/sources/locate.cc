@@ -22,6 +22,7 @@ using report::Finding;
 constexpr std::size_t kMostSources = 4;
 constexpr std::size_t kMostOfATie = 2;
 constexpr std::size_t kMostFrames = 32;
+constexpr std::size_t kMostCodeBytes = 120;
 
 /// What ties a line to a node, the strongest first.
 enum class Tie : std::uint8_t {
@@ -65,7 +66,9 @@ Leads follow_trace(const graph::Origin& origin, Code& code) {
                            : add(leads, Tie::IsNearby, behind);
       break;
     }
-    // A convolution with a normalization folded in has the trace of that.
+    // A convolution has its own trace when a padding was folded in, and a normalization's when that
+    // was.
+    if (leads.size() == 1) add(leads, Tie::IsNearby, code.changes_just_above(*line));
     if (leads.size() == 1) add(leads, Tie::IsNearby, code.changes_in_constructor(*line));
   }
   return leads;
@@ -146,7 +149,11 @@ class Locator {
                        }));
       }
     }
-    return ballot.winners();
+    Lines lines = ballot.winners();
+    for (SourceLine& line : lines) {
+      if (line.changed) line.code = shorten(code(line.side).text_of(line), kMostCodeBytes);
+    }
+    return lines;
   }
 
  private:

@@ -149,6 +149,8 @@ def with_strings(value, text, key=""):
 @pytest.mark.parametrize("text", HOSTILE)
 def test_every_string_of_a_saved_report_stays_text(comment, saved, text):
     saved |= {"warnings": [""], "accepted_by": "", "gates_hit": ["major"], "ignored": [""]}
+    source = {"side": "head", "path": "", "line": 1, "changed": True, "code": ""}
+    saved["models"][0]["sub_models"][0]["findings"][0]["sources"] = [source]
     saved["models"][0]["failures"] = [{"side": "base", "message": "", "log": ""}]
     assert_inert(comment(with_strings(saved, text), status=None).stdout)
 

@@ -188,7 +188,8 @@ def posted_to_gitlab(archdiff, repo, tidy_up, tmp_path):
 
 
 def test_gitlab_gets_a_link_from_a_saved_report(posted_to_gitlab):
-    assert posted_to_gitlab().endswith("[`model.py:19`](/acme/models/-/blob/HEAD/model.py#L19)")
+    link = "[`model.py:19`](/acme/models/-/blob/HEAD/model.py#L19)"
+    assert posted_to_gitlab().endswith(f"changed in {link}: `weights = scores.softmax(dim=1)`")
 
 
 @pytest.mark.parametrize("path", ["../../../other/project", "/etc/passwd", "a//b.py"])

@@ -96,8 +96,8 @@ std::string quoted(const auto& lines) {
 void add_line(ItemList& list, const Line& line, bool may_open_drawing) {
   std::string words = text(line.text);
   for (const Pointer& pointer : pointers_of(line)) {
-    words += fmt::format(" <small class=\"source\">{} <code>{}</code></small>", pointer.words,
-                         escape(pointer.label()));
+    words += fmt::format(" <small class=\"source\">{} <code>{}</code>{}</small>", pointer.words,
+                         escape(pointer.label()), text(pointer.quote()));
   }
   std::string content = fmt::format("<span>{}</span>", words);
   if (!line.diff.empty()) content += quoted(line.diff);

@@ -163,8 +163,8 @@ TEST(Findings, APieceOfAShapeGoesByTheOperandThatItIsPartOf) {
   const std::string text = R"((float[b,32] x) => (float[b,?,?] y) <int64[2] rest = {4,-1}>
       { n = Shape<end = 1>(x) s = Concat<axis = 0>(n, rest) r = Reshape(x, s) y = Relu(r) })";
   EXPECT_THAT(lines_of(text, replaced(text, "{4,", "{8,")),
-              ElementsAre("Part of Reshape's shape: [4, -1] → [8, -1], so its result goes "
-                          "[b, 4, 8] → [b, 8, 4]"));
+              ElementsAre("Part of Reshape's shape: [4, -1] → [8, -1], so its result is "
+                          "[b, 8, 4] instead of [b, 4, 8]"));
 }
 
 TEST(Findings, AModuleThatWentIsNamedThoughItsPartsAreNumbered) {
@@ -183,7 +183,7 @@ TEST(Findings, AFusionIsWonOrLost) {
   constexpr auto fused = "(float x) => (float y) { y = LayerNormalization(x, x) }";
   constexpr auto apart = R"((float x) => (float y)
       { m = ReduceMean(x) c = Sub(x, m) v = ReduceL2(c) n = Div(c, v) y = Mul(n, x) })";
-  EXPECT_THAT(lines_of(apart, fused), ElementsAre(StartsWith("Fusion won: 5 nodes")));
+  EXPECT_THAT(lines_of(apart, fused), ElementsAre(StartsWith("Fused: 5 nodes")));
   EXPECT_THAT(lines_of(fused, apart),
               ElementsAre(StartsWith("Fusion lost: LayerNormalization → 5 nodes")));
 }
@@ -228,7 +228,7 @@ TEST(Findings, ANewPortOfAFunctionIsAdded) {
   const std::string text =
       "(float x) => (float y) { y = local.F(x) }" + text_function("F (x) => (y) { y = Neg(x) }");
   EXPECT_THAT(lines_of(text, replaced(text, "F (x)", "F (x, bias)")),
-              ElementsAre("function local::F (1 call) › input bias added"));
+              ElementsAre("function local::F (1 call) › input bias added, which nothing reads"));
 }
 
 }  // namespace

@@ -46,12 +46,13 @@ TEST(Outline, OneLineOfCodeIsOneEntryAndEvidenceIsGivenOnce) {
 
 TEST(Outline, HarmlessChangesComeInTheOrderOfTheirLines) {
   const Report report{
-      .models = {model("a", {finding("somewhere", Verdict::Same), finding("late", Verdict::Same, 9),
-                             finding("early", Verdict::Same, 2)})}};
+      .models = {
+          model("a", {finding("somewhere", Verdict::Same), finding("late", Verdict::Same, 9),
+                      finding("early", Verdict::Same, 2), finding("too", Verdict::Same, 2)})}};
   const Outline outline = outline_of(report);
   EXPECT_TRUE(outline.entries.empty());
   EXPECT_THAT(lines_of({outline.harmless}),
-              ElementsAre("3 changes keep the results", "  early", "  late", "  somewhere"));
+              ElementsAre("3 changes keep the results", "  early; too", "  late", "  somewhere"));
 }
 
 TEST(Outline, TheHeadlineCountsTheWorstFirst) {

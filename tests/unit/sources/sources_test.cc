@@ -97,6 +97,11 @@ TEST_F(Locate, TheLineThatBuildsAModuleComesBeforeItsUse) {
   EXPECT_THAT(located({trace_to(11)}), ElementsAre("lm/block.py:11", "lm/block.py:8*"));
 }
 
+TEST_F(Locate, AChangeJustAboveIsOffered) {
+  change(11);
+  EXPECT_THAT(located({trace_to(12)}), ElementsAre("lm/block.py:12", "lm/block.py:11*"));
+}
+
 TEST_F(Locate, AClassStandsInForATrace) {
   const graph::Origin origin{.class_hierarchy = "['lm.block.Block', 'aten.add.Tensor']"};
   EXPECT_THAT(located(origin), ElementsAre("lm/block.py:4"));
