@@ -73,7 +73,14 @@ Phrase result_phrase(graph::NodeId node, const Context& context) {
   const graph::ValueId result = context[Side::Head].nodes[node].output(0);
   if (result == kNone) return {};
   const graph::ValueId before = context.matching.values.head[result];
-  if (shapes_phrase({before, result}, context).empty()) return {};
+  // A node whose input has a new shape only hands that on.
+  const graph::NodeId partner = context.matching.nodes.head[node];
+  if (partner == kNone || shapes_phrase({before, result}, context).empty() ||
+      !shapes_phrase(
+           {context[Side::Base].nodes[partner].input(0), context[Side::Head].nodes[node].input(0)},
+           context)
+           .empty())
+    return {};
   return Phrase()
       .words(", so its result is ")
       .code(context.shapes.text(Side::Head, result))

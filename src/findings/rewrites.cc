@@ -183,7 +183,14 @@ void word_one_sided(Site& site, const Rewrite& rewrite, const Records& region, C
   Sides<ValueId> read;
   read[side] = context[side].nodes[use->node].input(use->slot);
   read[opposite(side)] = context[opposite(side)].nodes[partner].input(use->slot);
-  if (const Phrase shapes = shapes_phrase(read, context); !shapes.empty())
+  // The shape is their doing only if they start from the one that the other side has.
+  const auto starts_there = [&](const diff::NodeRef* node) {
+    Sides<ValueId> start = read;
+    start[side] = context[side].nodes[node->id].input(0);
+    return shapes_phrase(start, context).empty();
+  };
+  if (const Phrase shapes = shapes_phrase(read, context);
+      !shapes.empty() && std::ranges::any_of(nodes, starts_there))
     offer_ending(site, Phrase().words(": ").append(shapes));
 }
 

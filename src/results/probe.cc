@@ -91,8 +91,9 @@ class Prober {
     });
     std::set<double> scales =
         is_narrow || loss() > 0 ? std::set{0x1p-7, 4.0} : std::set{0x1p-16, 0x1p-8, 16.0};
+    const NodeLists changed = edited(Edit::Changed);
     for (const Side side : kSides) {
-      for (const NodeId node : edited(Edit::Changed)[side]) {
+      for (const NodeId node : changed[side]) {
         if (!context_.pair[side].traits_of(node).has(Trait::Clamps) || loss() > 0) continue;
         std::vector<double> bounds;
         for (const ValueId input : context_.pair[side].nodes[node].inputs) {

@@ -214,37 +214,39 @@ std::optional<SourceLine> traced_line(const Clue& clue) {
   constexpr std::size_t kMaxPathBytes = 200;
   for (const graph::Frame& frame : clue.origin->frames()) {
     const std::string path = short_path(frame.file, *clue.origin);
-    if (path.ends_with(".py") && !path.starts_with("torch/"))
+    if (path.ends_with(".py") && !path.starts_with("torch/") && !frame.file.starts_with("torch/"))
       return SourceLine{clue.side, shorten(path, kMaxPathBytes), frame.line};
   }
   return std::nullopt;
 }
 
-auto findings_of(auto& report) {
-  return report.models | std::views::transform(&report::Model::sub_models) | std::views::join |
-         std::views::transform(&report::SubModel::findings) | std::views::join;
+void for_each_finding(auto& report, auto visit) {
+  for (auto& model : report.models) {
+    for (auto& sub_model : model.sub_models) std::ranges::for_each(sub_model.findings, visit);
+  }
 }
 
 }  // namespace
 
 bool has_clues(const report::Report& report) {
-  return std::ranges::any_of(findings_of(report),
-                             [](const Finding& finding) { return !finding.clues.empty(); });
+  bool found = false;
+  for_each_finding(report, [&](const Finding& finding) { found |= !finding.clues.empty(); });
+  return found;
 }
 
 void locate(report::Report& report, const Tree& tree) {
   Locator locator(tree);
-  for (Finding& finding : findings_of(report)) finding.sources = locator.lines_for(finding);
+  for_each_finding(report, [&](Finding& finding) { finding.sources = locator.lines_for(finding); });
 }
 
 void locate_by_traces(report::Report& report) {
-  for (Finding& finding : findings_of(report)) {
+  for_each_finding(report, [](Finding& finding) {
     Ballot ballot;
     for (const Clue& clue : finding.clues) {
       if (const auto line = traced_line(clue)) ballot.add({Tie::Uses, *line}, clue);
     }
     finding.sources = ballot.winners();
-  }
+  });
 }
 
 }  // namespace archdiff::sources

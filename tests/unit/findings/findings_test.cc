@@ -167,6 +167,16 @@ TEST(Findings, APieceOfAShapeGoesByTheOperandThatItIsPartOf) {
                           "[b, 8, 4] instead of [b, 4, 8]"));
 }
 
+TEST(Findings, ANodeIsNotBlamedForAShapeThatItOnlyHandsOn) {
+  constexpr std::string_view text = R"((float[2,3] x) => (float[?,?] y)
+      {{ a = Flatten<axis = {}>(x) b = Exp(a) c = LeakyRelu<alpha = {}>(b) d = Neg(c) {} }})";
+  EXPECT_THAT(lines_of(fmt::format(text, 1, 0.5, "y = Abs(d)"),
+                       fmt::format(text, 0, 0.25, "e = Sin(d) y = Abs(e)")),
+              testing::UnorderedElementsAre(
+                  "Flatten: axis 1 → 0, so its result is [1, 6] instead of [2, 3]",
+                  "LeakyRelu: alpha 0.5 → 0.25", "Sin added after Neg and before Abs"));
+}
+
 TEST(Findings, AModuleThatWentIsNamedThoughItsPartsAreNumbered) {
   const std::string rest =
       R"((float x) => (float y) {
