@@ -114,13 +114,12 @@ class Finder {
           const auto record = at_[side].find(use.node);
           if (record == at_[side].end() || !seen.insert(use.node).second) continue;
           const bool is_rewired = records_[record->second]->kind == diff::Kind::ChangedConnectivity;
-          if (node == product && is_bias(model, use.node)) {
+          const bool only_moves_data = !is_rewired && !records_[record->second]->tensor &&
+                                       model.traits_of(use.node).has(graph::Trait::Plumbing);
+          if ((node == product && is_bias(model, use.node)) || only_moves_data) {
             open.push_back(use.node);
           } else if (is_rewired) {
             take_at(use.node);
-          } else if (model.traits_of(use.node).has(graph::Trait::Plumbing) &&
-                     !records_[record->second]->tensor) {
-            open.push_back(use.node);
           }
         }
       }

@@ -58,8 +58,8 @@ std::set<std::string> scheme_changes(const Records& parameters, const Context& c
     }
   }
   for (const auto& [type, count] : asymmetric) {
-    const auto word = [&](Side side) { return count[side] == 0 ? "symmetric" : "asymmetric"; };
-    if (all[type] > 1) add(word(Side::Base), word(Side::Head));
+    const auto word = [](auto number) { return number == 0 ? "symmetric" : "asymmetric"; };
+    if (all[type] > 1) add(word(count.base), word(count.head));
   }
   return changes;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <set>
 
 #include "findings/regions.h"
@@ -19,9 +20,11 @@ using graph::NodeId;
 using graph::Trait;
 using graph::ValueId;
 
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
 struct Range {
-  double low = -INFINITY;
-  double high = INFINITY;
+  double low = -kInfinity;
+  double high = kInfinity;
 };
 
 std::optional<double> number_at(const Model& model, ValueId value) {
@@ -54,7 +57,7 @@ std::optional<Range> range_of_activation(const Model& model, NodeId id) {
     if (attribute != nullptr && !attribute->floats().empty()) return attribute->floats().front();
     return node.input(slot) == kNone ? none : number_at(model, node.input(slot)).value_or(NAN);
   };
-  return Range{bound("min", 1, -INFINITY), bound("max", 2, INFINITY)};
+  return Range{bound("min", 1, -kInfinity), bound("max", 2, kInfinity)};
 }
 
 class Region {

@@ -174,6 +174,7 @@ Phrase summary_of(const std::vector<Resize>& resizes, const Records& records) {
     others.erase(width);
   }
   std::vector<Phrase> rest;
+  rest.reserve(others.size());
   for (const Step& step : others) rest.push_back(Phrase().words(text(step)));
   Phrase summary = Phrase().words(fmt::format("Resized: {}", fmt::join(named, ", ")));
   summary.words(named.empty() || rest.empty() ? "" : ", and with it ")

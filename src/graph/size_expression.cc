@@ -34,7 +34,8 @@ std::string text_of(const Polynomial& polynomial) {
 }
 
 void add_term(Polynomial& sum, const std::vector<std::string>& factors, std::uint64_t coefficient) {
-  if ((sum[factors] += coefficient) == 0) sum.erase(factors);
+  sum[factors] += coefficient;
+  if (sum[factors] == 0) sum.erase(factors);
 }
 
 Polynomial product(const Polynomial& left, const Polynomial& right) {

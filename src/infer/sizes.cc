@@ -65,8 +65,8 @@ std::vector<Axis> open_axes(const graph::Model& model) {
 
 class Chooser {
  public:
-  Chooser(const graph::Model& model, const graph::DimSettings& given, const DimValues& settled)
-      : model_(model), given_(given), settled_(settled), axes_(open_axes(model)) {}
+  Chooser(const graph::Model& model, const graph::DimSettings& given, DimValues settled)
+      : model_(model), given_(given), settled_(std::move(settled)), axes_(open_axes(model)) {}
 
   DimValues first_guess(const SizePlan& plan) {
     DimValues dims = settled_;

@@ -151,8 +151,8 @@ class CauseFinder {
 
   std::vector<ValuePair> first_wrong() {
     const std::vector<ValuePair> exits = wrong_exits();
-    std::vector<ValueId> ends;
-    for (const ValuePair exit : exits) ends.push_back(exit.head);
+    const auto ends =
+        exits | std::views::transform(&ValuePair::head) | std::ranges::to<std::vector>();
     // A slight fault shows where it starts only on a closer look, and else anywhere below.
     const auto is_slight = [&](ValuePair exit) { return agrees(exit, {.relative = 3e-3}); };
     if (!exits.empty() && std::ranges::all_of(exits, is_slight)) {

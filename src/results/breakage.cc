@@ -80,9 +80,8 @@ class Tracer {
       open.pop_back();
       if (node == kNone || !is_edited(side, node) || !blamed_[side].insert(node).second) continue;
       open.emplace_back(opposite(side), pair_.matching.nodes[side][node]);
-      const auto is_data = [&](ValueId value) {
-        return value != kNone && layouts_[side].is_data[value];
-      };
+      const Layout& layout = layouts_[side];
+      const auto is_data = [&](ValueId value) { return value != kNone && layout.is_data[value]; };
       for (const ValueId input : pair_[side].nodes[node].inputs) {
         const NodeId producer = pair_[side].producer_of(input);
         const bool is_own = producer != kNone && pair_[side].uses_of(input).size() == 1;

@@ -86,8 +86,10 @@ class Judge {
         const bool is_small = can_run_whole(pair_, sample);
         if (is_small && whole.judge(sample)) {
           ++tried;
-          if (!compared && whole.has_compared()) compared = std::move(sample);
-          if (compared) continue;
+          if (whole.has_compared()) {
+            if (!compared) compared = std::move(sample);
+            continue;
+          }
         } else if (!is_small) {
           ++tried;
         }

@@ -10,6 +10,7 @@ using Kind = runtime::RunError::Kind;
 std::vector<ValueId> wanted_values(const graph::Model& model, Side side, const Piece& piece,
                                    bool all) {
   std::vector<ValueId> values;
+  values.reserve(piece.exits.size());
   for (const ValuePair exit : piece.exits) values.push_back(exit[side]);
   if (piece.is_whole) values = runtime::output_values(model);
   for (const NodeId node : all ? piece.nodes[side] : std::vector<NodeId>()) {

@@ -115,9 +115,9 @@ class ModelWriter::Pass {
     add_opsets(message, model_field::Opset, opsets);
 
     in_function_ = true;
-    for (std::size_t next = 0; next < called_.size(); ++next) {
-      message.part(model_field::Function, function_message(model_.functions[called_[next]]));
-    }
+    // Writing a function adds those that it calls.
+    for (std::size_t next = 0; next < called_.size();)
+      message.part(model_field::Function, function_message(model_.functions[called_[next++]]));
     written_.bytes = std::move(message.bytes);
     return std::move(written_);
   }

@@ -157,8 +157,9 @@ const Array* Samples::tensor_for(match::PortPair input) const {
 std::vector<std::string> Samples::unused_tensors() const {
   std::vector<std::string> names;
   for (const auto& [name, array] : tensors_) {
-    const auto is_for = [&](match::PortPair input) { return tensor_for(input) == &array; };
-    if (std::ranges::none_of(matching_.model_ports().inputs, is_for)) names.push_back(name);
+    const auto tensor_of = [&](match::PortPair input) { return tensor_for(input); };
+    if (!std::ranges::contains(matching_.model_ports().inputs, &array, tensor_of))
+      names.push_back(name);
   }
   return names;
 }

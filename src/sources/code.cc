@@ -20,7 +20,7 @@ std::string_view file_name(std::string_view path) {
 std::size_t shared_names(std::string_view one, std::string_view other) {
   const std::vector<std::string_view> first = split(one, '/');
   const std::vector<std::string_view> second = split(other, '/');
-  return std::mismatch(first.rbegin(), first.rend(), second.rbegin(), second.rend()).first -
+  return std::ranges::mismatch(first | std::views::reverse, second | std::views::reverse).in1 -
          first.rbegin();
 }
 

@@ -89,7 +89,7 @@ Leads follow_classes(const graph::Origin& origin, Code& code) {
 
 std::size_t likeness(std::string_view one, std::string_view other) {
   return (std::ranges::mismatch(one, other).in1 - one.begin()) +
-         (std::mismatch(one.rbegin(), one.rend(), other.rbegin(), other.rend()).first -
+         (std::ranges::mismatch(one | std::views::reverse, other | std::views::reverse).in1 -
           one.rbegin());
 }
 
