@@ -16,8 +16,9 @@ ExitStatus execute(const DiffOptions& options, const Environment& environment, c
   publish::apply_gates(report, config.fail_on.value_or(std::vector<report::Gate>{}));
   // Both sides were asked for by name, so an unreadable base is as bad as an unreadable head.
   publish::log_outcome(report, log, Side::Base);
+  if (!options.report_dir.empty()) write_report_dir(report, options.report_dir, {});
   write_report(report, options.output, environment);
-  publish::tell_actions(report, {}, environment, log);
+  publish::tell_actions(report, {.report_dir = options.report_dir}, environment, log);
   return publish::side_failed(report, Side::Base) ? ExitStatus::Trouble : exit_status(report);
 }
 

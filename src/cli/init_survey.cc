@@ -45,8 +45,10 @@ bool mentions(std::string_view text, Words words) {
 
 bool belongs_to_tests(const fs::path& file) {
   return std::ranges::any_of(file, [](const fs::path& part) {
-    return part == "test" || part == "tests" || part == "testdata" || part == "fixtures" ||
-           part.string().starts_with("test_");
+    const std::string name = lower_case(part.stem().string());
+    return name == "test" || name == "tests" || name == "testdata" || name == "fixtures" ||
+           name == "conftest" || name.starts_with("test_") || name.ends_with("_test") ||
+           name.ends_with("_tests");
   });
 }
 
@@ -85,6 +87,9 @@ void find_export_script(const std::vector<fs::path>& files, Survey& survey) {
   for (const fs::path& file : files) {
     if (file.extension() != ".py" && file.extension() != ".sh") continue;
     std::string text = text_of(survey.root / file);
+    // Tests save models too, and may lie beside the code under any name.
+    if (mentions(text, {"import pytest", "from pytest", "import unittest", "\ndef test_"}))
+      continue;
     const bool named = mentions(file.stem().string(), {"export", "onnx"}) && text.contains("onnx");
     const bool saves =
         mentions(text, {"onnx.export(", "onnx.save", "to_onnx(", "convert_sklearn("});

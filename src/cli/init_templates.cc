@@ -8,11 +8,11 @@
 namespace archdiff::cli {
 namespace {
 
-constexpr std::string_view kDefaults = R"(
-# These are the defaults.
+constexpr std::string_view kGates = R"(
+# The job fails if a model no longer runs, or grows past a `block` or a `max`.
 thresholds:
-  model_size_bytes: {warn: 5%, block: 10%}
-  num_nodes: {warn: 5%, block: 10%}
+  model_size_bytes: {warn: 5%, block: 10%} # a ceiling too, if you like: max: 50 MB
+  num_nodes: {warn: 5%, block: off} # harmless rewrites and quantization add nodes
 fail_on: [regression, broken] # also: minor, moderate, major, drift, unchecked, base-failed
 comment: always # or on-change, on-concern, never
 )";
@@ -128,11 +128,11 @@ std::string export_settings(const Survey& survey) {
 }  // namespace
 
 std::string starter_configuration(const Survey& survey) {
-  if (survey.model_patterns.empty()) return export_settings(survey).append(kDefaults);
+  if (survey.model_patterns.empty()) return export_settings(survey).append(kGates);
   std::string text =
       "# The models that are committed. To build them instead, use `export`.\nfiles:\n";
   for (const std::string& pattern : survey.model_patterns) text += "  - " + yaml(pattern) + "\n";
-  return text.append(kDefaults);
+  return text.append(kGates);
 }
 
 std::string starter_workflow(const Survey& survey, std::string_view action) {

@@ -117,11 +117,14 @@ void add_comparison(const Flags& flags, ComparisonOptions& options) {
               [&options](const Text& text) { options.threads = config::to_parallelism(text); });
 }
 
+void add_report_dir(const Flags& flags, std::filesystem::path& folder) {
+  flags.text("--report-dir", "DIR",
+             "Also write report.json, report.html, architecture.md and performance.md", folder);
+}
+
 void add_posting(const Flags& flags, PostingOptions& options) {
   flags.toggle("--dry-run", "Print the comments and send nothing", options.dry_run);
-  flags.text("--report-dir", "DIR",
-             "Also write report.json, report.html, architecture.md and performance.md",
-             options.report_dir);
+  add_report_dir(flags, options.report_dir);
   flags.text("--repo", "OWNER/NAME", "The repository to post to", options.forge.repository);
   flags.value("--pr", "N", "The pull request to post to", [&options](const Text& text) {
     options.forge.pull_request = config::to_integer(text, 1, std::numeric_limits<int>::max());
@@ -148,6 +151,7 @@ void declare(const Flags& flags, DiffOptions& options) {
                 [&options](const std::string& path) { options.paths.head = path; });
   add_config(flags, options.config);
   add_output(flags, options.output);
+  add_report_dir(flags, options.report_dir);
   add_comparison(flags, options.comparison);
 }
 

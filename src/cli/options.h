@@ -56,6 +56,7 @@ struct DiffOptions {
   std::filesystem::path config;
   ComparisonOptions comparison;
   OutputOptions output;
+  std::filesystem::path report_dir;
 };
 
 struct RunOptions {

@@ -24,6 +24,7 @@ struct CompareOptions {
   notes::Options notes;
   graph::DimSettings dims;
   metrics::Thresholds thresholds = metrics::default_thresholds();
+  metrics::OpCeilings ceilings;
   bool measure = false;
   runtime::Settings run_settings;
   runtime::Host host;

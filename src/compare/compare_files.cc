@@ -11,6 +11,7 @@
 #include "infer/sizes.h"
 #include "load/load.h"
 #include "match/match.h"
+#include "metrics/ceilings.h"
 #include "metrics/profile.h"
 #include "results/judge.h"
 #include "runtime/measure.h"
@@ -225,6 +226,9 @@ class FileComparison {
 
   void conclude() {
     result_.severity = diff::worst_of(result_.changes);
+    if (models_.head)
+      result_.breaches = metrics::breaches_of(models_.base ? &*models_.base : nullptr,
+                                              *models_.head, options_.ceilings);
     if (models_.head && !models_.base) {
       result_.inputs = describe_ports(*models_.head, models_.head->main().inputs);
       result_.outputs = describe_ports(*models_.head, models_.head->main().outputs);

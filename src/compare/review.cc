@@ -18,6 +18,7 @@ CompareOptions options_for(const std::string& model, const config::Config& confi
                                                                 : config.ignore_metadata},
           .dims = settings.dims,
           .thresholds = settings.thresholds,
+          .ceilings = settings.ceilings,
           .measure = settings.measure,
           .run_settings = settings.measure_settings,
           .host = host};

@@ -40,6 +40,7 @@ class Reader {
         {"python_path", [&](const Yaml& v) { config.python_path = paths(v); }},
         {"from_head", [&](const Yaml& v) { config.from_head = paths(v); }},
         {"link", [&](const Yaml& v) { config.link = paths(v); }},
+        {"lfs", [&](const Yaml& v) { config.lfs = paths(v); }},
         {"jobs", [&](const Yaml& v) { config.jobs = to_parallelism(text(v)); }},
         {"timeout", [&](const Yaml& v) { config.timeout = to_duration(text(v)); }},
         {"ignore", [&](const Yaml& v) { config.ignore = to_ignored(texts(v)); }},
@@ -115,6 +116,23 @@ class Reader {
     return result;
   }
 
+  std::vector<std::string> op_patterns(const Yaml& value) const {
+    if (items(value).size() > kMaxNames)
+      refuse(value, fmt::format("is over the limit of {} ops", kMaxNames), "Use * to name many.");
+    std::vector<std::string> result;
+    for (const Text& item : texts(value)) {
+      const std::string_view op = trim(item.value);
+      // Each of these would match nothing, and so deny nothing.
+      const bool has_bare_domain =
+          !op.contains("::") && op.find_first_of(".:") != std::string_view::npos;
+      if (op.empty() || op.size() > kMaxNameBytes || has_bare_domain ||
+          op.find_first_of(", \t\n") != std::string_view::npos)
+        item.refuse("the name of an op", R"(Write a list, as in [NonZero, "com.microsoft::*"].)");
+      result.emplace_back(op);
+    }
+    return result;
+  }
+
   std::span<const Yaml> entries(const Yaml& value, std::string_view example) const {
     if (value.kind != Yaml::Kind::Map && value.kind != Yaml::Kind::Null) {
       refuse(value, "must be a map of keys to values", fmt::format("Write it as in {}.", example));
@@ -145,13 +163,20 @@ class Reader {
 
   /// The keys that are valid both at the top and in a model.
   void add_model_keys(std::vector<Key>& keys, Target& target, ModelSettings& settings) const {
-    keys.insert(keys.end(),
-                {{"export", [&](const Yaml& v) { target.export_command = trim(text(v).value); }},
-                 {"files", [&](const Yaml& v) { target.files = paths(v); }},
-                 {"paths", [&](const Yaml& v) { target.paths = paths(v); }},
-                 {"thresholds", [&](const Yaml& v) { read_thresholds(v, settings.thresholds); }},
-                 {"dims", [&](const Yaml& v) { read_dims(v, settings.dims); }},
-                 {"measure", [&](const Yaml& v) { read_measure(v, settings); }}});
+    keys.insert(
+        keys.end(),
+        {{"export", [&](const Yaml& v) { target.export_command = trim(text(v).value); }},
+         {"files", [&](const Yaml& v) { target.files = paths(v); }},
+         {"paths", [&](const Yaml& v) { target.paths = paths(v); }},
+         {"thresholds", [&](const Yaml& v) { read_thresholds(v, settings.thresholds); }},
+         {"deny_ops", [&](const Yaml& v) { settings.ceilings.denied_ops = op_patterns(v); }},
+         {"max_opset",
+          [&](const Yaml& v) {
+            settings.ceilings.max_opset =
+                is_off(v) ? std::nullopt : std::optional(to_integer(text(v), 1, 1000));
+          }},
+         {"dims", [&](const Yaml& v) { read_dims(v, settings.dims); }},
+         {"measure", [&](const Yaml& v) { read_measure(v, settings); }}});
   }
 
   void read_models(const Yaml& models, Config& config) const {
@@ -197,13 +222,23 @@ class Reader {
 
   void read_threshold(const Yaml& map, metrics::Metric metric,
                       metrics::Threshold& threshold) const {
-    constexpr auto levels = std::to_array<std::string_view>({"warn", "block"});
-    auto& [warn, block] = threshold;
+    constexpr auto levels = std::to_array<std::string_view>({"warn", "block", "max"});
+    auto& [warn, block, max] = threshold;
+    std::size_t limits = 0;
     for (const Yaml& entry : entries(map, "{warn: 5%, block: 10%}")) {
-      auto& limit = choose(key_of(entry), "a known key", levels) == 0 ? warn : block;
-      limit = is_off(entry) ? std::nullopt : std::optional(to_limit(text(entry), metric));
+      const std::string_view level = levels.at(choose(key_of(entry), "a known key", levels));
+      const auto limit =
+          is_off(entry) ? std::nullopt : std::optional(to_limit(text(entry), metric));
+      if (level != "max") {
+        (level == "warn" ? warn : block) = limit;
+        ++limits;
+      } else if (limit && limit->relative) {
+        refuse(entry, "cannot be a share", "Give an amount, or use 'block' to limit growth.");
+      } else {
+        max = limit.transform([](metrics::Limit ceiling) { return ceiling.amount; });
+      }
     }
-    if (map.children.size() == 2 && warn && block && warn->relative == block->relative &&
+    if (limits == 2 && warn && block && warn->relative == block->relative &&
         warn->amount > block->amount) {
       refuse(map, "has 'warn' above 'block'", "Swap them.");
     }

@@ -32,6 +32,7 @@ struct Ignored {
 /// What may be set for all models or for one.
 struct ModelSettings {
   metrics::Thresholds thresholds = metrics::default_thresholds();
+  metrics::OpCeilings ceilings;
   graph::DimSettings dims;
   bool measure = false;
   runtime::Settings measure_settings;
@@ -56,6 +57,7 @@ struct Config {
   std::vector<std::string> python_path{".", "src"};
   std::vector<std::string> from_head;
   std::vector<std::string> link;
+  std::optional<std::vector<std::string>> lfs;  // what commands need; without it, everything
   unsigned jobs = 1;
   std::chrono::seconds timeout = std::chrono::hours(1);
   ModelSettings settings;

@@ -11,6 +11,7 @@
 #include "support/error.h"
 #include "support/file.h"
 #include "support/text.h"
+#include "workspace/side_folder.h"
 
 namespace archdiff::exports {
 namespace {
@@ -102,6 +103,12 @@ std::pair<std::string, std::string> names_of(const fs::path& file, const std::st
 FoundFiles find_in_folder(const fs::path& folder, const fs::path& shown_as) {
   FoundFiles found;
   for (const fs::path& file : find_files(folder, Glob("**"), Links::Follow)) {
+    if (file.extension() == ".failed") {
+      fs::path model = fs::path(file).replace_extension();
+      if (!load::has_model_extension(model)) model += ".onnx";
+      found.failed.push_back({std::move(model), workspace::read_log(folder / file)});
+      continue;
+    }
     add_file(found, load::kind_of_file(folder / file), {folder / file, file, shown_as / file},
              folder);
   }
@@ -129,7 +136,7 @@ FoundFiles find_matching(const fs::path& root, const std::vector<Glob>& patterns
   return found;
 }
 
-FilesByModel name_files(FoundFiles found, const std::string& model) {
+FilesByModel name_files(FoundFiles found, Side side, const std::string& model) {
   std::vector<FoundFile>& files = found.models;
   // Where two files would share a name, the binary one keeps it and the other goes by its path.
   std::ranges::stable_partition(
@@ -146,6 +153,13 @@ FilesByModel name_files(FoundFiles found, const std::string& model) {
         {std::move(names.second), std::move(file.path), std::move(file.display_name)});
   }
   for (auto& [name, own] : models) std::ranges::sort(own.files, {}, &SubModelFile::name);
+  for (const FailedExport& failed : found.failed) {
+    models[names_of(failed.relative, model).first].failure = {
+        side,
+        fmt::format("the export of {} failed",
+                    fs::path(failed.relative).replace_extension().string()),
+        workspace::last_lines(failed.log)};
+  }
   if (models.contains(model)) {
     models[model].side_files = std::move(found.others);
   } else {
@@ -183,7 +197,8 @@ FoundModels models_at(const Sides<fs::path>& paths) {
     }
     FoundFiles found = find_in_folder(path, path);
     unreadable[side] = std::move(found.unreadable);
-    for (auto& [name, files] : name_files(std::move(found))) models[name][side] = std::move(files);
+    for (auto& [name, files] : name_files(std::move(found), side))
+      models[name][side] = std::move(files);
   }
   if (models.empty()) {
     throw Error(both, "hold no model",

@@ -17,8 +17,15 @@ struct FoundFile {
   std::string display_name;
 };
 
+/// What a command that exports many models leaves as NAME.failed.
+struct FailedExport {
+  std::filesystem::path relative;  // as the model's would have been
+  std::string log;
+};
+
 struct FoundFiles {
   std::vector<FoundFile> models;
+  std::vector<FailedExport> failed;
   std::vector<FoundFile> unreadable;    // see load::FileKind
   std::vector<notes::SideFile> others;  // named as `relative` is
 };
@@ -35,7 +42,7 @@ using FilesByModel = std::map<std::string, ModelFiles>;
 
 /// Makes all files sub-models of `model`. Where that is empty, each file's first folder names its
 /// model, and a file in no folder is a model by itself.
-FilesByModel name_files(FoundFiles found, const std::string& model = {});
+FilesByModel name_files(FoundFiles found, Side side, const std::string& model = {});
 
 /// Those of either side, each once.
 std::vector<report::UnreadFile> unread_files(const Sides<std::vector<FoundFile>>& unreadable);

@@ -58,19 +58,13 @@ class Exporter {
       const auto start = std::chrono::steady_clock::now();
       outcome = run(target.export_command, target.name, folders.out);
       if (!outcome.failure.empty())
-        return {.failure = fail(what + " " + outcome.failure, outcome.log)};
+        return salvage(target, folders, fail(what + " " + outcome.failure, outcome.log));
       const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
       say(fmt::format("exported {} in {:.1f} s", label_of(target), time.count()));
     }
 
-    Export result{.allowed_roots = request_.linked};
-    result.allowed_roots.insert(result.allowed_roots.end(), {folders.out, folders.checkout});
-    try {
-      result.files = files_in(folders, target);
-    } catch (const Error& error) {
-      return {.failure = fail(request_.folder.without_temporary_paths(error.what()), outcome.log)};
-    }
-    if (runs && result.files.models.empty()) {
+    Export result = collect(target, folders, outcome.log);
+    if (runs && !result.failure && result.files.models.empty() && result.files.failed.empty()) {
       const std::string place = target.files.empty()
                                     ? "under $ARCHDIFF_OUT"
                                     : fmt::format("at {}", fmt::join(target.files, ", "));
@@ -88,6 +82,30 @@ class Exporter {
   }
 
  private:
+  Export collect(const Target& target, const ExportFolders& folders, const std::string& log) const {
+    Export result{.allowed_roots = request_.linked};
+    result.allowed_roots.insert(result.allowed_roots.end(), {folders.out, folders.checkout});
+    try {
+      result.files = files_in(folders, target);
+    } catch (const Error& error) {
+      return {.failure = fail(request_.folder.without_temporary_paths(error.what()), log)};
+    }
+    for (FailedExport& failed : result.files.failed)
+      failed.log =
+          request_.folder.without_temporary_paths(request_.log.mask(std::move(failed.log)));
+    return result;
+  }
+
+  /// A command that tells which of its models failed may well exit with an error for them.
+  Export salvage(const Target& target, const ExportFolders& folders,
+                 report::Failure failure) const {
+    Export result =
+        target.name.empty() && target.files.empty() ? collect(target, folders, "") : Export();
+    if (result.files.failed.empty()) result = {};
+    result.failure = std::move(failure);
+    return result;
+  }
+
   void say(std::string_view message) const {
     request_.log.progress(fmt::format("{}: {}", name_of(side_), message));
   }
@@ -165,7 +183,7 @@ std::vector<Export> export_side(const ExportRequest& request,
                                     "$ARCHDIFF_OUT",
                                     label_of(*targets[i])),
                         "")};
-    } else if (request.cache && !results[i].failure) {
+    } else if (request.cache && !results[i].failure && results[i].files.failed.empty()) {
       request.cache->store(*targets[i], folders_of(i), results[i].files, results[i].allowed_roots);
     }
   }

@@ -15,7 +15,8 @@
 
 namespace archdiff::exports {
 
-/// What one target gave on one side. Neither files nor a failure: the side has no such model.
+/// What one target gave on one side. A failure stands for each model that is not among its files.
+/// Neither files nor a failure: the side has no such model.
 struct Export {
   FoundFiles files;
   std::optional<report::Failure> failure;

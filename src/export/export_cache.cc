@@ -34,6 +34,7 @@ ExportCache::ExportCache(const fs::path& folder, const Project& project, const E
   shared_key_ = fmt::format(
       "format 2\ncommit {}\nkey {:?}\nin {:?}\nsetup {:?}\npython {}\nlink {}\n", source.commit,
       source.user_key, project.folder().native(), config.setup, config.python_path, config.link);
+  if (config.lfs) shared_key_ += fmt::format("lfs {}\n", *config.lfs);
   for (const fs::path& name : source.from_head) {
     const fs::path file = source.checkout / name;
     const Hash content =

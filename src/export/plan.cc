@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "export/changed_files.h"
 #include "support/error.h"
 #include "workspace/history.h"
 
@@ -15,31 +16,24 @@ bool is_dealt_to(report::Shard shard, std::size_t position) {
   return position % shard.count == shard.index - 1;
 }
 
-bool touches(const std::vector<std::string>& changed, const workspace::Glob& pattern) {
-  return std::ranges::any_of(changed, [&](std::string_view path) {
-    // Of a submodule we know only that something in it changed.
-    return path.ends_with('/') ? pattern.may_match_under(path.substr(0, path.size() - 1))
-                               : pattern.matches(path);
-  });
-}
-
-bool is_due(const config::Target& target, const Project& project,
-            const std::vector<std::string>& changed) {
+bool is_due(const config::Target& target, const Project& project, ChangedFiles& changes) {
   const std::vector<std::string>& shared = project.config().paths;
   if (target.paths.empty() && shared.empty()) return true;
   const auto any_touched = [&](const std::vector<std::string>& written) {
     return std::ranges::any_of(project.patterns(written),
-                               [&](const auto& pattern) { return touches(changed, pattern); });
+                               [&](const auto& pattern) { return changes.touch(pattern); });
   };
-  return any_touched(target.paths) || any_touched(shared) || any_touched(target.files);
+  return any_touched(target.paths) || any_touched(shared) || any_touched(target.files) ||
+         std::ranges::any_of(project.patterns(target.files),
+                             [&](const auto& pattern) { return changes.touch_data_of(pattern); });
 }
 
 /// A misspelt pattern would have its model skipped for ever, so the reason points it out.
 std::string skip_reason(const config::Target& target, const Project& project,
-                        const std::vector<std::string>& all_paths) {
+                        ChangedFiles& changes) {
   for (const auto* written : {&target.paths, &project.config().paths}) {
     for (const std::string& pattern : *written) {
-      if (touches(all_paths, project.patterns({pattern}).front())) continue;
+      if (changes.has_match(project.patterns({pattern}).front())) continue;
       return fmt::format("none of its paths changed, and '{}' matches no file", pattern);
     }
   }
@@ -75,24 +69,23 @@ std::string describe_edit(const Project& project, const workspace::Repository& r
 }  // namespace
 
 Plan make_plan(const Project& project, const workspace::Repository& repository,
-               const std::string& base, const std::vector<std::string>& changed,
+               const Sides<std::string>& commits, std::vector<std::string> changed,
                report::Shard shard) {
   Plan plan;
   const bool edited = std::ranges::contains(changed, project.config_file().native());
-  if (edited) plan.warnings.push_back(describe_edit(project, repository, base));
+  if (edited) plan.warnings.push_back(describe_edit(project, repository, commits.base));
 
-  std::vector<std::string> all_paths;
+  ChangedFiles changes(repository, commits, std::move(changed));
   std::size_t position = 0;
   for (const config::Target& target : project.config().targets) {
     const bool ours = is_dealt_to(shard, position++);
     if (!ours && !target.name.empty()) continue;
-    if (edited || is_due(target, project, changed)) {
+    if (edited || is_due(target, project, changes)) {
       plan.due.push_back(&target);
     } else if (ours) {
-      if (all_paths.empty()) all_paths = workspace::all_paths(repository, base);
       plan.skipped.push_back({.name = label_of(target),
                               .status = report::Status::Skipped,
-                              .skip_reason = skip_reason(target, project, all_paths)});
+                              .skip_reason = skip_reason(target, project, changes)});
     }
   }
   return plan;
@@ -100,14 +93,15 @@ Plan make_plan(const Project& project, const workspace::Repository& repository,
 
 void keep_shard(ModelsByName& models, report::Shard shard) {
   // The other shards' exports may have worked, so this one has to own its failure.
+  const auto has_failed = [](const auto& model) { return model.second.head.failure.has_value(); };
   if (const Sides<ModelFiles> first = models.begin()->second;
-      first.head.failure && shard.count > 1) {
+      shard.count > 1 && std::ranges::all_of(models, has_failed)) {
     models = {{fmt::format("shard {}/{}", shard.index, shard.count), {.head = first.head}}};
     return;
   }
   std::size_t position = 0;
   for (auto model = models.begin(); model != models.end();) {
-    const bool on_head = !model->second.head.files.empty();
+    const bool on_head = !model->second.head.files.empty() || has_failed(*model);
     model = is_dealt_to(shard, on_head ? position++ : 0) ? std::next(model) : models.erase(model);
   }
 }

@@ -19,9 +19,9 @@ struct Plan {
   std::vector<std::string> warnings;
 };
 
-/// `changed` holds every path that differs between the commit `base` and head.
+/// `changed` holds every path that differs between the two `commits`.
 Plan make_plan(const Project& project, const workspace::Repository& repository,
-               const std::string& base, const std::vector<std::string>& changed,
+               const Sides<std::string>& commits, std::vector<std::string> changed,
                report::Shard shard);
 
 /// For a target that names its own models, and so can be split only after its export. Head's models

@@ -7,8 +7,11 @@
 
 #include "export/commits.h"
 #include "export/export.h"
+#include "export/lfs_files.h"
 #include "export/plan.h"
+#include "export/shared_files.h"
 #include "export/source_tree.h"
+#include "report/wording.h"
 #include "sources/locate.h"
 #include "support/checkout_top.h"
 #include "support/error.h"
@@ -53,23 +56,29 @@ workspace::Credentials credentials_of(const forge::CiContext& ci) {
 }
 
 /// Adds the models of one target. A command that failed says nothing about which models its side
-/// has, so its failure stands for each model of the other side.
+/// has, so its failure stands for each model that only the other side has.
 void gather(const Target& target, Sides<Export> exports, ModelsByName& models) {
-  if (!exports.base.failure && !exports.head.failure && exports.base.files.models.empty() &&
-      exports.head.files.models.empty()) {
+  const auto is_empty = [&](Side side) {
+    return !exports[side].failure && exports[side].files.models.empty() &&
+           exports[side].files.failed.empty();
+  };
+  if (std::ranges::all_of(kSides, is_empty)) {
     exports.head.failure = {.message = fmt::format("no model file matches {} on either side",
                                                    fmt::join(target.files, ", "))};
   }
   ModelsByName own;
   for (const Side side : kSides) {
-    for (auto& [name, files] : name_files(std::move(exports[side].files), target.name)) {
+    for (auto& [name, files] : name_files(std::move(exports[side].files), side, target.name)) {
       files.allowed_roots = exports[side].allowed_roots;
       own[name][side] = std::move(files);
     }
   }
   if (own.empty()) own.try_emplace(label_of(target));
   for (auto& [name, sides] : own) {
-    for (const Side side : kSides) sides[side].failure = exports[side].failure;
+    for (const Side side : kSides) {
+      if (sides[side].files.empty() && !sides[side].failure)
+        sides[side].failure = exports[side].failure;
+    }
   }
   models.merge(own);
 }
@@ -92,7 +101,7 @@ class Run {
     log_.progress(fmt::format("comparing {:.7} with {:.7}{}", commits_.sha.base, commits_.sha.head,
                               edits_.empty() ? "" : " and its uncommitted changes"));
     const report::Shard shard = request_.shard.value_or(report::Shard{});
-    const Plan plan = make_plan(project_, repository_, commits_.sha.base, changed_paths(), shard);
+    const Plan plan = make_plan(project_, repository_, commits_.sha, changed_paths(), shard);
     warnings_.insert(warnings_.end(), plan.warnings.begin(), plan.warnings.end());
     for (const report::Model& model : plan.skipped) {
       log_.progress(fmt::format("skipping {}: {}", model.name, model.skip_reason));
@@ -100,7 +109,7 @@ class Run {
 
     ModelsByName models;
     if (!plan.due.empty()) {
-      prepare_checkouts();
+      prepare_checkouts(plan.due);
       models = export_models(plan.due);
       if (plan.due.front()->name.empty()) keep_shard(models, shard);
     }
@@ -137,12 +146,14 @@ class Run {
     return paths;
   }
 
-  void prepare_checkouts() {
+  void prepare_checkouts(const std::vector<const Target*>& due) {
     for (const Side side : kSides) {
       log_.progress(fmt::format("{}: checking out", name_of(side)));
       const auto edits = side == Side::Head ? edits_ : std::vector<workspace::Edit>();
-      const auto gaps =
-          check_out(repository_, commits_.sha[side], edits, folders_[side].checkout());
+      const fs::path checkout = folders_[side].checkout();
+      auto [gaps, pointers] = check_out(repository_, commits_.sha[side], edits, checkout,
+                                        lfs_mode(request_.config, due));
+      fetch_lfs_files(project_, due, checkout, pointers);
       for (const auto& gap : gaps)
         warnings_.push_back(fmt::format("{} for {}.", gap, name_of(side)));
       whole_[side] = gaps.empty();
@@ -201,9 +212,28 @@ class Run {
         file.path = fs::path(targets[i]->name) / file.path;
         unread_.push_back(std::move(file));
       }
+      check_shared_files(exports.base[i], exports.head[i]);
       gather(*targets[i], {std::move(exports.base[i]), std::move(exports.head[i])}, models);
     }
     return models;
+  }
+
+  void check_shared_files(const Export& base, Export& head) {
+    std::vector<std::string> names;
+    for (const SharedFile& file : shared_files({&base.files, &head.files}, start_)) {
+      names.push_back(file.name);
+      if (!file.was_written) continue;
+      head = {.failure = report::Failure{
+                  .message = fmt::format("{} was written through 'link', so both sides have the "
+                                         "same file and cannot be compared. "
+                                         "Let the export write to $ARCHDIFF_OUT",
+                                         file.name)}};
+      return;
+    }
+    if (!names.empty())
+      warnings_.push_back(
+          fmt::format("Both sides have the same file through 'link', so no change can show in {}.",
+                      report::listed_names(names, 4).plain()));
   }
 
   void hide_temporary_paths(report::Report& report) const {
@@ -261,6 +291,7 @@ class Run {
 
   const RunRequest& request_;
   const Log& log_;
+  std::chrono::system_clock::time_point start_ = std::chrono::system_clock::now();
   Project project_;
   workspace::GitContext context_;
   workspace::Repository repository_;

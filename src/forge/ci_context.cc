@@ -146,7 +146,9 @@ CiContext gitlab_context(const Environment& environment) {
   // The source's tip is named only where the job runs on a merge.
   ci.commits.pull_request_head =
       first_set(environment, {"CI_MERGE_REQUEST_SOURCE_BRANCH_SHA", "CI_COMMIT_SHA"});
-  ci.commits.base = get("CI_MERGE_REQUEST_DIFF_BASE_SHA");
+  // A merge train may squash or rebase, and then the parents of its commit do not tell.
+  ci.commits.base = first_set(
+      environment, {"CI_MERGE_REQUEST_TARGET_BRANCH_SHA", "CI_MERGE_REQUEST_DIFF_BASE_SHA"});
   const std::string labels = get("CI_MERGE_REQUEST_LABELS");
   for (const std::string_view label : split(labels, ',')) {
     if (!label.empty()) ci.labels.emplace_back(label);

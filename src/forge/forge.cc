@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "forge/github.h"
 #include "forge/gitlab.h"
 
@@ -14,12 +16,17 @@ Json Forge::look_up(std::string_view path) {
   return response.ok() ? Json::parse(response.body) : Json();
 }
 
+constexpr std::string_view kGitLabTraps =
+    " If you did set it, untick \"Protect variable\": merge request pipelines do not get protected "
+    "variables. On GitLab.com a project token needs a paid plan; a personal one does not.";
+
 Api Access::open(Dialect dialect) const {
   const char* const name =
       ci.service == CiContext::Service::GitHub ? "GITHUB_TOKEN" : "GITLAB_TOKEN";
   if (ci.token.empty()) {
     throw Forbidden(name, "is not set, so nothing can be posted",
-                    "Set it, or use --dry-run. " + std::string(dialect.permission));
+                    fmt::format("Set it, or use --dry-run. {}{}", dialect.permission,
+                                ci.service == CiContext::Service::GitLab ? kGitLabTraps : ""));
   }
   if (std::ranges::any_of(ci.token, [](unsigned char c) { return c <= ' ' || c > '~'; })) {
     throw Error(name, "has characters that no token has", "Set it to the token alone.");

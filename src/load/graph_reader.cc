@@ -242,7 +242,7 @@ void GraphReader::resolve_nodes(NodeId first, const Unresolved& unresolved) {
     std::vector<ValueId> inputs;
     inputs.reserve(input_count);
     for (const auto name : views.first(input_count))
-      inputs.push_back(name.empty() ? kNone : resolve(name));
+      inputs.push_back(name.empty() ? kNone : resolve(name, id));
     drop_trailing_omissions(inputs);
 
     open_.back().current_node = id;
@@ -265,7 +265,7 @@ void GraphReader::resolve_nodes(NodeId first, const Unresolved& unresolved) {
 
 void GraphReader::resolve_outputs(const GraphMessage& message) {
   for (const ValueInfoMessage& output : message.outputs) {
-    const ValueId id = resolve(output.name);
+    const ValueId id = resolve(output.name, kNone);
     const TypeId type = intern_type(output);
     Value& value = model_.values[id];
     if (value.type == kNone && value.graph == open_.back().id) value.type = type;
@@ -291,14 +291,8 @@ void GraphReader::order_nodes(NodeId first, std::size_t count) {
       }
     }
   }
-  current().nodes =
-      dependencies.order("in its dataflow, where each reads the next", [&](std::uint32_t item) {
-        const Node& node = model_.nodes[first + item];
-        const bool by_output =
-            node.name.empty() && !node.outputs.empty() && node.outputs.front() != kNone;
-        return fmt::format("{} {}", model_.ops[node.op].type,
-                           quote(by_output ? model_.values[node.outputs.front()].name : node.name));
-      });
+  current().nodes = dependencies.order("in its dataflow, where each reads the next",
+                                       [&](std::uint32_t item) { return label_of(first + item); });
   for (NodeId& id : current().nodes) id += first;
 }
 
@@ -325,7 +319,15 @@ ValueId GraphReader::define_constant(std::string_view name, TensorId tensor) {
   return id;
 }
 
-ValueId GraphReader::resolve(std::string_view name) {
+std::string GraphReader::label_of(NodeId id) const {
+  const Node& node = model_.nodes[id];
+  const bool by_output =
+      node.name.empty() && !node.outputs.empty() && node.outputs.front() != kNone;
+  return fmt::format("{} {}", model_.ops[node.op].type,
+                     quote(by_output ? model_.values[node.outputs.front()].name : node.name));
+}
+
+ValueId GraphReader::resolve(std::string_view name, NodeId reader) {
   Scopes::Binding* binding = scopes_.find(name);
   if (binding != nullptr && binding->value == kNone && binding->declared != kNone) {
     // Exporters that leave the weights out declare them this way.
@@ -340,8 +342,11 @@ ValueId GraphReader::resolve(std::string_view name) {
     }
   }
   if (binding == nullptr || binding->value == kNone) {
-    throw Refusal("reads the undefined value " + quote(name),
-                  "Add the input, initializer or node that gives it.");
+    throw Refusal(
+        fmt::format("{} the undefined value {}",
+                    reader == kNone ? "an output is" : "the node " + label_of(reader) + " reads",
+                    quote(name)),
+        "Add the input, initializer or node that gives it.");
   }
   const NodeId capturer = open_[binding->depth].current_node;
   if (binding->depth < scopes_.depth() && capturer != kNone &&

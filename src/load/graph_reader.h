@@ -51,7 +51,9 @@ class GraphReader {
   graph::ValueId add_value(std::string_view name, graph::Value value);
   graph::ValueId define(std::string_view name, graph::Value value);
   graph::ValueId define_constant(std::string_view name, graph::TensorId tensor);
-  graph::ValueId resolve(std::string_view name);
+  /// `reader` is kNone for an output of the graph.
+  graph::ValueId resolve(std::string_view name, graph::NodeId reader);
+  std::string label_of(graph::NodeId id) const;
   graph::TensorId add_tensor(graph::Tensor tensor);
   std::uint32_t intern_origin(const NodeMessage& message);
   graph::TypeId intern_type(const ValueInfoMessage& message);

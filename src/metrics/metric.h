@@ -46,6 +46,7 @@ struct Limit {
 struct Threshold {
   std::optional<Limit> warn;
   std::optional<Limit> block;
+  std::optional<double> max;  // a ceiling for the figure itself, in the metric's own unit
 };
 
 using Thresholds = std::map<Metric, Threshold>;
@@ -101,6 +102,7 @@ struct MetricChange {
   std::optional<std::uint64_t> base;
   std::optional<std::uint64_t> head;
   Verdict verdict = Verdict::Ok;
+  std::optional<std::uint64_t> max;  // the ceiling, if head is past it
   /// The growth in num_nodes is Constant nodes alone.
   bool only_constants = false;
   Sides<Coverage> coverage;
@@ -113,6 +115,27 @@ struct MetricChange {
     return !coverage.base.complete() || !coverage.head.complete() || !left_out.empty();
   }
   bool operator==(const MetricChange&) const = default;
+};
+
+/// Head is past a ceiling on its ops or its opset.
+struct Breach {
+  std::string op;                     // that is denied; empty for the opset
+  std::uint64_t max = 0;              // of the opset
+  std::optional<std::uint64_t> base;  // the nodes with that op, or the opset
+  std::uint64_t head = 0;
+  Verdict verdict = Verdict::Warning;
+
+  bool operator==(const Breach&) const = default;
+};
+
+/// The verdict on what is past a ceiling. Only the pull request that makes it worse is stopped.
+constexpr Verdict past_ceiling(bool is_new_or_grew) {
+  return is_new_or_grew ? Verdict::Regression : Verdict::Warning;
+}
+
+struct OpCeilings {
+  std::vector<std::string> denied_ops;  // "NonZero", "com.microsoft::*"
+  std::optional<std::int64_t> max_opset;
 };
 
 }  // namespace archdiff::metrics

@@ -90,15 +90,21 @@ std::vector<MetricChange> sum_and_judge(std::span<const SubModelFigures> parts,
   for (const Metric metric : {Metric::ModelSizeBytes, Metric::NumNodes, Metric::Parameters,
                               Metric::FileSizeBytes, Metric::Macs, Metric::PeakActivationBytes}) {
     MetricChange sum = sum_up(parts, metric);
+    const Threshold threshold = thresholds.contains(metric) ? thresholds.at(metric) : Threshold();
     if (sum.base && sum.head) {
-      const auto threshold = thresholds.find(metric);
-      sum.verdict = judge(static_cast<double>(*sum.base), static_cast<double>(*sum.head),
-                          threshold == thresholds.end() ? Threshold() : threshold->second);
+      sum.verdict =
+          judge(static_cast<double>(*sum.base), static_cast<double>(*sum.head), threshold);
       sum.only_constants = metric == Metric::NumNodes && grew_only_in_constants(sum, parts);
       if (sum.only_constants || sum.partial())
         sum.verdict = std::min(sum.verdict, Verdict::Warning);
       // A partial figure also falls when less of it is known.
       if (sum.partial() && sum.verdict == Verdict::Improved) sum.verdict = Verdict::Ok;
+    }
+    if (sum.head && threshold.max && exceeds(static_cast<double>(*sum.head), *threshold.max)) {
+      sum.max = static_cast<std::uint64_t>(*threshold.max);
+      // A part that is past the ceiling puts the whole past it, but its growth proves nothing.
+      sum.verdict =
+          std::max(sum.verdict, past_ceiling(!sum.base || (sum.head > sum.base && !sum.partial())));
     }
     if (sum.base || sum.head) comparisons.push_back(std::move(sum));
   }

@@ -9,6 +9,7 @@
 
 #include "publish/gates.h"
 #include "render/outline.h"
+#include "render/performance_notes.h"
 #include "render/results_text.h"
 #include "report/wording.h"
 #include "support/text.h"
@@ -48,10 +49,17 @@ std::string worst_finding(const Model& model) {
 
 std::string worst_metric(const Model& model) {
   for (const metrics::MetricChange& row : model.metrics) {
-    if (row.verdict != metrics::Verdict::Regression || !row.base || !row.head) continue;
+    if (row.verdict != metrics::Verdict::Regression || !row.head) continue;
+    if (row.max) return render::ceiling_phrase(row).plain();
+    if (!row.base) continue;
     return fmt::format("{} grew from {} to {}", name_of(row.metric),
                        report::format_metric(row.metric, *row.base),
                        report::format_metric(row.metric, *row.head));
+  }
+  for (const report::SubModel& part : model.sub_models) {
+    const auto breach =
+        std::ranges::find(part.breaches, metrics::Verdict::Regression, &metrics::Breach::verdict);
+    if (breach != part.breaches.end()) return render::ceiling_phrase(*breach).plain();
   }
   return "it no longer loads, runs or is as fast as it has to be";
 }

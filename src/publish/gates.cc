@@ -60,8 +60,7 @@ bool hits(const report::Model& model, Gate gate) {
     case Gate::Major: return model.severity >= Severity::Major;
     case Gate::Regression:
       return measured(model, &runtime::Measurement::regression) ||
-             std::ranges::contains(model.metrics, metrics::Verdict::Regression,
-                                   &metrics::MetricChange::verdict);
+             model.is_flagged(metrics::Verdict::Regression);
     case Gate::Drift: return std::ranges::any_of(model.sub_models, drifts);
     case Gate::Broken: return judged(model, results::Verdict::Broken);
     case Gate::Unchecked: return judged(model, results::Verdict::Unknown);

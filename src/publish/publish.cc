@@ -26,9 +26,7 @@ bool is_quiet(const Report& report, CommentMode mode) {
   const auto moved = [](const report::Model& model) {
     return model.has_notes() || hits(model, report::Gate::Regression) ||
            hits(model, report::Gate::Drift) || hits(model, report::Gate::Broken) ||
-           hits(model, report::Gate::Unchecked) ||
-           std::ranges::contains(model.metrics, metrics::Verdict::Warning,
-                                 &metrics::MetricChange::verdict);
+           hits(model, report::Gate::Unchecked) || model.is_flagged(metrics::Verdict::Warning);
   };
   return (report.severity == report::Severity::None || is_harmless) && !report.incomplete &&
          !report.has_unread_change() && report.warnings.empty() &&

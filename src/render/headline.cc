@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <ranges>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -118,7 +119,14 @@ std::string_view reservation_of(const Report& report, bool has_parts) {
 /// "size (+26%), node count (+8%)", with the worst of any model.
 std::string regressions_of(const Report& report) {
   std::map<metrics::Metric, double> growths;
+  std::set<std::string_view> ceilings;
   for (const Model& model : report.models) {
+    for (const SubModel& part : model.sub_models) {
+      for (const metrics::Breach& breach : part.breaches) {
+        if (breach.verdict == metrics::Verdict::Regression)
+          ceilings.insert(breach.op.empty() ? "opset" : "denied ops");
+      }
+    }
     for (const metrics::MetricChange& change : model.metrics) {
       if (change.verdict != metrics::Verdict::Regression) continue;
       const auto base = static_cast<double>(change.base.value_or(0));
@@ -128,11 +136,12 @@ std::string regressions_of(const Report& report) {
     }
   }
   std::vector<std::string> items;
-  items.reserve(growths.size());
+  items.reserve(growths.size() + ceilings.size());
   for (const auto& [metric, growth] : growths) {
     items.emplace_back(kMetricWords.at(std::to_underlying(metric)));
     if (growth >= 0.01) items.back() += fmt::format(" (+{:.0f}%)", 100 * growth);
   }
+  for (const std::string_view ceiling : ceilings) items.emplace_back(ceiling);
   return fmt::to_string(fmt::join(items, ", "));
 }
 

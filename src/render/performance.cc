@@ -60,6 +60,17 @@ MetricRow metric_row(const MetricChange& figure) {
   return row;
 }
 
+MetricRow breach_row(const metrics::Breach& breach, const std::string& suffix) {
+  MetricRow row{(breach.op.empty() ? "opset" : "denied op") + suffix, std::string(kAbsent),
+                with_commas(breach.head), std::string(kAbsent), breach.verdict};
+  if (!breach.base) return row;
+  row.base = with_commas(*breach.base);
+  row.delta = breach.base == breach.head
+                  ? "0"
+                  : format_change(Metric::NumNodes, {*breach.base, breach.head});
+  return row;
+}
+
 std::string format_time(double milliseconds) {
   if (milliseconds < 0.9995) return fmt::format("{:.3g} µs", milliseconds * 1000);
   if (milliseconds < 999.5) return fmt::format("{:.3g} ms", milliseconds);
@@ -84,6 +95,7 @@ void add_measured_rows(std::vector<MetricRow>& rows, const Measurement& measurem
                                                    percent(latency->low), percent(latency->high))
                                      : "within noise",
                     latency->verdict});
+    if (latency->max) rows.back().delta += ", past " + format_time(*latency->max);
   }
 }
 
@@ -100,9 +112,15 @@ ModelPerformance performance_of(const Model& model, bool is_long_list) {
   }
   result.notes = metric_notes(model, listed);
   for (const SubModel& sub_model : model.sub_models) {
+    const std::string suffix =
+        model.sub_models.size() > 1 ? fmt::format(" ({})", sub_model.name) : "";
+    for (const metrics::Breach& breach : sub_model.breaches) {
+      result.rows.push_back(breach_row(breach, suffix));
+      result.notes.push_back(
+          Phrase().code(model.name + suffix).words(" ").append(ceiling_phrase(breach)).words("."));
+    }
     if (!sub_model.measurement) continue;
-    add_measured_rows(result.rows, *sub_model.measurement,
-                      model.sub_models.size() > 1 ? fmt::format(" ({})", sub_model.name) : "");
+    add_measured_rows(result.rows, *sub_model.measurement, suffix);
     std::ranges::move(measurement_notes(model, sub_model), std::back_inserter(result.notes));
   }
   return result;
@@ -114,8 +132,11 @@ bool is_quiet(const Model& model) {
   };
   const auto ran_alike = [](const SubModel& sub_model) {
     const auto& run = sub_model.measurement;
-    return !run || (run->status == Measurement::Status::Measured && !run->drifted &&
-                    run->warnings.empty() && !(run->latency && run->latency->changed));
+    const bool is_timed_alike =
+        !run || !run->latency || (!run->latency->changed && !run->latency->max);
+    return sub_model.breaches.empty() && is_timed_alike &&
+           (!run || (run->status == Measurement::Status::Measured && !run->drifted &&
+                     run->warnings.empty()));
   };
   return std::ranges::none_of(model.metrics, has_news) &&
          std::ranges::all_of(model.sub_models, ran_alike);

@@ -161,6 +161,23 @@ void list_dims(Phrase& phrase, const graph::DimValues& dims) {
   list_names(phrase, assignments);
 }
 
+Phrase ceiling_phrase(const MetricChange& figure) {
+  return Phrase().words(fmt::format("{} is {}, past its ceiling of {}", name_of(figure.metric),
+                                    format_metric(figure.metric, figure.head.value_or(0)),
+                                    format_metric(figure.metric, figure.max.value_or(0))));
+}
+
+Phrase ceiling_phrase(const metrics::Breach& breach) {
+  if (breach.op.empty())
+    return Phrase().words(
+        fmt::format("opset is {}, past its ceiling of {}", breach.head, breach.max));
+  return Phrase()
+      .words("has ")
+      .words(counted(breach.head, "node"))
+      .words(" of the denied op ")
+      .code(breach.op);
+}
+
 std::vector<Phrase> metric_notes(const Model& model, Rows rows) {
   std::vector<std::vector<const MetricChange*>> groups;
   for (const MetricChange* row : rows | std::views::filter(needs_cause)) {
@@ -177,6 +194,8 @@ std::vector<Phrase> metric_notes(const Model& model, Rows rows) {
   graph::DimValues dims;
   for (const MetricChange* row : rows) {
     dims.insert(row->dims.begin(), row->dims.end());
+    if (row->max)
+      notes.push_back(Phrase().code(model.name).words(" ").append(ceiling_phrase(*row)).words("."));
     if (!row->coverage.base.complete() || !row->coverage.head.complete()) {
       notes.push_back(coverage_note(model, *row));
     }

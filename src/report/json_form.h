@@ -152,6 +152,7 @@ void describe(JsonObject<SubModel> auto& json, auto& sub_model) {
   json.always("findings", sub_model.findings);
   json.always("notes", sub_model.notes);
   json.derived("deployment_notes", deployment_notes(sub_model.notes));
+  json.if_set("breaches", sub_model.breaches);
   json.if_set("measurement", sub_model.measurement);
   json.always("changes", sub_model.changes);
 }

@@ -27,6 +27,7 @@ void describe(JsonObject<metrics::MetricChange> auto& json, auto& comparison) {
   json.always("base", comparison.base);
   json.always("head", comparison.head);
   json.always("verdict", comparison.verdict);
+  json.if_set("max", comparison.max);
   bool partial = comparison.partial();  // for programs; a reader works it out again
   json.if_set("partial", partial);
   json.if_set("only_constants", comparison.only_constants);
@@ -35,6 +36,14 @@ void describe(JsonObject<metrics::MetricChange> auto& json, auto& comparison) {
   json.if_set("left_out", comparison.left_out);
   json.if_set("dims", comparison.dims);
   json.if_set("causes", comparison.causes);
+}
+
+void describe(JsonObject<metrics::Breach> auto& json, auto& breach) {
+  json.if_set("op", breach.op);
+  json.if_set("max_opset", breach.max);
+  json.always("base", breach.base);
+  json.always("head", breach.head);
+  json.always("verdict", breach.verdict);
 }
 
 void describe(JsonObject<runtime::OutputDrift> auto& json, auto& output) {
@@ -65,6 +74,7 @@ void describe(JsonObject<runtime::Latency> auto& json, auto& latency) {
   json.always("rounds", latency.rounds);
   json.always("changed", latency.changed);
   json.always("verdict", latency.verdict);
+  json.if_set("max", latency.max);
 }
 
 void describe(JsonObject<runtime::Measurement> auto& json, auto& measurement) {

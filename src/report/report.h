@@ -114,6 +114,7 @@ struct SubModel {
   std::vector<Finding> findings;
   std::vector<Note> notes;
   std::vector<diff::Change> changes;
+  std::vector<metrics::Breach> breaches;
   std::optional<results::Results> results;
   std::optional<runtime::Measurement> measurement;
   std::vector<std::string> warnings;
@@ -141,6 +142,13 @@ struct Model {
     return std::ranges::any_of(notes, holds) ||
            std::ranges::any_of(sub_models, [&](const SubModel& part) {
              return std::ranges::any_of(part.notes, holds);
+           });
+  }
+  /// Whether a figure, or a ceiling on ops or the opset, has this verdict.
+  bool is_flagged(metrics::Verdict verdict) const {
+    return std::ranges::contains(metrics, verdict, &metrics::MetricChange::verdict) ||
+           std::ranges::any_of(sub_models, [&](const SubModel& part) {
+             return std::ranges::contains(part.breaches, verdict, &metrics::Breach::verdict);
            });
   }
   bool has_notes() const {

@@ -77,16 +77,22 @@ Latency judge_latency(std::span<const Sides<double>> rounds,
                   .low = ratios[dropped],
                   .high = ratios[ratios.size() - 1 - dropped],
                   .rounds = static_cast<std::uint32_t>(rounds.size())};
+  const auto own = thresholds.find(metrics::Metric::Latency);
+  const metrics::Threshold threshold = own == thresholds.end() ? metrics::Threshold() : own->second;
   if (latency.high < 1 / kNoiseFloor) {
     latency.changed = true;
     latency.verdict = Verdict::Improved;
   } else if (latency.low > kNoiseFloor) {
     latency.changed = true;
-    const auto threshold = thresholds.find(metrics::Metric::Latency);
     const double base = latency.milliseconds.base;
-    latency.verdict = threshold == thresholds.end()
+    const bool has_only_ceiling = threshold.max && !threshold.warn && !threshold.block;
+    latency.verdict = own == thresholds.end() || has_only_ceiling
                           ? Verdict::Warning
-                          : metrics::judge(base, base * latency.low, threshold->second);
+                          : metrics::judge(base, base * latency.low, threshold);
+  }
+  if (threshold.max && latency.milliseconds.head > *threshold.max) {
+    latency.max = threshold.max;
+    latency.verdict = std::max(latency.verdict, metrics::past_ceiling(latency.low > kNoiseFloor));
   }
   return latency;
 }

@@ -52,6 +52,7 @@ struct Latency {
   /// Slower or faster by more than the noise.
   bool changed = false;
   metrics::Verdict verdict = metrics::Verdict::Ok;
+  std::optional<double> max;  // the ceiling in milliseconds, if head is past it
 
   bool operator==(const Latency&) const = default;
 };

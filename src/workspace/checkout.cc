@@ -24,19 +24,6 @@ struct Submodule {
   bool wanted = true;
 };
 
-void write_files(const Repository& repository, const std::string& commit, const fs::path& folder) {
-  repository.make_view(folder, commit);
-  Git git = repository.store().with_work_tree(folder);
-  git.set_variable("GIT_INDEX_FILE", folder / ".git/index");
-  // Whether or not the user ran `git lfs install`. It finds their objects beside the borrowed ones.
-  // A file that cannot be had stays a pointer, and so fails only the model that needs it.
-  if (git.ask({"lfs", "version"})) {
-    git.configure("filter.lfs.process", "git-lfs filter-process");
-    git.configure("lfs.skipDownloadErrors", "true");
-  }
-  git.run({"read-tree", "--reset", "-u", "--no-recurse-submodules", commit});
-}
-
 /// "../other.git" counts from the parent's address.
 std::string absolute_url(std::string_view url, std::string parent) {
   if (!url.starts_with("./") && !url.starts_with("../")) return std::string(url);
@@ -106,7 +93,7 @@ std::optional<Repository> own_clone(const Repository& parent, const Submodule& s
 
 class Checkout {
  public:
-  explicit Checkout(fs::path root) : root_(std::move(root)) {}
+  Checkout(const fs::path& root, Lfs lfs) : pointers(root), root_(root), lfs_(lfs) {}
 
   void fill(const Repository& repository, const std::string& commit, const fs::path& folder,
             int depth) {
@@ -136,7 +123,10 @@ class Checkout {
   void lay_over(const Repository& repository, const std::vector<Edit>& edits,
                 const fs::path& folder) {
     // First every removal, because a folder may have become a file, or the other way round.
-    for (const Edit& edit : edits) remove_inside(folder, edit.path);
+    for (const Edit& edit : edits) {
+      remove_inside(folder, edit.path);
+      pointers.forget((folder / edit.path).lexically_relative(root_));
+    }
     for (const Edit& edit : edits) {
       if (!edit.path.ends_with('/')) {
         copy_between(repository.top(), folder, edit.path);
@@ -153,19 +143,39 @@ class Checkout {
   }
 
   std::vector<std::string> warnings;
+  LfsPointers pointers;
 
  private:
+  void write_files(const Repository& repository, const std::string& commit,
+                   const fs::path& folder) {
+    repository.make_view(folder, commit);
+    Git git = repository.store().with_work_tree(folder);
+    git.set_variable("GIT_INDEX_FILE", folder / ".git/index");
+    // Whether or not the user ran `git lfs install`. It finds their objects beside the borrowed
+    // ones. A file that cannot be had stays a pointer, and so fails only the model that needs it.
+    const bool has_lfs = git.ask({"lfs", "version"}).has_value();
+    if (has_lfs) {
+      git.configure("filter.lfs.process", "git-lfs filter-process");
+      git.configure("lfs.skipDownloadErrors", "true");
+    }
+    Git writing = git;
+    if (lfs_ == Lfs::OnRequest) writing.set_variable("GIT_LFS_SKIP_SMUDGE", "1");
+    writing.run({"read-tree", "--reset", "-u", "--no-recurse-submodules", commit});
+    if (has_lfs && lfs_ == Lfs::OnRequest) pointers.add(git, folder);
+  }
+
   fs::path root_;
+  Lfs lfs_;
 };
 
 }  // namespace
 
-std::vector<std::string> check_out(const Repository& repository, const std::string& commit,
-                                   const std::vector<Edit>& edits, const fs::path& folder) {
-  Checkout checkout(folder);
+CheckedOut check_out(const Repository& repository, const std::string& commit,
+                     const std::vector<Edit>& edits, const fs::path& folder, Lfs lfs) {
+  Checkout checkout(folder, lfs);
   checkout.fill(repository, commit, folder, 0);
   checkout.lay_over(repository, edits, folder);
-  return std::move(checkout.warnings);
+  return {std::move(checkout.warnings), std::move(checkout.pointers)};
 }
 
 }  // namespace archdiff::workspace

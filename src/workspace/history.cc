@@ -106,6 +106,22 @@ std::vector<std::string> all_paths(const Repository& repository, const std::stri
   return changed_paths(repository, std::string(trim(empty_tree)), commit);
 }
 
+std::vector<std::string> link_paths(const Repository& repository, const std::string& commit) {
+  std::vector<std::string> paths;
+  for (const std::string& entry : repository.store().list({"ls-tree", "-r", "-z", commit})) {
+    if (entry.starts_with("120000")) paths.push_back(entry.substr(entry.find('\t') + 1));
+  }
+  return paths;
+}
+
+bool file_holds(const Repository& repository, const std::string& commit, const std::string& path,
+                const std::vector<std::string>& texts) {
+  Arguments arguments{"grep", "--files-without-match", "--fixed-strings"};
+  for (const std::string& text : texts) arguments.insert(arguments.end(), {"-e", text});
+  arguments.insert(arguments.end(), {commit, "--", path});
+  return repository.store().attempt(std::move(arguments)).output.empty();
+}
+
 std::optional<std::string> file_content(const Repository& repository, const std::string& commit,
                                         const std::string& path, std::size_t max_bytes) {
   const std::string object = fmt::format("{}:{}", commit, path);

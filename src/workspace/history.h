@@ -30,6 +30,13 @@ std::vector<std::string> changed_paths(const Repository& repository, const std::
 /// In the same form.
 std::vector<std::string> all_paths(const Repository& repository, const std::string& commit);
 
+/// The paths of the symbolic links.
+std::vector<std::string> link_paths(const Repository& repository, const std::string& commit);
+
+/// Whether a file holds any of `texts`. In doubt, it does.
+bool file_holds(const Repository& repository, const std::string& commit, const std::string& path,
+                const std::vector<std::string>& texts);
+
 std::optional<std::string> file_content(const Repository& repository, const std::string& commit,
                                         const std::string& path, std::size_t max_bytes);
 

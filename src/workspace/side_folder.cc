@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "support/file.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "workspace/git.h"
@@ -20,11 +21,17 @@ constexpr std::size_t kLogLines = 50;
 constexpr std::size_t kLogBytes = 8192;
 constexpr std::size_t kLongestSecret = 4096;
 
+/// The cut may have gone through a secret, whose other half no mask would know.
+void drop_cut_line(std::string& text) {
+  text.erase(0, std::min(text.find('\n'), kLongestSecret));
+}
+
 void prepend(std::string& search_path, const fs::path& folder) {
   search_path = search_path.empty() ? folder.string() : folder.string() + ":" + search_path;
 }
 
-/// Of a line that redraws itself, as a progress bar does, only its last state.
+}  // namespace
+
 std::string last_lines(std::string_view log) {
   std::vector<std::string_view> lines =
       split(log.substr(0, log.find_last_not_of("\r\n") + 1), '\n');
@@ -37,7 +44,15 @@ std::string last_lines(std::string_view log) {
   return text.size() <= kLogBytes ? text : "…" + text.substr(text.size() - kLogBytes);
 }
 
-}  // namespace
+std::string read_log(const fs::path& file) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(fs::symlink_status(file, ignored))) return {};
+  const InputFile input(file);
+  std::string text(std::min<std::uint64_t>(input.size(), 8 * kLogBytes), '\0');
+  input.read_at(input.size() - text.size(), text);
+  if (text.size() < input.size()) drop_cut_line(text);
+  return text;
+}
 
 SideFolder::SideFolder(Side side, const fs::path& scratch)
     : side_(side), root_(scratch / name_of(side)) {
@@ -71,8 +86,7 @@ CommandOutcome SideFolder::run(const std::string& command, const std::string& mo
                                       .environment = std::move(environment),
                                       .timeout = settings.timeout});
   std::string text = log.mask(std::move(result.log));
-  // The cut may have gone through a secret, whose other half no mask would know.
-  if (result.log_was_cut) text.erase(0, std::min(text.find('\n'), kLongestSecret));
+  if (result.log_was_cut) drop_cut_line(text);
   return {.failure = std::move(result.failure),
           .log = last_lines(without_temporary_paths(std::move(text)))};
 }

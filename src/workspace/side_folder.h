@@ -24,6 +24,12 @@ struct CommandOutcome {
   std::string log;      // its end, with no secret and no temporary path
 };
 
+/// The end of a log. Of a line that redraws itself, as a progress bar does, only its last state.
+std::string last_lines(std::string_view log);
+
+/// The end of a log file, with more than last_lines() keeps. Empty if it is no plain file.
+std::string read_log(const std::filesystem::path& file);
+
 /// All that one side owns: its checkout, its ARCHDIFF_ENV, and an ARCHDIFF_OUT for each command.
 class SideFolder {
  public:

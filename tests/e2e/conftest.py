@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from diffs import Diff, write_model
+from repos import Repo
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("ARCHDIFF", ROOT / "build" / "archdiff")).resolve()
@@ -41,6 +42,12 @@ def archdiff(environment, tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def repo(tmp_path, environment, archdiff):
+    yield Repo(tmp_path / "repo", environment, archdiff).create()
+    assert not os.listdir(environment["TMPDIR"])
 
 
 @pytest.fixture

@@ -129,6 +129,23 @@ def send(handler, reply):
     handler.wfile.write(body)
 
 
+class LfsServer(Server):
+    """Serves the Git LFS objects of a repository, through the batch API."""
+
+    def __init__(self, repository):
+        super().__init__()
+        self.objects = repository / ".git/lfs/objects"
+
+    def answer(self, request):
+        if request.method == "GET":
+            return Reply(200, next(self.objects.rglob(request.path[1:])).read_bytes())
+        objects = [
+            wanted | {"actions": {"download": {"href": f"{self.origin}/{wanted['oid']}"}}}
+            for wanted in request.body["objects"]
+        ]
+        return Reply(200, {"objects": objects}, {"Content-Type": "application/vnd.git-lfs+json"})
+
+
 class Forge(Server):
     """One pull request and its comments. A subclass gives its service's paths and fields."""
 

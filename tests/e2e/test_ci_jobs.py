@@ -152,6 +152,53 @@ def test_a_merge_request_pipeline(archdiff, commits, repository):
         assert f"merge_requests/7#note_{gitlab.comments[0]['id']}" in done.stderr
 
 
+@pytest.mark.parametrize("method", ["squash", "rebase"])
+def test_a_merge_train_blames_no_one_elses_commit(
+    archdiff, commits, repository, environment, method
+):
+    def git(*arguments):
+        command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", *arguments]
+        return subprocess.check_output(command, cwd=repository, env=environment, text=True).strip()
+
+    git("switch", "--quiet", "main")
+    ahead = commit(repository, {"theirs.onnxtxt": chain("Tanh")}, environment, "train")
+    git("cherry-pick", commits[1])
+    if method == "squash":  # and then a merge commit
+        squashed = git("rev-parse", "HEAD")
+        git("reset", "--hard", ahead)
+        git("merge", "--no-ff", "--message=Merge", squashed)
+    with GitLab() as gitlab:
+        gitlab.head = commits[1]
+        job = gitlab.variables | {
+            "CI_COMMIT_SHA": git("rev-parse", "HEAD"),
+            "CI_MERGE_REQUEST_PROJECT_ID": "42",
+            "CI_MERGE_REQUEST_IID": str(NUMBER),
+            "CI_MERGE_REQUEST_EVENT_TYPE": "merge_train",
+            "CI_MERGE_REQUEST_DIFF_BASE_SHA": commits[0],
+            "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA": commits[1],
+            "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": ahead,
+        }
+        report = json.loads(
+            archdiff("run", "--format=json", cwd=repository, env=job, status=1).stdout
+        )
+        assert len(gitlab.comments) == 2
+    assert report["base"]["sha"] == ahead
+    assert [model["severity"] for model in report["models"]] == ["moderate", "none"]
+
+
+def test_a_protected_variable_is_named_as_the_likely_cause(archdiff, commits, repository):
+    with GitLab() as gitlab:
+        job = gitlab.variables | {
+            "GITLAB_TOKEN": "",
+            "CI_COMMIT_SHA": commits[1],
+            "CI_MERGE_REQUEST_PROJECT_ID": "42",
+            "CI_MERGE_REQUEST_IID": str(NUMBER),
+            "CI_MERGE_REQUEST_DIFF_BASE_SHA": commits[0],
+        }
+        error = archdiff("run", cwd=repository, env=job, status=2).stderr
+    assert "Protect variable" in error and "paid plan" in error
+
+
 def test_any_other_ci(archdiff, github, repository):
     place = ["--repo=acme/models", f"--pr={NUMBER}", f"--api-url={github.url}", "--base=main"]
     done = archdiff("run", *place, cwd=repository, env={"GH_TOKEN": TOKEN}, status=1)

@@ -13,6 +13,14 @@ PROJECTS = {
     "committed": ({"tests/data/bad.onnx": "", "export_onnx.py": "onnx"}, "ml/zoo/net.onnxtxt"),
     "named by its folder": ({}, "it's odd/net/model.onnxtxt"),
     "variable": ({"make.py": SAVE.format("os.environ['ARCHDIFF_OUT']")}, "net.txt"),
+    "beside its tests": (
+        {
+            "export_onnx_test.py": SAVE.format("os.environ['ARCHDIFF_OUT']") + "\nexit(1)",
+            "check_onnx_export.py": "import pytest\nonnx.save(ARCHDIFF_OUT)",
+            "make.py": SAVE.format("os.environ['ARCHDIFF_OUT']"),
+        },
+        "net.txt",
+    ),
     "flag": (
         {"my tools/export.py": SAVE.format("sys.argv[sys.argv.index('--out') + 1]")},
         "net.txt",
@@ -35,6 +43,25 @@ def test_what_it_writes_reviews_the_next_change(archdiff, environment, tmp_path,
     (root / model).write_text(chain("Tanh"))
     report = archdiff("run", "--dry-run", "--base=trunk", cwd=root).stdout
     assert "`net`" in report and "Tanh" in report
+
+
+def test_its_gates_fail_on_a_breakage_or_size_and_only_warn_of_nodes(
+    archdiff, environment, tmp_path
+):
+    def status(model):
+        (root / "net.onnxtxt").write_text(model)
+        return archdiff("run", "--dry-run", "--base=main", cwd=root, status=None).returncode
+
+    root = tmp_path / "repository"
+    base = chain("Abs").replace(" {", " <float[2] k = {1, 2}> {").replace("Abs(x)", "Add(x, k)")
+    commit(root, {"net.onnxtxt": base}, environment)
+    archdiff("init", cwd=root)
+    assert status(base.replace("y = Add(x, k)", "a = Add(x, k) b = Neg(a) y = Neg(b)")) == 0
+    assert status(base.replace("Add(x, k)", "Reshape(x, k)")) == 1
+    assert (
+        status(base.replace("> {", ", float[2] m = {3, 4}> {").replace("Add(x, k)", "Sum(x, k, m)"))
+        == 1
+    )
 
 
 def test_never_overwrites(archdiff, tmp_path):

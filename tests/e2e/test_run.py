@@ -11,15 +11,9 @@ from pathlib import Path
 
 import pytest
 from conftest import BINARY, ROOT
-from repos import CHANGED, COPY, RELU, SAME, SKIPPED, TANH, Repo, chain, models_of, outcomes
+from repos import CHANGED, COPY, RELU, SAME, SKIPPED, TANH, chain, models_of, outcomes
 
 TOKEN = "ghs_secret0123456789"
-
-
-@pytest.fixture
-def repo(tmp_path, environment, archdiff):
-    yield Repo(tmp_path / "repo", environment, archdiff).create()
-    assert not os.listdir(environment["TMPDIR"])
 
 
 def two_models(**extra):

@@ -8,14 +8,9 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from repos import CHANGED, COPY, RELU, SAME, TANH, Repo, chain, outcomes
+from repos import CHANGED, COPY, RELU, SAME, TANH, chain, outcomes
 
 CONFIG = f"export: {COPY}"
-
-
-@pytest.fixture
-def repo(tmp_path, environment, archdiff):
-    return Repo(tmp_path / "repo", environment, archdiff).create()
 
 
 @pytest.fixture

@@ -8,7 +8,6 @@ from conftest import ROOT
 from fake_forge import NUMBER, GitHub, GitLab
 from posting import actions_job
 from report_schema import validated
-from repos import Repo
 
 EXPORTED = ROOT / "examples/exported"
 CODE = (ROOT / "examples/pytorch/model.py").read_text()
@@ -23,11 +22,6 @@ def exported(name, edit=lambda trace: trace):
             if entry.key.endswith("stack_trace"):
                 entry.value = edit(entry.value)
     return model.SerializeToString()
-
-
-@pytest.fixture
-def repo(tmp_path, environment, archdiff):
-    return Repo(tmp_path / "repo", environment, archdiff).create()
 
 
 @pytest.fixture
