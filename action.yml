@@ -111,10 +111,11 @@ runs:
         ARCHDIFF_REF: ${{ github.action_ref }}
       run: '"$GITHUB_ACTION_PATH/scripts/action/fetch"'
 
+    # Pinned by commit, or an organisation that demands that could not use this action at all.
     - id: restore
       name: Look for an earlier build
       if: steps.fetch.outputs.build-key
-      uses: actions/cache/restore@v6
+      uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ steps.fetch.outputs.prefix }}
         key: ${{ steps.fetch.outputs.build-key }}
@@ -127,9 +128,12 @@ runs:
       run: '"$GITHUB_ACTION_PATH/scripts/install" "$ARCHDIFF_PREFIX"'
 
     # Saved now: at the job's end a failed gate would prevent it, and export commands have run.
+    # GitHub lets the events that are left out only read caches.
     - name: Keep the build
-      if: steps.fetch.outputs.build-key && steps.restore.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v6
+      if: >-
+        steps.fetch.outputs.build-key && steps.restore.outputs.cache-hit != 'true' &&
+        !contains(fromJSON('["workflow_run", "pull_request_target", "issue_comment"]'), github.event_name)
+      uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ steps.fetch.outputs.prefix }}
         key: ${{ steps.fetch.outputs.build-key }}

@@ -2,7 +2,6 @@
 name: archdiff
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   # Libraries
   - cli11=2.7.2
@@ -22,6 +21,7 @@ dependencies:
   - ccache=4.14
   - cmake=4.4.4
   - gxx_linux-64=14.4.0
+  - hatchling=1.32.4
   - ninja=1.13.2
   - sysroot_linux-64=2.28
   # Tests

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 COMPILED_IN = {"cli11", "cpp-httplib", "nlohmann_json", "utfcpp", "xxhash"}
+IN_A_HEADER = "include/utf8.h"  # the one place where utfcpp's package has its licence
 INDEX = "THIRD_PARTY.txt"
 NO_TEXT = "text not found"
 
@@ -14,7 +15,8 @@ NO_TEXT = "text not found"
 def texts_of(package: dict[str, Any], toolchain: Path) -> list[Path]:
     """Most packages leave their licence in the installer's cache; the compiler's install theirs."""
     unpacked = Path(package["link"]["source"], "info", "licenses")
-    installed = [toolchain / name for name in package["files"] if name.startswith("share/licenses")]
+    places = ("share/licenses", IN_A_HEADER)
+    installed = [toolchain / name for name in package["files"] if name.startswith(places)]
     return [path for path in [*sorted(unpacked.rglob("*")), *installed] if path.is_file()]
 
 

@@ -30,9 +30,11 @@ install_toolchain() {
   fi
   echo "Installing the toolchain in $toolchain" >&2
   rm -rf "$toolchain"
-  # Older versions of `conda env create` know no --yes.
-  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
-    "$installer" env create --quiet --prefix "$toolchain" --file "$root/environment.yml" >&2 &&
+  # `env create` would add the user's channels, and conda's own come with terms to accept.
+  local -a packages
+  mapfile -t packages < <(sed -n 's/^  - \([^ ]*=[^ ]*\).*/\1/p' "$root/environment.yml")
+  "$installer" create --yes --quiet --prefix "$toolchain" --override-channels \
+    --channel conda-forge "${packages[@]}" >&2 &&
     touch "$toolchain/.complete"
 }
 

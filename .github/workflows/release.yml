@@ -11,7 +11,7 @@ env:
   ARCHDIFF_REPOSITORY: ${{ github.repository }} # what `archdiff init` writes after `uses:`
 
 jobs:
-  tarball:
+  package:
     runs-on: ubuntu-24.04
     permissions:
       contents: write
@@ -26,12 +26,15 @@ jobs:
           export ARCHDIFF=$RUNNER_TEMP/archdiff/bin/archdiff
           test "$("$ARCHDIFF" --version)" = "archdiff ${GITHUB_REF_NAME#v}"
           scripts/test
+          python3 -m venv "$RUNNER_TEMP/venv"
+          "$RUNNER_TEMP/venv/bin/pip" install --no-index dist/*.whl
+          ARCHDIFF=$RUNNER_TEMP/venv/bin/archdiff scripts/demo | grep 'gives other results'
       - run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}
 
   image:
-    needs: tarball
+    needs: package
     runs-on: ubuntu-24.04
     permissions:
       contents: read

@@ -1,10 +1,15 @@
 """The action's inputs, from action.yml to the command line. scripts/try-action runs all of it."""
 
+import hashlib
+import io
 import re
 import subprocess
+import tarfile
 
 import pytest
 from conftest import ROOT
+from fake_forge import GitHub, Reply
+from posting import step_outputs
 
 ACTION = (ROOT / "action.yml").read_text()
 
@@ -43,3 +48,35 @@ def test_every_flag_is_an_input_and_stays_text(archdiff, step, tmp_path):
 def test_refuses_a_bad_input(step, inputs):
     done = step(inputs)
     assert done.returncode == 2 and done.stdout.startswith("::error")
+
+
+def test_every_nested_action_is_pinned_by_commit():
+    refs = re.findall(r"uses: \S+@(\S+)", ACTION)
+    assert refs and all(re.fullmatch("[0-9a-f]{40}", ref) for ref in refs)
+
+
+@pytest.mark.parametrize(("ref", "builds"), [("a" * 40, False), ("b" * 40, True), ("main", True)])
+def test_a_pinned_commit_gets_its_own_release(archdiff, environment, tmp_path, ref, builds):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as tarball:
+        tarball.addfile(tarfile.TarInfo("archdiff/bin/archdiff"))
+    assets = {
+        "": packed.getvalue(),
+        ".sha256": hashlib.sha256(packed.getvalue()).hexdigest().encode(),
+        ".commit": b"a" * 40 + b"\n",
+    }
+    version = archdiff("--version").stdout.split()[1]
+    with GitHub() as github:
+        for ending, content in assets.items():
+            github.fail("GET", f"/download/v{version}/[^/]*gz{ending}$", Reply(200, content))
+        job = {
+            "GITHUB_SERVER_URL": github.origin,
+            "GITHUB_OUTPUT": str(tmp_path / "outputs"),
+            "RUNNER_TEMP": str(tmp_path),
+            "ARCHDIFF_REPOSITORY": "acme/archdiff",
+            "ARCHDIFF_REF": ref,
+        }
+        subprocess.run(ROOT / "scripts/action/fetch", env=environment | job, check=True)
+    outputs = step_outputs(tmp_path)
+    assert ("build-key" in outputs) == builds
+    assert (tmp_path / outputs["prefix"] / "bin/archdiff").exists() != builds

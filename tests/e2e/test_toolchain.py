@@ -10,9 +10,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from conftest import ROOT
 
-TOOLS = "bash chmod curl cut dirname flock mkdir mv rm sha256sum touch uname"
+TOOLS = "bash chmod curl cut dirname flock mkdir mv rm sed sha256sum touch uname"
 INSTALLER = """#!/bin/sh
-echo "${0##*/} $1 $2" >> "$HOME/calls"
+echo "${0##*/} $1" >> "$HOME/calls"
+echo "$*" > "$HOME/arguments"
 while [ "$1" != --prefix ]; do shift; done
 mkdir -p "$2"
 [ -z "$BROKEN" ]
@@ -56,14 +57,17 @@ def set_up(tmp_path, environment, release):
 
 
 def test_micromamba_is_fetched_and_the_toolchain_installed_once(set_up):
-    assert set_up() == ["micromamba env create"]
-    assert set_up() == ["micromamba env create"]
+    assert set_up() == ["micromamba create"]
+    assert set_up() == ["micromamba create"]
 
 
 def test_an_installer_on_the_path_comes_first(set_up, tmp_path):
     (tmp_path / "bin/conda").write_text(INSTALLER)
     (tmp_path / "bin/conda").chmod(0o755)
-    assert set_up() == ["conda env create"]
+    assert set_up() == ["conda create"]
+    arguments = (tmp_path / "home/arguments").read_text()
+    assert "--override-channels --channel conda-forge cli11=" in arguments
+    assert "nodefaults" not in arguments and "#" not in arguments
 
 
 @pytest.mark.parametrize("checksum", ["0" * 64, "", None])

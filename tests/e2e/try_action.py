@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,10 +11,11 @@ from pathlib import Path
 import pytest
 from conftest import BINARY, ROOT
 from fake_forge import TOKEN, GitHub, Reply
-from posting import actions_job, chain, commit, step_outputs
+from posting import actions_job, chain, commit, save_report, step_outputs
 
 TARBALL = ROOT / "dist" / f"archdiff-linux-{platform.machine()}.tar.gz"
 OUTPUTS = ["severity", "changed", "regression", "report-dir", "architecture-comment-url"]
+CACHE_COMMIT = re.search(r"cache/save@(\w+)", (ROOT / "action.yml").read_text())[1]
 
 # What stands in for actions/cache: a folder for each key.
 CACHE_SCRIPTS = {
@@ -63,7 +65,7 @@ def job(action, github, environment, tmp_path):
     github.head = commit(repository, {"net.onnxtxt": chain("Relu", "Exp")}, environment, "feature")
     write_cache_action(tmp_path / "cache")
 
-    def run(*steps, passes=True):
+    def run(*steps, passes=True, event="pull_request"):
         uses = [
             {"id": f"step{i}", "uses": "acme/archdiff@v1", "with": inputs}
             for i, inputs in enumerate(steps)
@@ -74,17 +76,17 @@ def job(action, github, environment, tmp_path):
         for step in uses:
             step["with"] = {"working-directory": str(repository)} | step["with"]
         workflow = tmp_path / "workflow.yml"
-        workflow.write_text(json.dumps({"on": "pull_request", "jobs": {"review": review}}))
+        workflow.write_text(json.dumps({"on": event, "jobs": {"review": review}}))
 
         variables = actions_job(github, tmp_path)
         command = [
-            *("act", "pull_request", "--workflows", workflow),
+            *("act", event, "--workflows", workflow),
             *("--eventpath", variables["GITHUB_EVENT_PATH"], "--secret", f"GITHUB_TOKEN={TOKEN}"),
             *("--platform", "ubuntu-latest=-self-hosted", "--container-daemon-socket", "-"),
             *("--action-offline-mode", "--no-cache-server"),
             *("--cache-server-addr", "127.0.0.1", "--artifact-server-addr", "127.0.0.1"),
             *("--local-repository", f"acme/archdiff@v1={action}"),
-            *("--local-repository", f"actions/cache@v6={tmp_path / 'cache'}"),
+            *("--local-repository", f"actions/cache@{CACHE_COMMIT}={tmp_path / 'cache'}"),
         ]
         variables["XDG_CACHE_HOME"] = os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")
         for name in ("GITHUB_API_URL", "GITHUB_SERVER_URL", "GITHUB_REPOSITORY", "XDG_CACHE_HOME"):
@@ -148,3 +150,12 @@ def test_without_a_release_it_builds_once(job, github):
     github.comments.clear()
     assert "Installed" not in job({"fail-on": "never"})
     assert len(github.comments) == 2
+
+
+def test_a_job_that_cannot_save_the_build_reads_what_a_push_saved(job, archdiff, tmp_path):
+    report = save_report(archdiff, tmp_path / "saved", "Tanh")
+    post = {"command": "comment", "reports": str(report), "dry-run": "true"}
+    assert "Installed" in job(post, event="workflow_run")
+    assert not list((tmp_path / "cache").glob("archdiff-*"))
+    job(post, event="push")
+    assert "Installed" not in job(post, event="workflow_run")
