@@ -1,6 +1,7 @@
 #include "results/sites.h"
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 #include "results/probe.h"
@@ -25,7 +26,9 @@ class SiteJudge {
                     "Test the model on inputs that reach it."})),
         layouts_(layouts_of(pair_, sample.sized.shapes)),
         done_{std::vector<bool>(pair_[Side::Base].nodes.size()),
-              std::vector<bool>(pair_[Side::Head].nodes.size())} {}
+              std::vector<bool>(pair_[Side::Head].nodes.size())} {
+    skip_middlemen();
+  }
 
   void judge() {
     for (const Side side : {Side::Head, Side::Base}) {
@@ -38,6 +41,32 @@ class SiteJudge {
   }
 
  private:
+  /// An edit deep down marks every If and every call on the way to it. Between the edit's own
+  /// window and that of the outermost, theirs would add only time, which grows steeply with the
+  /// depth.
+  void skip_middlemen() {
+    Sides<std::set<NodeId>> edited;
+    for (const auto& [record, nodes] : context_.edits.nodes_of_record) {
+      if (record->function || (!record->changes.empty() && record->details.empty())) continue;
+      for (const Side side : kSides) edited[side].insert(nodes[side].begin(), nodes[side].end());
+    }
+    for (const Side side : kSides) {
+      const graph::Model& model = pair_[side];
+      for (const graph::Graph& inner : model.graphs) {
+        if (inner.owner != kNone && &model.graphs[inner.parent] != &model.main() &&
+            !edited[side].contains(inner.owner))
+          done_[side][inner.owner] = true;
+      }
+      // A call in a branch keeps its window, since no input may take that branch.
+      for (const graph::Function& function : model.functions) {
+        for (const NodeId node : model.graphs[function.body].nodes) {
+          if (model.nodes[node].callee != kNone && !edited[side].contains(node))
+            done_[side][node] = true;
+        }
+      }
+    }
+  }
+
   bool is_due(Side side, NodeId node) const {
     const graph::GraphId graph = pair_[side].nodes[node].graph;
     const Edit least =

@@ -490,3 +490,16 @@ def test_nor_does_a_forks_pipeline_in_the_parent_project(judge, project, verdict
 def test_equal_input_gives_the_same_words(archdiff, tmp_path):
     paths = save(tmp_path, declared(stack([SILU] * 6)), declared(stack(two_bugs())))
     assert len({archdiff("diff", *paths, "--threads", n).stdout for n in (1, 2, 2)}) == 1
+
+
+@pytest.mark.parametrize(("edit", "verdict"), [("Tanh(x)", "different"), ("Max(x, zero)", "same")])
+def test_an_edit_under_branches_that_no_input_takes(judge, edit, verdict):
+    def nested(innermost):
+        body = f"t0 = {innermost}"
+        for level in range(1, 5):
+            body = f"""t{level} = If(never) <then_branch = a () => (t{level - 1}) {{ {body} }},
+                else_branch = b () => (e{level}) {{ e{level} = Neg(x) }}>"""
+        prelude = "s = ReduceSum<keepdims = 0>(x) never = Greater(s, huge)"
+        return unary(f"{prelude} {body} y = Identity(t4)", huge=np.float32(1e9), zero=np.float32(0))
+
+    assert judge(nested("Relu(x)"), nested(edit)).verdict == verdict
