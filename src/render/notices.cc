@@ -118,7 +118,7 @@ void add_weightless(std::vector<Entry>& entries, std::span<const Part> parts) {
   } else {
     std::string_view joint = " in ";  // each warning begins with its side
     for (const std::string& warning : weightless.front()->sub_model->weight_warnings)
-      text.words(std::exchange(joint, "; ")).words(warning);
+      text.words(std::exchange(joint, "; and in ")).words(warning);
   }
   entries.push_back({{Mark::Info, std::move(text)}});
 }

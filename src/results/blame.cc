@@ -40,7 +40,10 @@ class CauseFinder {
   }
 
   std::vector<Cause> run(std::vector<ValuePair>& forced) {
-    std::erase_if(forced, [&](ValuePair value) { return !can_force(value); });
+    std::erase_if(forced, [&](ValuePair value) {
+      return !can_force(value) ||
+             !members_.head.contains(pair_[Side::Head].producer_of(value.head));
+    });
     if (!forced.empty() && !rerun(forced)) forced.clear();
     const std::size_t known = forced.size();
     std::vector<ValuePair> first = first_wrong();
@@ -207,7 +210,11 @@ class CauseFinder {
   /// in place of q·k. Beside a fault it is fed too, at both ends, though neither needs to be.
   void release_needless(std::size_t keep) {
     constexpr std::size_t kReach = 3;
-    runs_left_ = std::min<std::size_t>(runs_left_, 24);
+    // A model has many windows, and this is no more than a refinement.
+    const std::size_t affordable =
+        piece_.is_whole ? 24
+                        : std::clamp<std::size_t>(4'000 / (piece_.nodes.head.size() + 1), 2, 24);
+    runs_left_ = std::min(runs_left_, affordable);
     for (std::size_t one = keep; one < forced_.size() && forced_.size() > 1; ++one) {
       for (std::size_t other = one; other < std::min(forced_.size(), one + kReach + 1); ++other) {
         std::vector<ValuePair> fewer = forced_;

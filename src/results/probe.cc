@@ -25,12 +25,13 @@ struct Draw {
 class Prober {
  public:
   Prober(const Context& context, const Window& window, const Sides<Layout>& layouts,
-         const runtime::Sample& sample)
+         const runtime::Sample& sample, std::vector<ValuePair>& forced)
       : context_(context),
         window_(window),
         piece_(window.piece),
         layouts_(layouts),
-        sample_(sample) {}
+        sample_(sample),
+        forced_(forced) {}
 
   Probe run(bool blames) {
     try {
@@ -192,12 +193,11 @@ class Prober {
     if (std::isinf(tightest.floor)) return {};
     if (is_apart && !blames) return {State::Apart};
 
-    std::vector<ValuePair> forced;
     return {is_apart ? State::Apart : State::Differs,
             find_causes(context_, piece_, feeds_for(Side::Head, draw),
                         {run_side(Side::Base, draw, Runner::Mode::AllValues),
                          run_side(Side::Head, draw, Runner::Mode::AllValues)},
-                        tightest, forced)};
+                        tightest, forced_)};
   }
 
   const Context& context_;
@@ -205,15 +205,16 @@ class Prober {
   const Piece& piece_;
   const Sides<Layout>& layouts_;
   const runtime::Sample& sample_;
+  std::vector<ValuePair>& forced_;
 };
 
 }  // namespace
 
 Probe probe(const Context& context, const Window& window, const Sides<Layout>& layouts,
-            const runtime::Sample& sample, bool blames) {
+            const runtime::Sample& sample, bool blames, std::vector<ValuePair>& forced) {
   context.runner.make_room();
   return window.piece.exits.empty() ? Probe()
-                                    : Prober(context, window, layouts, sample).run(blames);
+                                    : Prober(context, window, layouts, sample, forced).run(blames);
 }
 
 }  // namespace archdiff::results

@@ -23,7 +23,8 @@ struct Probe {
 /// Runs a window on made-up values. If it agrees on those, it also gets much larger and smaller
 /// ones, which reach what ordinary ones do not: the bound of a Clip, or an epsilon. One that is
 /// apart gets causes only if it `blames`, which takes many more runs.
+/// `forced` is as in find_causes: windows may overlap, and then need not find it out again.
 Probe probe(const Context& context, const Window& window, const Sides<Layout>& layouts,
-            const runtime::Sample& sample, bool blames);
+            const runtime::Sample& sample, bool blames, std::vector<ValuePair>& forced);
 
 }  // namespace archdiff::results

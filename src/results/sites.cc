@@ -146,7 +146,8 @@ class SiteJudge {
     const auto [found, is_new] = known_.try_emplace(
         mix(structure_of(pair_, context_.weights, layouts_, window), blames ? 1 : 0));
     if (is_new)
-      found->second = {probe(context_, window, layouts_, sample_, blames), window.piece.nodes};
+      found->second = {probe(context_, window, layouts_, sample_, blames, forced_),
+                       window.piece.nodes};
 
     auto [result, nodes] = found->second;
     for (Cause& cause : result.causes) {
@@ -169,6 +170,7 @@ class SiteJudge {
   Sides<Layout> layouts_;
   Sides<std::vector<bool>> done_;
   std::unordered_map<Hash, std::pair<Probe, NodeLists>> known_;
+  std::vector<ValuePair> forced_;
 };
 
 }  // namespace
