@@ -18,17 +18,23 @@ bool has_changed_since(const fs::path& file, std::chrono::system_clock::time_poi
              time.time_since_epoch();
 }
 
+struct RealFile {
+  std::string name;
+  bool says_nothing = false;  // about the pull request, even if the run did not write it
+};
+
 /// By their real paths. `model.onnx.data` goes with `model.onnx`.
-std::map<fs::path, std::string> real_files(const FoundFiles& found, bool with_data) {
-  std::map<fs::path, std::string> files;
+std::map<fs::path, RealFile> real_files(const FoundFiles& found) {
+  std::map<fs::path, RealFile> files;
   std::error_code ignored;
   for (const FoundFile& model : found.models) {
-    files.emplace(fs::canonical(model.path, ignored), model.display_name);
-    for (const char* ending : {".data", "_data"}) {
-      if (with_data)
-        files.emplace(fs::canonical(model.path.string() + ending, ignored),
-                      model.display_name + ending);
-    }
+    // A committed link does say which file it means, and two graphs may well read one checkpoint.
+    const bool is_chosen =
+        fs::is_symlink(model.path, ignored) && fs::read_symlink(model.path, ignored).is_relative();
+    files.emplace(fs::canonical(model.path, ignored), RealFile{model.display_name, !is_chosen});
+    for (const char* ending : {".data", "_data"})
+      files.emplace(fs::canonical(model.path.string() + ending, ignored),
+                    RealFile{model.display_name + ending});
   }
   files.erase(fs::path());
   return files;
@@ -38,14 +44,12 @@ std::map<fs::path, std::string> real_files(const FoundFiles& found, bool with_da
 
 std::vector<SharedFile> shared_files(const Sides<const FoundFiles*>& found,
                                      std::chrono::system_clock::time_point start_of_run) {
-  const auto in_base = real_files(*found.base, /*with_data=*/true);
-  const auto models = real_files(*found.head, /*with_data=*/false);
+  const auto in_base = real_files(*found.base);
   std::vector<SharedFile> shared;
-  for (const auto& [path, name] : real_files(*found.head, /*with_data=*/true)) {
+  for (const auto& [path, file] : real_files(*found.head)) {
     if (!in_base.contains(path)) continue;
-    // Two graphs may well read one checkpoint.
     const bool was_written = has_changed_since(path, start_of_run);
-    if (was_written || models.contains(path)) shared.push_back({name, was_written});
+    if (was_written || file.says_nothing) shared.push_back({file.name, was_written});
   }
   return shared;
 }

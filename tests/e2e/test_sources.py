@@ -78,10 +78,10 @@ def test_the_outermost_module_is_not_placed_in_the_layer_before_it(repo, tidy_up
 @pytest.mark.parametrize(
     ("path", "traced"),
     [
-        ("src/zoo/model.py", "/runner/work/src/zoo/model.py"),
+        ("src/zoo/model.py", "/ci/src/zoo/model.py"),
         ("src/zoo/model.py", "/venv/lib/python3.12/site-packages/zoo/model.py"),
         ("zoo/model.py", "C:\\Users\\me\\zoo\\model.py"),
-        ("my zoo/módel.py", "/work/my zoo/módel.py"),
+        ("my zoo/módel.py", "/app/my zoo/módel.py"),
     ],
 )
 def test_a_trace_from_anywhere_leads_to_the_tracked_file(repo, tidy_up, path, traced):
@@ -117,7 +117,7 @@ def test_the_older_exporter_gives_a_place_and_no_line(repo, tidy_up):
     assert (bug["where"], bug.get("sources", [])) == ("blocks.{0-1}.attention", [])
 
 
-@pytest.mark.parametrize("traced", ["/etc/passwd", "../../untracked.py", "/work/untracked.py"])
+@pytest.mark.parametrize("traced", ["/etc/passwd", "../../untracked.py", "/app/untracked.py"])
 def test_only_a_tracked_file_is_named(repo, tidy_up, traced):
     tidy_up(edit=lambda trace: trace.replace("/src/model.py", traced))
     repo.write({"untracked.py": CODE})

@@ -105,6 +105,14 @@ def test_a_linked_model_that_nothing_writes_gets_a_warning(repo):
     assert "no change can show in out/fixed.onnxtxt" in report["warnings"][0]
 
 
+def test_a_committed_link_to_a_linked_model_gets_none(repo):
+    link(repo, "models/net.onnxtxt", "../out/v1.onnxtxt")
+    repo.change("link: out\nfiles: models", {"README.md": ""}, {})
+    repo.write({"out/v1.onnxtxt": RELU})
+    report = repo.report()
+    assert (outcomes(report), report["warnings"]) == ({"net": SAME}, [])
+
+
 ZOO = {f"models/{name}.onnxtxt": RELU for name in ("a", "b-v1.5", "c")}
 LOG = "Traceback:\nValueError: ghs_secret0123456789"
 FAILED = {"models/b-v1.5.onnxtxt": None, "models/b-v1.5.failed": LOG, "models/a.onnxtxt": TANH}

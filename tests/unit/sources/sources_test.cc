@@ -29,7 +29,7 @@ class Block(nn.Module):
             x, 1)
 )";
 
-std::string trace_to(std::uint32_t line, std::string_view file = "/work/lm/block.py") {
+std::string trace_to(std::uint32_t line, std::string_view file = "/app/lm/block.py") {
   return fmt::format("File \"{}\", line {}, in forward\n  {}\n", file, line,
                      PythonFile(kCode).line(line));
 }
@@ -111,7 +111,7 @@ TEST_F(Locate, AClassStandsInForATrace) {
 
 TEST_F(Locate, AFileOfTheSameNameIsNotTaken) {
   EXPECT_THAT(located({trace_to(11, "/venv/site-packages/other/block.py")}), IsEmpty());
-  EXPECT_THAT(located({"File \"/work/lm/block.py\", line 11, in f\n  other(code)"}), IsEmpty());
+  EXPECT_THAT(located({"File \"/app/lm/block.py\", line 11, in f\n  other(code)"}), IsEmpty());
   track("vision/block.py");
   EXPECT_THAT(located({trace_to(11, "/elsewhere/block.py")}), IsEmpty());
   EXPECT_THAT(located({trace_to(11)}), ElementsAre("lm/block.py:11"));
