@@ -12,6 +12,8 @@ namespace {
 using State = Probe::State;
 
 constexpr std::size_t kMaxProbes = 600;
+/// Where a whole model was rewritten, each of its nodes would try for the same window in vain.
+constexpr std::size_t kMaxTooLarge = 100;
 
 class SiteJudge {
  public:
@@ -89,10 +91,10 @@ class SiteJudge {
     Probe last{State::Unfit, {{undecided_, site}}};
     std::optional<Window> widest;
     for (const unsigned hops : {0U, 2U, 8U, 32U}) {
+      if (known_.size() > kMaxProbes || too_large_ > kMaxTooLarge) break;
       std::optional<Window> window = cut_window(pair_, context_.edits, layouts_, side, node, hops);
-      if (!window || known_.size() > kMaxProbes ||
-          (widest && window->piece.nodes == widest->piece.nodes))
-        break;
+      if (!window && hops == 0) ++too_large_;
+      if (!window || (widest && window->piece.nodes == widest->piece.nodes)) break;
       Probe next = probe_once(*window, /*blames=*/false);
       if (next.state == State::Unfit && last.state != State::Unfit) continue;
       last = std::move(next);
@@ -171,6 +173,7 @@ class SiteJudge {
   Sides<std::vector<bool>> done_;
   std::unordered_map<Hash, std::pair<Probe, NodeLists>> known_;
   std::vector<ValuePair> forced_;
+  std::size_t too_large_ = 0;
 };
 
 }  // namespace
