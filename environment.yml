@@ -7,6 +7,7 @@ dependencies:
   - cli11=2.7.2
   - cpp-httplib=0.43.2
   - fmt=12.1.0
+  - libhwy=1.4.0
   - libonnx=1.22.0
   - libprotobuf=7.35.1
   - nlohmann_json=3.12.0

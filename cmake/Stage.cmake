@@ -2,6 +2,7 @@
 add_library(archdiff_options INTERFACE)
 target_include_directories(archdiff_options INTERFACE "${PROJECT_SOURCE_DIR}/src")
 target_compile_options(archdiff_options INTERFACE
+  -ffp-contract=off # a * b + c rounds twice on every processor
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
   -Wno-missing-field-initializers) # designated initializers leave the defaults out on purpose
 

@@ -177,8 +177,8 @@ class Listing {
       const graph::Node& node = model_.nodes[id];
       const std::size_t slot = path.back().second++;
       const std::size_t inputs = node.inputs.size();
-      if (slot < inputs + node.captures.size()) {
-        enter(model_.producer_of(slot < inputs ? node.inputs[slot] : node.captures[slot - inputs]));
+      if (slot < inputs + node.captures().size()) {
+        enter(model_.producer_of(slot < inputs ? node.inputs[slot] : node.captures()[slot - inputs]));
       } else {
         list_node(id, depth);
         path.pop_back();

@@ -41,8 +41,7 @@ bool same(const MatchedModels& models, AttributePair pair) {
   // Tensors in attributes can be weights too.
   const auto ignored = [&](graph::TensorId base, graph::TensorId head) {
     const graph::Tensor& before = models.base.tensors[base];
-    const graph::Tensor& after = models.head.tensors[head];
-    return before.is_weight && before.type == after.type && before.dims == after.dims;
+    return before.is_weight && same_type(before, models.head.tensors[head]);
   };
   return models.options.ignore_weights && !pair.base->tensors().empty() &&
          std::ranges::equal(pair.base->tensors(), pair.head->tensors(), ignored);
@@ -134,7 +133,7 @@ std::vector<Detail> compare_attributes(const MatchedModels& models, Ids nodes) {
     if (!same(models, pair)) details.push_back(describe(models, name, pair));
   };
   for_each_name({base.attributes, head.attributes}, compare_one);
-  compare_unknown_fields(base.unknown_fields, head.unknown_fields, details);
+  compare_unknown_fields(base.unknown_fields(), head.unknown_fields(), details);
   return details;
 }
 

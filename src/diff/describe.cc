@@ -63,7 +63,7 @@ Detail source_detail(const MatchedModels& models, Field field, Ids values, std::
   return detail;
 }
 
-void compare_unknown_fields(const std::string& base, const std::string& head,
+void compare_unknown_fields(std::string_view base, std::string_view head,
                             std::vector<Detail>& details) {
   if (base == head) return;
   const auto text = [](const std::string& bytes) {

@@ -23,7 +23,7 @@ Endpoint source_of(const graph::Model& model, graph::ValueId value);
 Detail source_detail(const MatchedModels& models, Field field, Ids values, std::size_t slot = 0);
 
 /// Adds a detail if two sets of fields from a newer ONNX differ.
-void compare_unknown_fields(const std::string& base, const std::string& head,
+void compare_unknown_fields(std::string_view base, std::string_view head,
                             std::vector<Detail>& details);
 
 }  // namespace archdiff::diff

@@ -16,18 +16,11 @@
 #include "support/parallel.h"
 
 namespace archdiff::diff {
-namespace {
 
 using graph::Tensor;
 
-bool same_type(const Tensor& base, const Tensor& head) {
-  return base.type == head.type && base.dims == head.dims;
-}
-
-}  // namespace
-
 const Tensor& TensorPairs::tensor(Side side, graph::ValueId value) const {
-  return models_[side].tensors[models_[side].values[value].tensor];
+  return models_[side].tensor_of(value);
 }
 
 bool TensorPairs::are_weights(const TensorPair& pair) const {
@@ -190,7 +183,7 @@ std::vector<PlacedChange> TensorPairs::compare(const std::vector<Ids>& graphs) {
 }
 
 std::vector<TensorPair> TensorPairs::pairs() && {
-  const auto name = [&](Side side, graph::ValueId value) -> auto& {
+  const auto name = [&](Side side, graph::ValueId value) {
     return models_[side].values[value].name;
   };
   Sides<std::vector<bool>> taken{std::vector<bool>(models_.base.values.size()),

@@ -129,7 +129,7 @@ std::vector<Records> join_by_line(std::vector<Records> regions, const Context& c
   if (head.origins.empty() || regions.size() < 2) return regions;
   std::map<std::string_view, NodeId> in_base;  // a node of each module
   for (NodeId node = 0; node < base.nodes.size(); ++node)
-    in_base.try_emplace(base.nodes[node].scope, node);
+    in_base.try_emplace(base.nodes[node].scope(), node);
 
   // By scope, module and trace. Throughout a module with a new class, the trace does not count.
   std::map<std::tuple<const Scope*, std::string_view, std::string_view>, std::set<std::size_t>>
@@ -138,7 +138,7 @@ std::vector<Records> join_by_line(std::vector<Records> regions, const Context& c
     for (const NodeId node : nodes_in_head(regions[i], context)) {
       const graph::Origin* origin = head.origin_of(node);
       if (origin == nullptr) continue;
-      const std::string& module = head.nodes[node].scope;
+      const std::string& module = head.nodes[node].scope();
       const auto old = in_base.find(module);
       const std::string_view was =
           module.empty() || old == in_base.end() ? "" : class_of(base, old->second);

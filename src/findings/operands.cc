@@ -49,7 +49,7 @@ std::optional<graph::Use> operand_of(const Record& record, const Context& contex
   const std::vector<graph::ValueId>& inputs = head.nodes[record->head->id].inputs;
   graph::Use use{record->head->id,
                  static_cast<std::uint32_t>(std::ranges::find(inputs, value) - inputs.begin())};
-  if (!is_floating(head.tensors[head.values[value].tensor].type)) use = final_use(head, use);
+  if (!is_floating(head.tensor_of(value).type)) use = final_use(head, use);
   return role_of(head, use).empty() ? std::nullopt : std::optional(use);
 }
 

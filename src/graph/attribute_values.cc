@@ -25,7 +25,7 @@ std::uint32_t bits_of(float number) {
 bool same_tensor(const Tensor& first, const Tensor& second) {
   if (first.unknown_fields != second.unknown_fields) return false;
   if (first.has_data() && second.has_data()) return same_values(first, second);
-  return first.type == second.type && first.dims == second.dims;
+  return same_type(first, second);
 }
 
 template <typename List, typename Format>

@@ -22,28 +22,50 @@ struct Distance {
   bool operator==(const Distance&) const = default;
 };
 
+/// All that a distance needs to know of pairs of numbers.
+struct PairSums {
+  double max_abs = 0;  // of a difference
+  double largest = 0;  // of the first numbers, without their signs
+  // Sums of squares.
+  double moved = 0;
+  double first = 0;
+  double second = 0;
+
+  static PairSums of(double before, double after) {
+    const double change = after - before;
+    return {std::abs(change), std::abs(before), change * change, before * before, after * after};
+  }
+  void operator+=(const PairSums& more) {
+    max_abs = std::max(max_abs, more.max_abs);
+    largest = std::max(largest, more.largest);
+    moved += more.moved;
+    first += more.first;
+    second += more.second;
+  }
+};
+
 class DistanceSum {
  public:
   /// False, and nothing is added, unless both are finite.
   bool add(double first, double second) {
     if (!std::isfinite(first) || !std::isfinite(second)) return false;
-    max_abs_ = std::max(max_abs_, std::abs(second - first));
-    largest_ = std::max(largest_, std::abs(first));
-    moved_ += (second - first) * (second - first);
-    first_ += first * first;
-    second_ += second * second;
+    add(PairSums::of(first, second));
     return true;
   }
+  void add(const PairSums& sums) { sums_ += sums; }
 
-  double max_abs() const { return std::min(max_abs_, std::numeric_limits<double>::max()); }
+  double max_abs() const { return std::min(sums_.max_abs, std::numeric_limits<double>::max()); }
   /// Of the first list.
-  double largest() const { return largest_; }
-  double relative() const { return finite_or_zero(std::sqrt(moved_ / std::max(first_, second_))); }
+  double largest() const { return sums_.largest; }
+  double relative() const {
+    return finite_or_zero(std::sqrt(sums_.moved / std::max(sums_.first, sums_.second)));
+  }
   double cosine() const {
-    return finite_or_zero((first_ + second_ - moved_) / (2 * std::sqrt(first_ * second_)));
+    return finite_or_zero((sums_.first + sums_.second - sums_.moved) /
+                          (2 * std::sqrt(sums_.first * sums_.second)));
   }
   /// The second list's norm over the first's.
-  double growth() const { return finite_or_zero(std::sqrt(second_ / first_)); }
+  double growth() const { return finite_or_zero(std::sqrt(sums_.second / sums_.first)); }
 
   /// `counts` with the distances filled in.
   Distance complete(Distance counts) const {
@@ -57,12 +79,7 @@ class DistanceSum {
  private:
   static double finite_or_zero(double number) { return std::isfinite(number) ? number : 0; }
 
-  double max_abs_ = 0;
-  double largest_ = 0;
-  // Sums of squares.
-  double moved_ = 0;
-  double first_ = 0;
-  double second_ = 0;
+  PairSums sums_;
 };
 
 }  // namespace archdiff::graph

@@ -123,13 +123,13 @@ SymbolSet port_symbols(const Model& model) {
 
 std::string module_path(const Model& model, NodeId node) {
   const Node& placed = model.nodes[node];
-  if (!placed.scope.empty()) return placed.scope;
+  if (!placed.scope().empty()) return std::string(placed.scope());
   if (std::string path = path_in_node_name(placed.name); !path.empty()) return path;
   for (const ValueId input : placed.inputs) {
     const Tensor* tensor = model.constant(input);
     if (tensor == nullptr || !tensor->is_weight || model.uses_of(input).size() > 1) continue;
-    const std::string& name = model.values[input].name;
-    if (name.contains('.') && !name.contains('/')) return name.substr(0, name.rfind('.'));
+    const std::string_view name = model.values[input].name;
+    if (name.contains('.') && !name.contains('/')) return std::string(name.substr(0, name.rfind('.')));
   }
   return {};
 }

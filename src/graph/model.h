@@ -17,9 +17,11 @@
 #include "graph/size_expression.h"
 #include "graph/tensor.h"
 #include "graph/type.h"
+#include "support/arena.h"
 
 // A validated ONNX model in normal form. Everything lives in flat tables and refers to the rest by
 // number, so names carry no meaning, a capture is an ordinary edge, and nesting costs no stack.
+// Every string_view and span here points into the model's arena, and lives as long as the model.
 namespace archdiff::graph {
 
 using NodeId = std::uint32_t;
@@ -82,20 +84,34 @@ struct Schema {
 /// Constant nodes are not among these: they are constant values, like initializers. The one
 /// exception is a Constant whose value is a reference to a function's parameter.
 struct Node {
+  /// What most nodes lack, or have in common with their neighbours.
+  struct Extras {
+    std::string_view scope;
+    std::span<const ValueId> captures;
+    std::string_view unknown_fields;
+  };
+
   OpId op = kNone;
   SchemaId schema = kNone;
   GraphId graph = kNone;
   std::uint32_t index = 0;       // position in its graph in the file
   FunctionId callee = kNone;     // the model's own function that it calls
   std::uint32_t origin = kNone;  // in Model::origins
-  std::string name;
-  std::string scope;  // dotted module path from the exporter's metadata; see module_path()
-  std::vector<ValueId> inputs;
-  std::vector<ValueId> outputs;
-  /// The values, other than constants, that its subgraphs read from the node's own graph.
-  std::vector<ValueId> captures;
+  std::string_view name;
+  std::span<const ValueId> inputs;
+  std::span<const ValueId> outputs;
   std::vector<Attribute> attributes;  // sorted by name
-  std::string unknown_fields;
+  const Extras* extras = nullptr;
+
+  /// The dotted module path from the exporter's metadata; see module_path().
+  std::string_view scope() const { return extras == nullptr ? "" : extras->scope; }
+  /// The values, other than constants, that its subgraphs read from the node's own graph.
+  std::span<const ValueId> captures() const {
+    return extras == nullptr ? std::span<const ValueId>() : extras->captures;
+  }
+  std::string_view unknown_fields() const {
+    return extras == nullptr ? "" : extras->unknown_fields;
+  }
 
   /// kNone past the end too.
   ValueId input(std::size_t slot) const { return slot < inputs.size() ? inputs[slot] : kNone; }
@@ -120,7 +136,7 @@ struct Value {
   std::uint32_t slot = 0;       // among the producer's outputs, or the graph's inputs
   TensorId tensor = kNone;      // of a constant, or the default of an overridable input
   TypeId type = kNone;          // as the file declares it, which may be stale
-  std::string name;
+  std::string_view name;
 };
 
 struct Port {
@@ -187,6 +203,8 @@ struct Model {
   std::string absent_values;              // a warning, if any tensor lacks values that are needed
   std::vector<std::string> warnings;
 
+  Arena arena;
+
   const Graph& main() const { return graphs[kMainGraph]; }
   const Op& op_of(NodeId node) const { return ops[nodes[node].op]; }
   const OpTraits& traits_of(NodeId node) const { return *op_traits[nodes[node].op]; }
@@ -197,10 +215,12 @@ struct Model {
   /// As the file declares it; a type that says nothing if there is none.
   Type type_of(const Port& port) const { return port.type == kNone ? Type() : types[port.type]; }
 
+  /// Of a constant, or of an input that has a default.
+  const Tensor& tensor_of(ValueId value) const { return tensors[values[value].tensor]; }
   /// Null unless `value` is a constant. It may be kNone.
   const Tensor* constant(ValueId value) const {
     if (value == kNone || values[value].kind != Value::Kind::Constant) return nullptr;
-    return &tensors[values[value].tensor];
+    return &tensor_of(value);
   }
   /// kNone for an input, a constant, or kNone.
   NodeId producer_of(ValueId value) const {

@@ -86,7 +86,7 @@ std::optional<Quantization> quantization_of(const Model& model, ValueId value) {
   if (tensor == nullptr || bit_width(tensor->type) == 0 || model.uses_of(value).empty())
     return std::nullopt;
   Use use = model.uses_of(value).front();
-  Quantization found{.reader = use.node, .dims = tensor->dims, .bits = bit_width(tensor->type)};
+  Quantization found{.reader = use.node, .dims = tensor->copy_dims(), .bits = bit_width(tensor->type)};
 
   if (is_narrow(tensor) && is_op(model, use.node, "Cast")) {
     found.scale = rescaling_of(model, value).constant;
@@ -152,8 +152,8 @@ bool is_quantization_parameter(const Model& model, ValueId value) {
 
 std::uint64_t real_elements(const Model& model, ValueId value) {
   const auto quantization = quantization_of(model, value);
-  if (!quantization) return model.tensors[model.values[value].tensor].elements;
-  return std::ranges::fold_left(quantization->dims, 1U, saturating_multiply);
+  if (!quantization) return model.tensor_of(value).elements;
+  return saturating_product(quantization->dims);
 }
 
 Rescaling rescaling_of(const Model& model, ValueId integers) {

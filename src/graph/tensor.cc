@@ -1,5 +1,6 @@
 #include "graph/tensor.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace archdiff::graph {
@@ -9,6 +10,14 @@ Type type_of(const Tensor& tensor) {
   shape.reserve(tensor.dims.size());
   for (const std::int64_t size : tensor.dims) shape.push_back({.size = size});
   return {.element = tensor.type, .shape = std::move(shape)};
+}
+
+bool same_shape(const Tensor& first, const Tensor& second) {
+  return std::ranges::equal(first.dims, second.dims);
+}
+
+bool same_type(const Tensor& first, const Tensor& second) {
+  return first.type == second.type && same_shape(first, second);
 }
 
 Hash shape_key(const Tensor& tensor) {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
-#include <optional>
-#include <string>
+#include <span>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -30,23 +30,25 @@ struct FileSpan {
 
 struct SparseData;
 
-/// A std::string holds the layout of graph/raw_layout.h. Read any of these through
+/// A std::string_view holds the layout of graph/raw_layout.h. Read any of these through
 /// graph/tensor_data.h.
-using TensorData = std::variant<NoData, std::string, FileSpan, std::shared_ptr<const SparseData>>;
+using TensorData = std::variant<NoData, std::string_view, FileSpan, std::shared_ptr<const SparseData>>;
 
+/// Its views live as long as its model.
 struct Tensor {
   DataType type = DataType::Undefined;
-  std::vector<std::int64_t> dims;
+  /// Learned, as opposed to a small constant, which is part of the architecture.
+  bool is_weight = false;
+  std::span<const std::int64_t> dims;
   std::uint64_t elements = 0;  // the product of dims, also for a sparse tensor
   std::uint64_t bytes = 0;     // from type and shape, wherever and however it is stored
   TensorData data;
-  /// Learned, as opposed to a small constant, which is part of the architecture.
-  bool is_weight = false;
   /// A hash of the values, or of samples if they are many: equal tensors agree in it, and so may
   /// others. 0 where the values are absent or ignored.
   Hash fingerprint = 0;
-  std::string unknown_fields;  // from a newer ONNX, as wire bytes
+  std::string_view unknown_fields;  // from a newer ONNX, as wire bytes
 
+  std::vector<std::int64_t> copy_dims() const { return {dims.begin(), dims.end()}; }
   bool has_data() const { return !std::holds_alternative<NoData>(data); }
   const SparseData* sparse() const {
     const auto* listed = std::get_if<std::shared_ptr<const SparseData>>(&data);
@@ -61,6 +63,10 @@ struct SparseData {
 };
 
 Type type_of(const Tensor& tensor);
+
+bool same_shape(const Tensor& first, const Tensor& second);
+/// The same element type and shape.
+bool same_type(const Tensor& first, const Tensor& second);
 
 /// Equal for tensors of the same type and shape.
 Hash shape_key(const Tensor& tensor);

@@ -1,12 +1,13 @@
 // The half of tensor_data.h that compares two tensors.
 #include <algorithm>
-#include <bit>
-#include <cmath>
+#include <array>
 #include <limits>
 
+#include "graph/numbers.h"
 #include "graph/raw_layout.h"
 #include "graph/tensor_data.h"
 #include "graph/tensor_stream.h"
+#include "graph/vector_loops.h"
 
 namespace archdiff::graph {
 namespace {
@@ -16,22 +17,22 @@ constexpr double kRoundingSteps = 4;
 
 class RawDistance {
  public:
-  explicit RawDistance(const Tensor& tensor) : type_(tensor.type), result_{tensor.elements} {}
+  explicit RawDistance(const Tensor& tensor)
+      : type_(tensor.type),
+        parts_(is_complex(type_) ? 2 : 1),
+        width_(bit_width(type_) == 0 ? 8 : bit_width(type_) / parts_),
+        decoder_(type_, width_),
+        result_{tensor.elements} {}
 
   /// Takes equally many elements of each side, in the raw layout.
   void add(std::string_view first, std::string_view second) {
-    if (type_ == DataType::Float) {  // most weights, so it gets a loop of its own
-      add_parts(first, second, 32, 1, [](std::uint64_t bits) {
-        return static_cast<double>(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
-      });
-    } else if (type_ == DataType::String) {
+    if (type_ == DataType::String) {
       result_.differing += first == second ? 0 : 1;
-    } else {
-      const unsigned parts = is_complex(type_) ? 2 : 1;
-      const unsigned width = is_known(type_) ? bit_width(type_) / parts : 8;
-      add_parts(first, second, width, parts,
-                [this](std::uint64_t bits) { return to_double(type_, bits); });
+      return;
     }
+    const std::size_t block_bytes = kBlockNumbers * width_ / 8;
+    for (std::size_t at = 0; at < first.size(); at += block_bytes)
+      add_block(first.substr(at, block_bytes), second.substr(at, block_bytes));
   }
 
   Distance result() const {
@@ -46,18 +47,22 @@ class RawDistance {
   }
 
  private:
-  template <typename Decode>
-  void add_parts(std::string_view first, std::string_view second, unsigned width, unsigned parts,
-                 Decode decode) {
-    const std::size_t count = first.size() * 8 / width;
-    for (std::size_t element = 0; element < count; element += parts) {
+  void add_block(std::string_view first, std::string_view second) {
+    const std::span before = std::span(before_).first(first.size() * 8 / width_);
+    const std::span after = std::span(after_).first(before.size());
+    decoder_.decode(first, 0, before);
+    decoder_.decode(second, 0, after);
+    if (const auto sums = parts_ * width_ <= 64 ? sum_pairs(before, after) : std::nullopt) {
+      sum_.add(*sums);
+      result_.differing += count_unequal(first, second, parts_ * width_);
+      return;
+    }
+    for (std::size_t element = 0; element < before.size(); element += parts_) {
       bool differs = false;
       bool finite = true;
-      for (std::size_t i = element; i < element + parts; ++i) {
-        const std::uint64_t first_bits = bits_at(first, i, width);
-        const std::uint64_t second_bits = bits_at(second, i, width);
-        differs |= first_bits != second_bits;
-        finite &= sum_.add(decode(first_bits), decode(second_bits));
+      for (std::size_t i = element; i < element + parts_; ++i) {
+        differs |= bits_at(first, i, width_) != bits_at(second, i, width_);
+        finite &= sum_.add(before[i], after[i]);
       }
       result_.differing += differs ? 1 : 0;
       result_.non_finite += differs && !finite ? 1 : 0;
@@ -65,6 +70,11 @@ class RawDistance {
   }
 
   DataType type_;
+  unsigned parts_;  // of an element
+  unsigned width_;  // of a part
+  Decoder decoder_;
+  std::array<double, kBlockNumbers> before_{};
+  std::array<double, kBlockNumbers> after_{};
   Distance result_;
   DistanceSum sum_;
 };
@@ -117,14 +127,11 @@ bool compare_by_listing(const Tensor& first, const Tensor& second) {
 }  // namespace
 
 bool same_values(const Tensor& first, const Tensor& second) {
-  if (!first.has_data() || !second.has_data() || first.type != second.type ||
-      first.dims != second.dims) {
-    return false;
-  }
+  if (!first.has_data() || !second.has_data() || !same_type(first, second)) return false;
   if (first.fingerprint != second.fingerprint && first.fingerprint != 0 && second.fingerprint != 0)
     return false;
-  const auto* first_bytes = std::get_if<std::string>(&first.data);
-  const auto* second_bytes = std::get_if<std::string>(&second.data);
+  const auto* first_bytes = std::get_if<std::string_view>(&first.data);
+  const auto* second_bytes = std::get_if<std::string_view>(&second.data);
   if (first_bytes != nullptr && second_bytes != nullptr && *first_bytes == *second_bytes)
     return true;
   if (compare_by_listing(first, second)) return distance(first, second).differing == 0;

@@ -17,7 +17,7 @@ MiscountedValues wrong_count(const FileSpan& span) {
 
 TensorStream::TensorStream(const Tensor& tensor, std::size_t chunk_bytes)
     : tensor_(tensor), chunk_bytes_(chunk_bytes), total_(tensor.bytes) {
-  if (const auto* bytes = std::get_if<std::string>(&tensor.data)) {
+  if (const auto* bytes = std::get_if<std::string_view>(&tensor.data)) {
     total_ = bytes->size();
   } else if (const auto* span = std::get_if<FileSpan>(&tensor.data)) {
     file_.emplace(*span->file);
@@ -30,7 +30,7 @@ std::string_view TensorStream::next() {
   const auto size = std::min<std::size_t>(chunk_bytes_, total_ - yielded_);
   if (size == 0) return {};
   chunk_.resize(size);
-  if (const auto* bytes = std::get_if<std::string>(&tensor_.data)) {
+  if (const auto* bytes = std::get_if<std::string_view>(&tensor_.data)) {
     bytes->copy(chunk_.data(), size, yielded_);
   } else if (const SparseData* sparse = tensor_.sparse()) {
     expand(*sparse);
@@ -91,6 +91,7 @@ void TensorStream::expand(const SparseData& sparse) {
 
 std::string read_all(const Tensor& tensor) {
   std::string bytes;
+  bytes.reserve(tensor.bytes);
   TensorStream stream(tensor);
   for (auto chunk = stream.next(); !chunk.empty(); chunk = stream.next()) bytes += chunk;
   return bytes;

@@ -45,7 +45,7 @@ std::optional<std::int64_t> count_elements(std::span<const std::int64_t> dims) {
 }
 
 Fact fact_of(const graph::Tensor& tensor) {
-  Fact fact{.element = {tensor.type, true}, .dims = tensor.dims};
+  Fact fact{.element = {tensor.type, true}, .dims = tensor.copy_dims()};
   if (!tensor.is_weight) fact.values = graph::read_numbers(tensor, kMaxValues);
   return fact;
 }

@@ -4,12 +4,9 @@
 #include <array>
 #include <cstring>
 
-#include "graph/attribute_values.h"
-#include "graph/raw_layout.h"
 #include "load/bounds.h"
 #include "load/fields.h"
 #include "load/refusal.h"
-#include "load/tensor_reader.h"
 #include "load/type_reader.h"
 #include "load/wire.h"
 
@@ -28,28 +25,35 @@ struct Layout {
 
 /// By AttributeProto.type, from 1.
 constexpr auto kLayouts = std::to_array<Layout>({
-    {2, Holds::Floats},
-    {3, Holds::Ints},
-    {4, Holds::Strings},
-    {5, Holds::Tensors},
-    {6, Holds::Graphs},
-    {7, Holds::Floats, true},
-    {8, Holds::Ints, true},
-    {9, Holds::Strings, true},
-    {10, Holds::Tensors, true},
-    {11, Holds::Graphs, true},
-    {22, Holds::SparseTensors},
-    {23, Holds::SparseTensors, true},
-    {14, Holds::Types},
-    {15, Holds::Types, true},
+    {attribute_field::Float, Holds::Floats},
+    {attribute_field::Int, Holds::Ints},
+    {attribute_field::String, Holds::Strings},
+    {attribute_field::Tensor, Holds::Tensors},
+    {attribute_field::Graph, Holds::Graphs},
+    {attribute_field::Floats, Holds::Floats, true},
+    {attribute_field::Ints, Holds::Ints, true},
+    {attribute_field::Strings, Holds::Strings, true},
+    {attribute_field::Tensors, Holds::Tensors, true},
+    {attribute_field::Graphs, Holds::Graphs, true},
+    {attribute_field::SparseTensor, Holds::SparseTensors},
+    {attribute_field::SparseTensors, Holds::SparseTensors, true},
+    {attribute_field::TypeProto, Holds::Types},
+    {attribute_field::TypeProtos, Holds::Types, true},
 });
 
 struct Header {
   std::string_view name;
   std::string_view reference;
   const Layout* layout = nullptr;
+  std::size_t entries = 0;  // of the value
   std::string unknown;
 };
+
+/// Numbers may be packed, several to a field.
+std::size_t count_entries(const wire::Field& field, Holds holds) {
+  if (holds == Holds::Floats) return field.payload.size() / sizeof(float);
+  return holds == Holds::Ints ? field.count_integers() : 1;
+}
 
 Header read_header(std::string_view message) {
   Header header;
@@ -65,11 +69,13 @@ Header read_header(std::string_view message) {
         if (const auto* layout = std::ranges::find(kLayouts, field.number, &Layout::field);
             layout != kLayouts.end()) {
           filled = layout;
+          header.entries += count_entries(field, layout->holds);
         } else {
           header.unknown += field.whole;
         }
     }
   }
+  check_bound(header.entries, kMaxListEntries, "entries in one attribute");
   const std::uint64_t number = type.number == 0 ? 0 : type.integer();
   if (number == 0 || number > kLayouts.size()) {
     header.layout = filled;  // IR 1 has no type field
@@ -91,49 +97,50 @@ void append_floats(std::vector<float>& floats, const wire::Field& field) {
 
 /// `append` adds the entries of one field to the list.
 template <typename Element, typename Append>
-std::vector<Element> read_list(std::string_view message, const Layout& layout, Append append) {
+std::vector<Element> read_list(std::string_view message, const Header& header, Append append) {
   std::vector<Element> list;
+  list.reserve(header.entries);
   for (const wire::Field& field : wire::Fields(message)) {
-    if (field.number == layout.field) append(list, field);
-    check_bound(list.size(), 8 * kMaxItems, "entries in one attribute");
+    if (field.number == header.layout->field) append(list, field);
   }
-  if (!layout.is_list && list.size() > 1) wire::refuse_malformed();
+  if (!header.layout->is_list && list.size() > 1) wire::refuse_malformed();
   return list;
 }
 
 /// A type with no value means zero or empty, not the op's default.
 template <typename Element, typename Append>
-std::vector<Element> read_plain(std::string_view message, const Layout& layout, Append append) {
-  auto list = read_list<Element>(message, layout, append);
-  if (!layout.is_list) list.resize(1);
+std::vector<Element> read_plain(std::string_view message, const Header& header, Append append) {
+  auto list = read_list<Element>(message, header, append);
+  if (!header.layout->is_list) list.resize(1);
   return list;
 }
 
-decltype(Attribute::value) read_value(std::string_view message, const Layout& layout,
+decltype(Attribute::value) read_value(std::string_view message, const Header& header,
                                       const NestedReaders& nested) {
   using wire::Field;
-  switch (layout.holds) {
-    case Holds::Floats: return read_plain<float>(message, layout, append_floats);
+  const Holds holds = header.layout->holds;
+  switch (holds) {
+    case Holds::Floats: return read_plain<float>(message, header, append_floats);
     case Holds::Ints:
       return read_plain<std::int64_t>(
-          message, layout, [](auto& list, const Field& field) { field.append_integers(list); });
+          message, header, [](auto& list, const Field& field) { field.append_integers(list); });
     case Holds::Strings:
-      return read_plain<std::string>(message, layout, [](auto& list, const Field& field) {
+      return read_plain<std::string>(message, header, [](auto& list, const Field& field) {
         list.emplace_back(field.bytes());
       });
     case Holds::Types:
-      return read_plain<graph::Type>(message, layout, [](auto& list, const Field& field) {
+      check_bound(header.entries, kMaxListedTypes, "types in one attribute");
+      return read_plain<graph::Type>(message, header, [](auto& list, const Field& field) {
         list.push_back(read_type(field.bytes()));
-        check_bound(list.size(), kMaxFunctions, "types in one attribute");
       });
     case Holds::Graphs:
       return Attribute::Graphs{read_list<graph::GraphId>(
-          message, layout,
+          message, header,
           [&](auto& list, const Field& field) { list.push_back(nested.graph(field.bytes())); })};
     default:
       return Attribute::Tensors{
-          read_list<graph::TensorId>(message, layout, [&](auto& list, const Field& field) {
-            list.push_back(nested.tensor(field.bytes(), layout.holds == Holds::SparseTensors));
+          read_list<graph::TensorId>(message, header, [&](auto& list, const Field& field) {
+            list.push_back(nested.tensor(field.bytes(), holds == Holds::SparseTensors));
           })};
   }
 }
@@ -141,9 +148,8 @@ decltype(Attribute::value) read_value(std::string_view message, const Layout& la
 }  // namespace
 
 Attribute read_attribute(std::string_view message, const NestedReaders& nested, bool in_function) {
-  Header header = read_header(message);
-  Attribute attribute{.name = std::string(header.name),
-                      .unknown_fields = std::move(header.unknown)};
+  const Header header = read_header(message);
+  Attribute attribute{.name = std::string(header.name), .unknown_fields = header.unknown};
   if (!in_function) attribute.stray_reference = header.reference;
   if (in_function && !header.reference.empty()) {
     attribute.value = Attribute::Reference{
@@ -151,7 +157,7 @@ Attribute read_attribute(std::string_view message, const NestedReaders& nested, 
         header.layout == nullptr ? 0
                                  : static_cast<std::int32_t>(header.layout - kLayouts.data() + 1)};
   } else if (header.layout != nullptr) {
-    attribute.value = read_value(message, *header.layout, nested);
+    attribute.value = read_value(message, header, nested);
     attribute.is_list = header.layout->is_list;
   }
   return attribute;
@@ -165,39 +171,20 @@ void sort_attributes(std::vector<Attribute>& attributes) {
 }
 
 bool is_constant_value(std::string_view message) {
+  using namespace attribute_field;
   constexpr auto spellings = std::to_array<std::pair<std::string_view, std::uint64_t>>({
-      {"value", 5},
-      {"sparse_value", 22},
-      {"value_float", 2},
-      {"value_floats", 7},
-      {"value_int", 3},
-      {"value_ints", 8},
-      {"value_string", 4},
-      {"value_strings", 9},
+      {"value", Tensor},
+      {"sparse_value", SparseTensor},
+      {"value_float", Float},
+      {"value_floats", Floats},
+      {"value_int", Int},
+      {"value_ints", Ints},
+      {"value_string", String},
+      {"value_strings", Strings},
   });
   const Header header = read_header(message);
   return header.reference.empty() && header.unknown.empty() && header.layout != nullptr &&
          std::ranges::contains(spellings, std::pair(header.name, header.layout->field));
-}
-
-graph::Tensor tensor_from_list(const Attribute& attribute) {
-  using graph::DataType;
-  std::string bytes;
-  for (const float number : attribute.floats()) {
-    graph::append_little_endian(bytes, std::bit_cast<std::uint32_t>(number), 4);
-  }
-  for (const std::int64_t number : attribute.ints()) graph::append_little_endian(bytes, number, 8);
-  for (const std::string& text : attribute.strings()) graph::append_string_element(bytes, text);
-
-  const DataType type = attribute.name.starts_with("value_float") ? DataType::Float
-                        : attribute.name.starts_with("value_int") ? DataType::Int64
-                                                                  : DataType::String;
-  std::vector<std::int64_t> dims;
-  if (attribute.is_list) dims.push_back(static_cast<std::int64_t>(length_of(attribute)));
-  graph::Tensor tensor = make_tensor(type, std::move(dims), attribute.name);
-  tensor.bytes = bytes.size() - (8 * attribute.strings().size());
-  tensor.data = std::move(bytes);
-  return tensor;
 }
 
 }  // namespace archdiff::load

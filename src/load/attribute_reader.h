@@ -22,7 +22,4 @@ void sort_attributes(std::vector<graph::Attribute>& attributes);
 /// Whether this attribute of a Constant node is its value, in any spelling but a reference.
 bool is_constant_value(std::string_view message);
 
-/// The tensor that a value_float, value_ints or the like stands for.
-graph::Tensor tensor_from_list(const graph::Attribute& attribute);
-
 }  // namespace archdiff::load

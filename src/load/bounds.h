@@ -11,6 +11,8 @@ inline constexpr std::size_t kMaxNodes = 2'000'000;
 inline constexpr std::size_t kMaxFunctions = 100'000;
 /// Of each other kind of thing: values, tensors, attributes, subgraphs, ports, edges.
 inline constexpr std::size_t kMaxItems = 8'000'000;
+inline constexpr std::size_t kMaxListEntries = 64'000'000;
+inline constexpr std::size_t kMaxListedTypes = 100'000;
 inline constexpr std::size_t kMaxMetadata = 1'000'000;
 /// Past these, a trace is cut to its innermost calls, and further nodes go without one.
 inline constexpr std::size_t kMaxTraceBytes = 16'384;

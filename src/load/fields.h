@@ -118,7 +118,9 @@ enum : std::uint8_t {
   TypeProto,
   TypeProtos,
   Type = 20,
-  Reference
+  Reference,
+  SparseTensor,
+  SparseTensors
 };
 }
 

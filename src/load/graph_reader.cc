@@ -1,6 +1,8 @@
 #include "load/graph_reader.h"
 
 #include <algorithm>
+#include <ranges>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -16,14 +18,19 @@ namespace {
 using namespace graph;
 
 template <typename Item>
-std::uint32_t append(std::vector<Item>& table, Item item, std::string_view things) {
-  check_bound(table.size() + 1, kMaxItems, things);
+std::uint32_t append(std::vector<Item>& table, Item item) {
   table.push_back(std::move(item));
   return static_cast<std::uint32_t>(table.size() - 1);
 }
 
-void drop_trailing_omissions(std::vector<ValueId>& values) {
-  while (!values.empty() && values.back() == kNone) values.pop_back();
+/// An optional input or output that is left out has an empty name.
+std::span<const std::string_view> without_trailing_blanks(std::span<const std::string_view> names) {
+  while (!names.empty() && names.back().empty()) names = names.first(names.size() - 1);
+  return names;
+}
+
+std::span<ValueId> empty_slots(Arena& arena, std::size_t count) {
+  return arena.keep_list(std::views::repeat(kNone, count));
 }
 
 bool is_constant(const NodeMessage& node) {
@@ -50,7 +57,7 @@ Op own(const OpName& name) {
 }  // namespace
 
 GraphReader::GraphReader(Model& model, Source& source, ExternalData& external)
-    : model_(model), source_(source), tensors_(source, external) {
+    : model_(model), source_(source), tensors_(source, external, model.arena), scopes_(model.arena) {
   nested_.graph = [this](std::string_view message) { return read_subgraph(message); };
   nested_.tensor = [this](std::string_view message, bool is_sparse) {
     return add_tensor(
@@ -59,10 +66,6 @@ GraphReader::GraphReader(Model& model, Source& source, ExternalData& external)
 }
 
 void GraphReader::read_main_graph(const GraphMessage& message) {
-  const std::size_t tensors = message.initializers.size();
-  model_.nodes.reserve(message.nodes.size());
-  model_.tensors.reserve(tensors);
-  model_.values.reserve(message.nodes.size() + tensors + message.inputs.size());
   open_graph(message);
   close_graph();
 }
@@ -94,7 +97,6 @@ void GraphReader::read_function(const FunctionMessage& message) {
 }
 
 GraphId GraphReader::read_subgraph(std::string_view message) {
-  if (open_.size() > kMaxNesting) throw nested_too_deep();
   GraphMessage parts;
   parts.merge(message, source_);
   const GraphId id = open_graph(parts);
@@ -102,26 +104,26 @@ GraphId GraphReader::read_subgraph(std::string_view message) {
   return id;
 }
 
-// All outputs are defined before any input is resolved, since files need not be sorted.
+// Files need not be sorted, so all values are defined before the last inputs are resolved.
 GraphId GraphReader::open_graph(const GraphMessage& message) {
-  const OpenGraph parent = open_.empty() ? OpenGraph{} : open_.back();
   const GraphId id = append(model_.graphs,
-                            {.parent = parent.id,
-                             .owner = parent.current_node,
+                            {.parent = open_.empty() ? kNone : open_.back().id,
+                             .owner = open_.empty() ? kNone : open_.back().current_node,
                              .function = function_,
-                             .unknown_fields = message.unknown},
-                            "subgraphs");
+                             .unknown_fields = message.unknown});
   open_.push_back({id});
-  scopes_.enter(message.nodes.size() + message.initializers.size());
+  scopes_.enter(id, message.nodes.size() + message.initializers.size());
 
   const auto first = static_cast<NodeId>(model_.nodes.size());
   define_initializers(message);
   define_inputs(message);
-  const Unresolved unresolved = define_nodes(message);
+  const std::vector<Pending> pending = define_nodes(message);
+  const std::size_t count = model_.nodes.size() - first;
   declare_types(message);
-  resolve_nodes(first, unresolved);
+  const auto of_one_node = [](const Pending& a, const Pending& b) { return a.node == b.node; };
+  for (const auto of_node : pending | std::views::chunk_by(of_one_node)) finish_operands(of_node);
   resolve_outputs(message);
-  order_nodes(first, unresolved.counts.size());
+  order_nodes(first, count);
   return id;
 }
 
@@ -133,7 +135,7 @@ void GraphReader::close_graph() {
 void GraphReader::define_initializers(const GraphMessage& message) {
   const auto add = [&](NamedTensor named) {
     // Converters do repeat an initializer, and ONNX Runtime takes the last.
-    const ValueId earlier = scopes_.bind(named.name, open_.back().id).value;
+    const ValueId earlier = scopes_.bind(named.name).value;
     if (earlier == kNone) {
       const ValueId id = define_constant(named.name, add_tensor(std::move(named.tensor)));
       model_.values[id].is_initializer = true;
@@ -147,7 +149,7 @@ void GraphReader::define_initializers(const GraphMessage& message) {
 
 void GraphReader::define_inputs(const GraphMessage& message) {
   for (const ValueInfoMessage& input : message.inputs) {
-    ValueId id = scopes_.bind(input.name, open_.back().id).value;
+    ValueId id = scopes_.bind(input.name).value;
     if (model_.constant(id) == nullptr) {
       id = define(input.name, {});
     } else if (model_.ir_version < 4) {
@@ -162,11 +164,8 @@ void GraphReader::define_inputs(const GraphMessage& message) {
   std::erase_if(current().constants, [&](ValueId id) { return model_.constant(id) == nullptr; });
 }
 
-GraphReader::Unresolved GraphReader::define_nodes(const GraphMessage& message) {
-  nodes_read_ += message.nodes.size();
-  check_bound(nodes_read_, kMaxNodes, "nodes");
-  Unresolved unresolved;
-  unresolved.counts.reserve(message.nodes.size());
+std::vector<GraphReader::Pending> GraphReader::define_nodes(const GraphMessage& message) {
+  std::vector<Pending> pending;
   NodeMessage node;
   for (std::uint32_t index = 0; index < message.nodes.size(); ++index) {
     node.read(message.nodes[index]);
@@ -175,16 +174,11 @@ GraphReader::Unresolved GraphReader::define_nodes(const GraphMessage& message) {
       define_constant_node(node);
     } else {
       define_node(node, index);
-      operands_read_ += node.inputs.size() + node.attributes.size();
-      check_bound(operands_read_, kMaxItems, "edges and attributes");
-      unresolved.views.insert(unresolved.views.end(), node.inputs.begin(), node.inputs.end());
-      unresolved.views.insert(unresolved.views.end(), node.attributes.begin(),
-                              node.attributes.end());
-      unresolved.counts.emplace_back(node.inputs.size(), node.attributes.size());
+      start_operands(node, pending);
     }
     source_.passed(message.nodes[index]);
   }
-  return unresolved;
+  return pending;
 }
 
 void GraphReader::define_constant_node(const NodeMessage& message) {
@@ -194,41 +188,64 @@ void GraphReader::define_constant_node(const NodeMessage& message) {
     throw Refusal("the Constant that gives " + quote(message.outputs.front()) + " has no value");
   }
   const TensorId tensor =
-      holds_tensor ? value.tensors().front() : add_tensor(tensor_from_list(value));
-  model_.tensors[tensor].unknown_fields += message.unknown;
+      holds_tensor ? value.tensors().front() : add_tensor(tensors_.from_list(value));
+  if (std::string_view& unknown = model_.tensors[tensor].unknown_fields; !message.unknown.empty())
+    unknown = model_.arena.keep_text(std::string(unknown) + message.unknown);
   define_constant(message.outputs.front(), tensor);
   ++current().constant_nodes;
 }
 
-void GraphReader::define_node(NodeMessage& message, std::uint32_t index) {
+void GraphReader::define_node(const NodeMessage& message, std::uint32_t index) {
   if (message.op.type.empty()) throw Refusal(fmt::format("node {} of a graph has no op", index));
   const auto id = static_cast<NodeId>(model_.nodes.size());
   const auto [op, schema] = intern_op(message.op);
-  Node node{.op = op,
-            .schema = schema,
-            .graph = open_.back().id,
-            .index = index,
-            .origin = intern_origin(message),
-            .name = std::string(message.name),
-            .scope = std::move(message.scope),
-            .unknown_fields = std::move(message.unknown)};
+
   // A blank among variadic outputs still counts: Split cuts as many pieces.
   const bool blanks_count = schema != kNone && model_.schemas[schema].variadic_outputs;
-  node.outputs.reserve(message.outputs.size());
-  for (const std::string_view name : message.outputs) {
-    const auto slot = static_cast<std::uint32_t>(node.outputs.size());
-    node.outputs.push_back(
-        name.empty() && !blanks_count ? kNone : define(name, {.producer = id, .slot = slot}));
+  const auto names = blanks_count ? message.outputs : without_trailing_blanks(message.outputs);
+  const std::span<ValueId> outputs = empty_slots(model_.arena, names.size());
+  for (std::uint32_t slot = 0; slot < names.size(); ++slot) {
+    if (blanks_count || !names[slot].empty())
+      outputs[slot] = define(names[slot], {.producer = id, .slot = slot});
   }
-  drop_trailing_omissions(node.outputs);
-  model_.nodes.push_back(std::move(node));
+
+  // Most exporters name a value after its node, so one copy serves both.
+  const std::string_view value_name =
+      outputs.empty() || outputs.front() == kNone ? "" : model_.values[outputs.front()].name;
+  model_.nodes.push_back({.op = op,
+                          .schema = schema,
+                          .graph = open_.back().id,
+                          .index = index,
+                          .origin = intern_origin(message),
+                          .name = value_name.starts_with(message.name)
+                                      ? value_name.substr(0, message.name.size())
+                                      : model_.arena.keep_text(message.name),
+                          .outputs = outputs,
+                          .extras = intern_extras(message)});
+}
+
+// Only a value of this very graph is certain by now: a later node may yet hide an outer one.
+void GraphReader::start_operands(const NodeMessage& message, std::vector<Pending>& pending) {
+  Node& node = model_.nodes.back();
+  const auto id = static_cast<NodeId>(model_.nodes.size() - 1);
+  const auto names = without_trailing_blanks(message.inputs);
+  const std::span<ValueId> inputs = empty_slots(model_.arena, names.size());
+  for (const auto [name, input] : std::views::zip(names, inputs)) {
+    if (name.empty()) continue;
+    const Scopes::Binding* binding = scopes_.find(name);
+    if (binding != nullptr && binding->graph == node.graph) input = binding->value;
+    if (input == kNone) pending.push_back({id, &input, name});
+  }
+  node.inputs = inputs;
+  for (const std::string_view attribute : message.attributes)
+    pending.push_back({id, nullptr, attribute});
 }
 
 void GraphReader::declare_types(const GraphMessage& message) {
   for (const ValueInfoMessage& info : message.value_infos) {
     const Scopes::Binding* binding = scopes_.find(info.name);
     if (binding == nullptr) {
-      scopes_.bind(info.name, open_.back().id).declared = intern_type(info);
+      scopes_.bind(info.name).declared = intern_type(info);
     } else if (binding->graph == open_.back().id && binding->value != kNone) {
       TypeId& type = model_.values[binding->value].type;
       if (type == kNone) type = intern_type(info);
@@ -236,31 +253,30 @@ void GraphReader::declare_types(const GraphMessage& message) {
   }
 }
 
-void GraphReader::resolve_nodes(NodeId first, const Unresolved& unresolved) {
-  std::span<const std::string_view> views = unresolved.views;
-  for (NodeId id = first; const auto& [input_count, attribute_count] : unresolved.counts) {
-    std::vector<ValueId> inputs;
-    inputs.reserve(input_count);
-    for (const auto name : views.first(input_count))
-      inputs.push_back(name.empty() ? kNone : resolve(name, id));
-    drop_trailing_omissions(inputs);
-
-    open_.back().current_node = id;
-    std::vector<Attribute> attributes;
-    attributes.reserve(attribute_count);
-    for (const auto attribute : views.subspan(input_count, attribute_count)) {
-      attributes.push_back(read_attribute(attribute, nested_, function_ != kNone));
+void GraphReader::finish_operands(std::span<const Pending> of_node) {
+  const NodeId id = of_node.front().node;
+  open_.back().current_node = id;
+  std::vector<Attribute> attributes;
+  attributes.reserve(std::ranges::count(of_node, nullptr, &Pending::input));
+  for (const Pending& operand : of_node) {
+    if (operand.input != nullptr) {
+      *operand.input = resolve(operand.text, id);
+    } else {
+      attributes.push_back(read_attribute(operand.text, nested_, function_ != kNone));
     }
-    sort_attributes(attributes);
-    views = views.subspan(input_count + attribute_count);
-
-    Node& node = model_.nodes[id++];  // only now: reading a subgraph moves the table
-    node.inputs = std::move(inputs);
-    node.attributes = std::move(attributes);
-    std::ranges::sort(node.captures);
-    node.captures.erase(std::ranges::unique(node.captures).begin(), node.captures.end());
+    source_.passed(operand.text);
   }
   open_.back().current_node = kNone;
+  sort_attributes(attributes);
+  Node& node = model_.nodes[id];
+  node.attributes = std::move(attributes);
+
+  std::vector<ValueId> captures = std::exchange(open_.back().captures, {});
+  if (captures.empty()) return;
+  std::ranges::sort(captures);
+  captures.erase(std::ranges::unique(captures).begin(), captures.end());
+  node.extras = model_.arena.keep(
+      Node::Extras{node.scope(), model_.arena.keep_list(captures), node.unknown_fields()});
 }
 
 void GraphReader::resolve_outputs(const GraphMessage& message) {
@@ -282,8 +298,8 @@ void GraphReader::order_nodes(NodeId first, std::size_t count) {
   Dependencies dependencies;
   for (const Node& node : std::span(model_.nodes).subspan(first, count)) {
     dependencies.add_item();
-    for (const auto* reads : {&node.inputs, &node.captures}) {
-      for (const ValueId id : *reads) {
+    for (const auto reads : {node.inputs, node.captures()}) {
+      for (const ValueId id : reads) {
         if (id == kNone) continue;
         const Value& value = model_.values[id];
         if (value.producer != kNone && value.graph == node.graph)
@@ -296,21 +312,16 @@ void GraphReader::order_nodes(NodeId first, std::size_t count) {
   for (NodeId& id : current().nodes) id += first;
 }
 
-ValueId GraphReader::add_value(std::string_view name, Value value) {
-  value.name = name;
-  return append(model_.values, std::move(value), "values");
-}
-
 ValueId GraphReader::define(std::string_view name, Value value) {
   value.graph = open_.back().id;
-  const ValueId id = add_value(name, std::move(value));
-  if (name.empty()) return id;
-  Scopes::Binding& binding = scopes_.bind(name, open_.back().id);
+  if (name.empty()) return append(model_.values, value);
+  Scopes::Binding& binding = scopes_.bind(name);
   if (binding.value != kNone) {
     throw Refusal("defines the value " + quote(name) + " twice",
                   "Give each value a name of its own.");
   }
-  return binding.value = id;
+  value.name = binding.name;
+  return binding.value = append(model_.values, value);
 }
 
 ValueId GraphReader::define_constant(std::string_view name, TensorId tensor) {
@@ -332,12 +343,12 @@ ValueId GraphReader::resolve(std::string_view name, NodeId reader) {
   if (binding != nullptr && binding->value == kNone && binding->declared != kNone) {
     // Exporters that leave the weights out declare them this way.
     const Type& type = model_.types[binding->declared];
-    if (auto dims = fixed_dims(type)) {
-      const TensorId tensor = add_tensor(make_tensor(type.element, *std::move(dims), name));
-      binding->value = add_value(name, {.kind = Value::Kind::Constant,
+    if (const auto dims = fixed_dims(type)) {
+      const TensorId tensor = add_tensor(tensors_.without_data(type.element, *dims, name));
+      binding->value = append(model_.values, {.kind = Value::Kind::Constant,
                                         .graph = binding->graph,
                                         .tensor = tensor,
-                                        .type = binding->declared});
+                                        .type = binding->declared, .name = binding->name});
       model_.graphs[binding->graph].constants.push_back(binding->value);
     }
   }
@@ -348,16 +359,28 @@ ValueId GraphReader::resolve(std::string_view name, NodeId reader) {
                     quote(name)),
         "Add the input, initializer or node that gives it.");
   }
-  const NodeId capturer = open_[binding->depth].current_node;
-  if (binding->depth < scopes_.depth() && capturer != kNone &&
+  OpenGraph& home = open_[binding->depth];
+  if (binding->depth < scopes_.depth() && home.current_node != kNone &&
       model_.constant(binding->value) == nullptr) {
-    model_.nodes[capturer].captures.push_back(binding->value);
+    home.captures.push_back(binding->value);
   }
   return binding->value;
 }
 
 TensorId GraphReader::add_tensor(Tensor tensor) {
-  return append(model_.tensors, std::move(tensor), "tensors");
+  return append(model_.tensors, std::move(tensor));
+}
+
+// The nodes of one module follow each other.
+const Node::Extras* GraphReader::intern_extras(const NodeMessage& message) {
+  if (message.scope.empty() && message.unknown.empty()) return nullptr;
+  if (last_extras_ == nullptr || last_extras_->scope != message.scope ||
+      last_extras_->unknown_fields != message.unknown) {
+    Arena& arena = model_.arena;
+    last_extras_ = arena.keep(Node::Extras{.scope = arena.keep_text(message.scope),
+                                           .unknown_fields = arena.keep_text(message.unknown)});
+  }
+  return last_extras_;
 }
 
 // Every layer of a stack has the same traces.
@@ -373,25 +396,25 @@ std::uint32_t GraphReader::intern_origin(const NodeMessage& message) {
   if (is_new && model_.origins.size() < kMaxOrigins) {
     entry->second = append(
         model_.origins,
-        std::make_shared<const Origin>(Origin{std::string(trace), std::string(classes)}), "traces");
+        std::make_shared<const Origin>(Origin{std::string(trace), std::string(classes)}));
   }
   return entry->second;
 }
 
 TypeId GraphReader::intern_type(const ValueInfoMessage& message) {
   if (!message.unknown.empty()) {
-    return append(model_.types, read_type(message.type, message.unknown), "types");
+    return append(model_.types, read_type(message.type, message.unknown));
   }
   if (message.type.empty()) return kNone;
   const auto [entry, is_new] = types_.try_emplace(message.type);
-  if (is_new) entry->second = append(model_.types, read_type(message.type), "types");
+  if (is_new) entry->second = append(model_.types, read_type(message.type));
   return entry->second;
 }
 
 std::pair<OpId, SchemaId> GraphReader::intern_op(const OpName& name) {
   const auto [op, is_new_op] = ops_.try_emplace(name);
   if (is_new_op) {
-    op->second = append(model_.ops, own(name), "ops");
+    op->second = append(model_.ops, own(name));
     model_.op_traits.push_back(&find_traits(model_.ops.back()));
   }
 
@@ -401,7 +424,7 @@ std::pair<OpId, SchemaId> GraphReader::intern_op(const OpName& name) {
   const auto [schema, is_new_schema] = schemas_.try_emplace({op->second, version}, kNone);
   if (is_new_schema) {
     if (auto found = find_schema(model_.ops[op->second], version)) {
-      schema->second = append(model_.schemas, *std::move(found), "ops");
+      schema->second = append(model_.schemas, *std::move(found));
     }
   }
   return {op->second, schema->second};

@@ -7,6 +7,7 @@
 
 #include "graph/tensor_data.h"
 #include "graph/tensor_stream.h"
+#include "load/census.h"
 #include "load/external_data.h"
 #include "load/functions.h"
 #include "load/graph_reader.h"
@@ -96,7 +97,7 @@ bool has_unknown_parts(const Model& model) {
                 [&](const auto& t) { return has_unknown_fields(t) || !is_known(t.type); }) ||
          any_of(model.nodes,
                 [&](const auto& n) {
-                  return has_unknown_fields(n) || any_of(n.attributes, is_unknown_attribute);
+                  return !n.unknown_fields().empty() || any_of(n.attributes, is_unknown_attribute);
                 }) ||
          any_of(model.functions,
                 [&](const auto& f) { return any_of(f.parameters, is_unknown_attribute); });
@@ -121,6 +122,7 @@ void warn_of_missing_values(Model& model, bool read_weights) {
 }
 
 Model read_binary(Source& source, const fs::path& path, const Options& options) {
+  const Census census = take_census(source);
   ModelMessage message = read_model_message(source);
   require_essentials(message);
   Model model{.path = path,
@@ -131,6 +133,10 @@ Model read_binary(Source& source, const fs::path& path, const Options& options) 
               .opsets = std::move(message.opsets),
               .unknown_fields = std::move(message.unknown)};
   if (model.ir_version < 3) model.opsets.try_emplace("", 1);
+
+  model.nodes.reserve(census.nodes);
+  model.values.reserve(census.values);
+  model.tensors.reserve(census.tensors);
 
   ExternalData external(path, options);
   GraphReader reader(model, source, external);

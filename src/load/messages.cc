@@ -1,8 +1,6 @@
 #include "load/messages.h"
 
-#include "load/bounds.h"
 #include "load/fields.h"
-#include "load/refusal.h"
 #include "load/wire.h"
 
 namespace archdiff::load {
@@ -10,12 +8,6 @@ namespace {
 
 using wire::Field;
 using wire::Fields;
-
-template <typename List, typename Item>
-void add(List& list, Item&& item, std::string_view things, std::size_t limit = kMaxItems) {
-  list.push_back(std::forward<Item>(item));
-  check_bound(list.size(), limit, things);
-}
 
 std::string_view normal_domain(std::string_view domain) {
   return domain == "ai.onnx" ? "" : domain;
@@ -81,9 +73,9 @@ void NodeMessage::read(std::string_view message) {
   for (const Field& field : Fields(message)) {
     using namespace node_field;
     switch (field.number) {
-      case Input: add(inputs, field.bytes(), "inputs to one node"); break;
-      case Output: add(outputs, field.bytes(), "outputs of one node"); break;
-      case Attribute: add(attributes, field.bytes(), "attributes on one node"); break;
+      case Input: inputs.push_back(field.bytes()); break;
+      case Output: outputs.push_back(field.bytes()); break;
+      case Attribute: attributes.push_back(field.bytes()); break;
       case Name: name = field.bytes(); break;
       case OpType: op.type = field.bytes(); break;
       case Domain: op.domain = normal_domain(field.bytes()); break;
@@ -100,12 +92,12 @@ void GraphMessage::merge(std::string_view message, Source& source) {
   for (const Field& field : Fields(message)) {
     using namespace graph_field;
     switch (field.number) {
-      case Node: add(nodes, field.bytes(), "nodes", kMaxNodes); break;
-      case Initializer: add(initializers, field.bytes(), "tensors"); break;
-      case Sparse: add(sparse_initializers, field.bytes(), "tensors"); break;
-      case Input: add(inputs, read_value_info(field.bytes()), "inputs"); break;
-      case Output: add(outputs, read_value_info(field.bytes()), "outputs"); break;
-      case ValueInfo: add(value_infos, read_value_info(field.bytes()), "values"); break;
+      case Node: nodes.push_back(field.bytes()); break;
+      case Initializer: initializers.push_back(field.bytes()); break;
+      case Sparse: sparse_initializers.push_back(field.bytes()); break;
+      case Input: inputs.push_back(read_value_info(field.bytes())); break;
+      case Output: outputs.push_back(read_value_info(field.bytes())); break;
+      case ValueInfo: value_infos.push_back(read_value_info(field.bytes())); break;
       case Name:
       case Doc:
       case Quantization:
@@ -125,12 +117,12 @@ FunctionMessage read_function_message(std::string_view message) {
       case Name: function.id.type = field.bytes(); break;
       case Domain: function.id.domain = normal_domain(field.bytes()); break;
       case Overload: function.id.overload = field.bytes(); break;
-      case Input: add(body.inputs, ValueInfoMessage{field.bytes()}, "inputs"); break;
-      case Output: add(body.outputs, ValueInfoMessage{field.bytes()}, "outputs"); break;
-      case ValueInfo: add(body.value_infos, read_value_info(field.bytes()), "values"); break;
-      case Node: add(body.nodes, field.bytes(), "nodes", kMaxNodes); break;
-      case Parameter: add(function.parameters, field.bytes(), "attributes"); break;
-      case Default: add(function.defaults, field.bytes(), "attributes"); break;
+      case Input: body.inputs.push_back({field.bytes()}); break;
+      case Output: body.outputs.push_back({field.bytes()}); break;
+      case ValueInfo: body.value_infos.push_back(read_value_info(field.bytes())); break;
+      case Node: body.nodes.push_back(field.bytes()); break;
+      case Parameter: function.parameters.push_back(field.bytes()); break;
+      case Default: function.defaults.push_back(field.bytes()); break;
       case Opset: read_opset(field.bytes(), function.opsets, body.unknown); break;
       case Doc:
       case Metadata: break;
@@ -151,14 +143,13 @@ ModelMessage read_model_message(Source& source) {
         model.graph.merge(field.bytes(), source);
         break;
       case Opset: read_opset(field.bytes(), model.opsets, model.unknown); break;
-      case Function: add(model.functions, field.bytes(), "functions", kMaxFunctions); break;
+      case Function: model.functions.push_back(field.bytes()); break;
       case Training: model.training_info += field.whole; break;
       case Producer: model.producer = field.bytes(); break;
       case ProducerVersion: model.producer_version = field.bytes(); break;
       case Metadata: {
         const auto [key, value] = wire::read_entry(field.bytes());
         model.metadata[std::string(key)] = value;
-        check_bound(model.metadata.size(), kMaxMetadata, "metadata keys");
         break;
       }
       case Domain:

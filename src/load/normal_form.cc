@@ -1,6 +1,7 @@
 #include "load/normal_form.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "graph/attribute_values.h"
@@ -76,7 +77,7 @@ void index_uses(Model& model) {
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   model.uses.resize(starts.back());
   for (NodeId id = 0; id < model.nodes.size(); ++id) {
-    const std::vector<ValueId>& inputs = model.nodes[id].inputs;
+    const auto inputs = model.nodes[id].inputs;
     for (std::uint32_t slot = 0; slot < inputs.size(); ++slot) {
       if (inputs[slot] != kNone) model.uses[starts[inputs[slot] + 1]++] = {id, slot};
     }
@@ -89,7 +90,7 @@ void classify_tensors(Model& model, bool read_weights) {
     tensor.is_weight = is_weight_by_size(tensor);
     if (!tensor.is_weight && is_known(tensor.type) &&
         std::holds_alternative<FileSpan>(tensor.data)) {
-      tensor.data = read_all(tensor);
+      tensor.data = model.arena.keep_text(read_all(tensor));
     }
     if (read_weights || !tensor.is_weight) tensor.fingerprint = fingerprint(tensor);
   }
@@ -120,7 +121,7 @@ void attach_compiled_networks(Model& model, ExternalData& external) {
       contents.elements = contents.bytes = span->length;
       contents.data = *span;
     }
-    contents.dims = {static_cast<std::int64_t>(contents.elements)};
+    contents.dims = model.arena.keep_list(std::array{static_cast<std::int64_t>(contents.elements)});
     contents.fingerprint = fingerprint(contents);
     node.attributes.push_back(
         {"file " + file, Attribute::Tensors{{static_cast<TensorId>(model.tensors.size() - 1)}}});

@@ -11,8 +11,7 @@ std::string quote(std::string_view name) {
   return "'" + shorten(name, 120) + "'";
 }
 
-void check_bound(std::size_t count, std::size_t limit, std::string_view things) {
-  if (count <= limit) return;
+void refuse_too_many(std::size_t limit, std::string_view things) {
   throw Refusal(fmt::format("has more {} than the limit of {}", things, limit),
                 "Split the model into sub-models.");
 }

@@ -22,8 +22,11 @@ class Refusal : public std::runtime_error {
 /// An untrusted name as part of a message.
 std::string quote(std::string_view name);
 
-/// Throws if there are more `things` than the limit.
-void check_bound(std::size_t count, std::size_t limit, std::string_view things);
+[[noreturn]] void refuse_too_many(std::size_t limit, std::string_view things);
+
+inline void check_bound(std::size_t count, std::size_t limit, std::string_view things) {
+  if (count > limit) refuse_too_many(limit, things);
+}
 
 Refusal nested_too_deep();
 

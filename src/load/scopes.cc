@@ -8,36 +8,39 @@ namespace archdiff::load {
 
 using graph::kNone;
 
-void Scopes::enter(std::size_t expected_names) {
-  make_room(entries_.size() + expected_names + 1);
-  marks_.push_back(undo_.size());
+void Scopes::enter(graph::GraphId graph, std::size_t expected_names) {
+  make_room(bindings_.size() + expected_names + 1);
+  open_.push_back({graph});
 }
 
 void Scopes::leave() {
-  for (; undo_.size() > marks_.back(); undo_.pop_back()) *undo_.back().first = undo_.back().second;
-  marks_.pop_back();
+  for (const auto& [binding, before] : open_.back().hidden) *binding = before;
+  open_.pop_back();
 }
 
 Scopes::Binding* Scopes::find(std::string_view name) {
   const Slot& slot = slot_for(name);
-  if (slot.entry == kNone) return nullptr;
-  Binding& binding = entries_[slot.entry].binding;
-  return binding.graph == kNone ? nullptr : &binding;
+  return slot.binding != kNone && holds(bindings_[slot.binding]) ? &bindings_[slot.binding]
+                                                                 : nullptr;
 }
 
-Scopes::Binding& Scopes::bind(std::string_view name, graph::GraphId graph) {
-  make_room(entries_.size() + 1);
+Scopes::Binding& Scopes::bind(std::string_view name) {
+  make_room(bindings_.size() + 1);
   Slot& slot = slot_for(name);
-  if (slot.entry == kNone) {
-    slot.entry = static_cast<std::uint32_t>(entries_.size());
-    entries_.push_back({std::string(name)});
+  if (slot.binding == kNone) {
+    slot.binding = static_cast<std::uint32_t>(bindings_.size());
+    bindings_.push_back({arena_.keep_text(name)});
   }
-  Binding& binding = entries_[slot.entry].binding;
-  if (binding.graph != graph) {
-    undo_.emplace_back(&binding, binding);
-    binding = {.graph = graph, .depth = depth()};
+  Binding& binding = bindings_[slot.binding];
+  if (Scope& scope = open_.back(); binding.graph != scope.graph) {
+    if (holds(binding)) scope.hidden.emplace_back(&binding, binding);
+    binding = {.name = binding.name, .graph = scope.graph, .depth = depth()};
   }
   return binding;
+}
+
+bool Scopes::holds(const Binding& binding) const {
+  return binding.depth < open_.size() && open_[binding.depth].graph == binding.graph;
 }
 
 /// The name's slot, or the empty one where it would go.
@@ -45,8 +48,8 @@ Scopes::Slot& Scopes::slot_for(std::string_view name) {
   const auto hash = static_cast<std::uint32_t>(hash_bytes(name));
   for (std::size_t at = hash;; ++at) {
     Slot& slot = slots_[at & (slots_.size() - 1)];
-    if (slot.entry == kNone) slot.hash = hash;
-    if (slot.hash == hash && (slot.entry == kNone || entries_[slot.entry].name == name))
+    if (slot.binding == kNone) slot.hash = hash;
+    if (slot.hash == hash && (slot.binding == kNone || bindings_[slot.binding].name == name))
       return slot;
   }
 }
@@ -54,7 +57,7 @@ Scopes::Slot& Scopes::slot_for(std::string_view name) {
 void Scopes::make_room(std::size_t names) {
   if (2 * names <= slots_.size()) return;
   for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(std::bit_ceil(2 * names)))) {
-    if (slot.entry != kNone) slot_for(entries_[slot.entry].name) = slot;
+    if (slot.binding != kNone) slot_for(bindings_[slot.binding].name) = slot;
   }
 }
 

@@ -3,57 +3,63 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "graph/model.h"
+#include "support/arena.h"
 
 namespace archdiff::load {
 
-/// What each name means in the graph being read, the innermost definition first. One table with an
-/// undo log, so that a look-up costs the same at any depth.
+/// What each name means in the graph being read, the innermost definition first. All graphs share
+/// one table, so that a look-up costs the same at any depth. A binding lapses when its graph is
+/// left, and the one that it hid comes back.
 class Scopes {
  public:
   struct Binding {
+    /// A copy: in the file it may lie beside a weight, whose pages each look-up would map again.
+    std::string_view name;
     graph::ValueId value = graph::kNone;  // kNone: value_info declares the name, nothing defines it
     graph::TypeId declared = graph::kNone;
     graph::GraphId graph = graph::kNone;
     std::uint32_t depth = 0;
   };
 
-  void enter(std::size_t expected_names);
+  /// The names are kept in `arena`.
+  explicit Scopes(Arena& arena) : arena_(arena) {}
+
+  void enter(graph::GraphId graph, std::size_t expected_names);
   void leave();
 
   /// 0 in the main graph or a function's body.
-  std::uint32_t depth() const { return static_cast<std::uint32_t>(marks_.size() - 1); }
+  std::uint32_t depth() const { return static_cast<std::uint32_t>(open_.size() - 1); }
 
   /// Null for a name that means nothing here.
   Binding* find(std::string_view name);
 
-  /// The name's binding in `graph`, the innermost one: as it stands, or new and empty.
-  Binding& bind(std::string_view name, graph::GraphId graph);
+  /// The name's binding in the innermost graph: as it stands, or new and empty.
+  Binding& bind(std::string_view name);
 
  private:
-  struct Entry {
-    /// A copy: in the file it may lie beside a weight, whose pages each look-up would map again.
-    std::string name;
-    Binding binding;
+  struct Scope {
+    graph::GraphId graph = graph::kNone;
+    std::vector<std::pair<Binding*, Binding>> hidden;
   };
   /// Open addressing: with std::unordered_map, its cache misses were a quarter of a large diff.
   struct Slot {
     std::uint32_t hash = 0;
-    std::uint32_t entry = graph::kNone;
+    std::uint32_t binding = graph::kNone;
   };
 
+  bool holds(const Binding& binding) const;
   Slot& slot_for(std::string_view name);
   void make_room(std::size_t names);
 
-  std::deque<Entry> entries_;
+  Arena& arena_;
+  std::deque<Binding> bindings_;
   std::vector<Slot> slots_;
-  std::vector<std::pair<Binding*, Binding>> undo_;
-  std::vector<std::size_t> marks_;
+  std::vector<Scope> open_;
 };
 
 }  // namespace archdiff::load

@@ -11,7 +11,7 @@
 namespace archdiff::load {
 namespace {
 
-constexpr std::size_t kResidentBytes = std::size_t{32} << 20U;
+constexpr std::size_t kResidentBytes = std::size_t{4} << 20U;
 
 }  // namespace
 

@@ -1,9 +1,11 @@
 #include "load/tensor_reader.h"
 
 #include <algorithm>
+#include <bit>
 
 #include <fmt/format.h>
 
+#include "graph/attribute_values.h"
 #include "graph/raw_layout.h"
 #include "graph/tensor_data.h"
 #include "load/bounds.h"
@@ -23,6 +25,11 @@ constexpr std::size_t kInlineBytes = 1024;
 
 Refusal refuse_tensor(std::string_view name, std::string_view fault) {
   return Refusal(fmt::format("tensor {} {}", quote(name), fault));
+}
+
+void append_dims(const wire::Field& field, std::vector<std::int64_t>& dims) {
+  check_bound(dims.size() + field.count_integers(), kMaxRank, "dimensions in one tensor");
+  field.append_integers(dims);
 }
 
 /// The field that holds a type's values when raw_data does not.
@@ -104,8 +111,7 @@ struct TensorReader::Stored {
   ExternalRange range;
 };
 
-Tensor make_tensor(DataType type, std::vector<std::int64_t> dims, std::string_view name) {
-  check_bound(dims.size(), kMaxRank, "dimensions in one tensor");
+Tensor TensorReader::without_data(DataType type, std::span<const std::int64_t> dims, std::string_view name) {
   if (std::ranges::any_of(dims, [](std::int64_t size) { return size < 0; })) {
     throw refuse_tensor(name, "has a negative dimension");
   }
@@ -116,7 +122,7 @@ Tensor make_tensor(DataType type, std::vector<std::int64_t> dims, std::string_vi
   const auto bits = elements ? checked_multiply(*elements, bit_width(type)) : std::nullopt;
   if (!bits) throw refuse_tensor(name, "has dimensions whose product overflows");
   const std::uint64_t bytes = (*bits / 8) + (*bits % 8 == 0 ? 0 : 1);
-  return {.type = type, .dims = std::move(dims), .elements = *elements, .bytes = bytes};
+  return {.type = type, .dims = arena_.keep_list(dims), .elements = *elements, .bytes = bytes};
 }
 
 NamedTensor TensorReader::read_dense(std::string_view message) {
@@ -127,7 +133,7 @@ NamedTensor TensorReader::read_dense(std::string_view message) {
   for (const wire::Field& field : wire::Fields(message)) {
     using namespace tensor_field;
     switch (field.number) {
-      case Dims: field.append_integers(dims); break;
+      case Dims: append_dims(field, dims); break;
       case Type: type = static_cast<DataType>(field.integer()); break;
       case Name: stored.name = field.bytes(); break;
       case Raw: stored.raw = field.bytes(); break;
@@ -156,18 +162,18 @@ NamedTensor TensorReader::read_dense(std::string_view message) {
     }
   }
   if (type == DataType::Undefined) throw refuse_tensor(stored.name, "has no data type");
-  Tensor tensor = make_tensor(type, std::move(dims), stored.name);
-  tensor.unknown_fields = std::move(unknown);
+  Tensor tensor = without_data(type, dims, stored.name);
+  tensor.unknown_fields = arena_.keep_text(unknown);
   place_values(stored, tensor);
   source_.passed(message);
   return {stored.name, std::move(tensor)};
 }
 
-graph::TensorData TensorReader::keep(std::string_view bytes) const {
+graph::TensorData TensorReader::keep(std::string_view bytes) {
   if (bytes.size() > kInlineBytes) {
     if (auto span = source_.locate(bytes)) return *std::move(span);
   }
-  return std::string(bytes);
+  return arena_.keep_text(bytes);
 }
 
 void TensorReader::place_values(const Stored& stored, Tensor& tensor) {
@@ -194,14 +200,14 @@ void TensorReader::place_values(const Stored& stored, Tensor& tensor) {
     expect_bytes(stored.raw->size());
     tensor.data = keep(*stored.raw);
   } else if (stored.typed_pieces == 0) {
-    if (tensor.elements == 0) tensor.data = std::string();
+    if (tensor.elements == 0) tensor.data = std::string_view();
   } else if (tensor.type == DataType::String) {
-    std::string bytes = decode_typed_field(stored.message, stored.typed.number, tensor.type);
+    const std::string bytes = decode_typed_field(stored.message, stored.typed.number, tensor.type);
     if (stored.typed_pieces != tensor.elements) {
       throw refuse_tensor(stored.name, "has more or fewer strings than its shape needs");
     }
     tensor.bytes = bytes.size() - (8 * tensor.elements);
-    tensor.data = std::move(bytes);
+    tensor.data = arena_.keep_text(bytes);
   } else if (auto span = source_.locate(stored.typed.payload);
              span && known && stored.typed_pieces == 1 && span->length > kInlineBytes) {
     if (!holds_varints(stored.typed.number)) {
@@ -214,9 +220,9 @@ void TensorReader::place_values(const Stored& stored, Tensor& tensor) {
     }
     tensor.data = *std::move(span);
   } else {
-    std::string bytes = decode_typed_field(stored.message, stored.typed.number, tensor.type);
+    const std::string bytes = decode_typed_field(stored.message, stored.typed.number, tensor.type);
     expect_bytes(bytes.size());
-    tensor.data = std::move(bytes);
+    tensor.data = arena_.keep_text(bytes);
   }
 }
 
@@ -229,13 +235,13 @@ NamedTensor TensorReader::read_sparse(std::string_view message) {
     switch (field.number) {
       case 1: values = read_dense(field.bytes()); break;
       case 2: indices = read_dense(field.bytes()).tensor; break;
-      case 3: field.append_integers(dims); break;
+      case 3: append_dims(field, dims); break;
       default: unknown += field.whole;
     }
   }
   if (values.tensor.type == DataType::Undefined) throw Refusal("a sparse tensor has no values");
-  Tensor tensor = make_tensor(values.tensor.type, std::move(dims), values.name);
-  tensor.unknown_fields = unknown + values.tensor.unknown_fields + indices.unknown_fields;
+  Tensor tensor = without_data(values.tensor.type, dims, values.name);
+  unknown.append(values.tensor.unknown_fields).append(indices.unknown_fields);
   if (bit_width(tensor.type) == 0) tensor.bytes = values.tensor.bytes;
 
   const std::uint64_t count = values.tensor.elements;
@@ -246,11 +252,30 @@ NamedTensor TensorReader::read_sparse(std::string_view message) {
           std::make_shared<const graph::SparseData>(std::move(positions), std::move(values.tensor));
     } else {  // its elements cannot be told apart, so it is compared as it is listed
       for (const std::uint64_t position : positions)
-        graph::append_little_endian(tensor.unknown_fields, position, 8);
+        graph::append_little_endian(unknown, position, 8);
       tensor.data = std::move(values.tensor.data);
     }
   }
+  tensor.unknown_fields = arena_.keep_text(unknown);
   return {values.name, std::move(tensor)};
+}
+
+Tensor TensorReader::from_list(const graph::Attribute& attribute) {
+  std::string bytes;
+  for (const float number : attribute.floats()) {
+    graph::append_little_endian(bytes, std::bit_cast<std::uint32_t>(number), 4);
+  }
+  for (const std::int64_t number : attribute.ints()) graph::append_little_endian(bytes, number, 8);
+  for (const std::string& text : attribute.strings()) graph::append_string_element(bytes, text);
+
+  const DataType type = attribute.name.starts_with("value_float") ? DataType::Float
+                        : attribute.name.starts_with("value_int") ? DataType::Int64
+                                                                  : DataType::String;
+  const auto length = static_cast<std::int64_t>(length_of(attribute));
+  Tensor tensor = without_data(type, {&length, attribute.is_list ? 1U : 0U}, attribute.name);
+  tensor.bytes = bytes.size() - (8 * attribute.strings().size());
+  tensor.data = arena_.keep_text(bytes);
+  return tensor;
 }
 
 }  // namespace archdiff::load

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <iterator>
 #include <string_view>
@@ -43,6 +44,10 @@ struct Field {
   std::string_view entries(Type entry_type) const {
     if (type != Type::Bytes && type != entry_type) refuse_malformed();
     return payload;
+  }
+  /// How many varints the payload holds: each has one byte without the top bit.
+  std::size_t count_integers() const {
+    return std::ranges::count_if(payload, [](unsigned char byte) { return byte < 0x80; });
   }
   template <typename List>
   void append_integers(List& list) const {

@@ -19,6 +19,7 @@ void for_each_bucket(Pairing& pairing, const Vertices& vertices, Key key, Visit 
   Sides<std::vector<Entry>> entries;
   for (const Side side : kSides) {
     pairing.spend(vertices[side].size());
+    entries[side].reserve(vertices[side].size());
     for (const VertexId vertex : vertices[side]) {
       if (!pairing.is_unpaired(side, vertex)) continue;
       if (const Hash hash = key(side, vertex); hash != 0) entries[side].emplace_back(hash, vertex);

@@ -18,6 +18,10 @@ Hash hash_op(const Op& op) {
   return mix(hash_bytes(op.domain), hash_bytes(op.type), hash_bytes(op.overload));
 }
 
+std::uint32_t short_hash(std::string_view name) {
+  return static_cast<std::uint32_t>(hash_bytes(name));
+}
+
 Hash hash_constant(const Tensor& tensor) {
   return mix(shape_key(tensor), tensor.is_weight ? 0 : tensor.fingerprint) | 1U;
 }
@@ -34,8 +38,16 @@ class FlowBuilder {
     }
     flow_.model = &model;
     flow_.body_of_graph.resize(model.graphs.size());
-    flow_.vertices.reserve(model.nodes.size() + (4 * model.graphs.size()));
-    flow_.operands.reserve(model.uses.size());
+
+    std::size_t vertices = model.nodes.size();
+    std::size_t operands = model.uses.size();
+    for (const Graph& graph : model.graphs) {
+      vertices += 1 + graph.inputs.size() + graph.outputs.size();
+      operands += 2 * graph.outputs.size();
+    }
+    flow_.vertices.reserve(vertices);
+    flow_.operand_starts.reserve(vertices + 1);
+    flow_.operands.reserve(operands);
   }
 
   Flow build() && {
@@ -73,7 +85,7 @@ class FlowBuilder {
     const bool by_name = id == kMainGraph && !known.by_position;
     std::vector<VertexId> vertices;
     for (std::uint32_t position = 0; position < ports.size(); ++position) {
-      const std::string& name = model_.values[ports[position].value].name;
+      const std::string_view name = model_.values[ports[position].value].name;
       const Hash identity = !by_name                       ? position
                             : known.anchors.contains(name) ? hash_bytes(name)
                                                            : 0;
@@ -82,9 +94,10 @@ class FlowBuilder {
                       .is_named = by_name,
                       .id = position,
                       .body = flow_.body_of_graph[id],
+                      .name = short_hash(name),
                       .op = std::to_underlying(kind),
-                      .attributes = identity,
-                      .name = hash_bytes(name)},
+                      .attributes = identity
+                      },
                      std::span(&ports[position].value, kind == Kind::Output ? 1 : 0)));
     }
     return vertices;
@@ -95,9 +108,9 @@ class FlowBuilder {
     Vertex vertex{.id = id,
                   .body = body,
                   .nest_bound = flow_.size(),
+                  .name = short_hash(node.name),
                   .op = op_hashes_[node.op],
-                  .attributes = node.outputs.size(),
-                  .name = hash_bytes(node.name)};
+                  .attributes = node.outputs.size()};
     if (node.callee != kNone && maybe_renamed_[node.callee]) {
       // Where the calls pair up tells later which function became which.
       vertex.op = 0;

@@ -44,12 +44,12 @@ struct Vertex {
   /// What is nested in it lies between this vertex and that one: after a body, before a node.
   VertexId nest_bound = kNone;
   std::uint32_t arity = 0;  // its own inputs; a node's further operands are its subgraphs' outputs
+  std::uint32_t name = 0;   // a short hash: it only breaks ties
 
   Hash op = 0;
   Hash attributes = 0;  // and the number of outputs
   Hash label = 0;       // op, attributes and constants
   Hash weights = 0;     // their values; 0 if it reads none, or they are ignored
-  Hash name = 0;
 };
 
 /// A whole model as one dataflow graph, in topological order. Subgraphs lie inline before their

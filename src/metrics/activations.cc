@@ -101,7 +101,7 @@ class Activations {
 
   /// Pushes last what comes first. Captured values come in the order that the subgraphs need them.
   void need_reads(const graph::Node& node, std::vector<Task>& stack) const {
-    for (const ValueId value : node.captures) need(value, stack);
+    for (const ValueId value : node.captures()) need(value, stack);
     for (const graph::Attribute& attribute : node.attributes) {
       for (const graph::GraphId inner : attribute.graphs()) need_outputs(inner, stack);
     }
@@ -127,13 +127,13 @@ class Activations {
         return false;
       reads_weight |= value.tensor == kNone || model_.tensors[value.tensor].is_weight;
     }
-    return reads_weight && node.captures.empty();
+    return reads_weight && node.captures().empty();
   }
 
   /// The values of its own graph that a node reads or makes.
   void for_own_values(const graph::Node& node, auto visit) const {
-    for (const auto* values : {&node.inputs, &node.captures, &node.outputs}) {
-      for (const ValueId value : *values) {
+    for (const auto values : {node.inputs, node.captures(), node.outputs}) {
+      for (const ValueId value : values) {
         if (value != kNone && model_.values[value].graph == node.graph) visit(value);
       }
     }

@@ -149,10 +149,6 @@ std::string op_name(const graph::Model& model, graph::NodeId node) {
   return shorten(model.op_of(node).type, kMaxNameBytes);
 }
 
-const graph::Tensor& tensor_of(const graph::Model& model, graph::ValueId value) {
-  return model.tensors[model.values[value].tensor];
-}
-
 /// Either of `values` may be kNone.
 Item tensor_item(Models models, Sides<graph::ValueId> values, Sides<std::uint64_t> amount) {
   const Side side = values.head == kNone ? Side::Base : Side::Head;
@@ -165,8 +161,8 @@ Item tensor_item(Models models, Sides<graph::ValueId> values, Sides<std::uint64_
     item.op = "no node";
   }
   if (values.base != kNone && values.head != kNone) {
-    const Sides types{tensor_of(*models.base, values.base).type,
-                      tensor_of(*models.head, values.head).type};
+    const Sides types{models.base->tensor_of(values.base).type,
+                      models.head->tensor_of(values.head).type};
     if (types.base != types.head)
       item.retyped = fmt::format("{} → {}", name_of(types.base), name_of(types.head));
   }
@@ -198,7 +194,7 @@ std::vector<Item> node_items(Models models, const match::Matching& matching,
 void explain_sharing(Models models, std::span<const diff::TensorPair> pairs, Side side,
                      graph::ValueId lone, Cause& cause) {
   const graph::Model& model = *models[side];
-  const graph::Tensor& tensor = tensor_of(model, lone);
+  const graph::Tensor& tensor = model.tensor_of(lone);
   if (!tensor.is_weight) return;
   const auto own = std::ranges::find(
       pairs, lone, [&](const diff::TensorPair& pair) { return pair.values[side]; });
@@ -206,10 +202,10 @@ void explain_sharing(Models models, std::span<const diff::TensorPair> pairs, Sid
   cause.shared_with = tensor_name(*models[opposite(side)], instead);
   const auto twin = std::ranges::find_if(pairs, [&](const diff::TensorPair& pair) {
     return pair.is_primary && tensor.fingerprint != 0 &&
-           tensor_of(model, pair.values[side]).fingerprint == tensor.fingerprint &&
+           model.tensor_of(pair.values[side]).fingerprint == tensor.fingerprint &&
            (instead == kNone || pair.values[opposite(side)] == instead);
   });
-  if (twin != pairs.end() && same_values(tensor, tensor_of(model, twin->values[side]))) {
+  if (twin != pairs.end() && same_values(tensor, model.tensor_of(twin->values[side]))) {
     cause.copy_of = tensor_name(model, twin->values[side]);
   }
 }

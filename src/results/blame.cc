@@ -127,7 +127,7 @@ class CauseFinder {
   }
 
   static auto reads(const graph::Node& node) {
-    return std::array{std::span(node.inputs), std::span(node.captures)} | std::views::join;
+    return std::array{std::span(node.inputs), std::span(node.captures())} | std::views::join;
   }
 
   /// The nodes that lead to `values` through wrong values alone.

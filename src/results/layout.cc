@@ -52,7 +52,7 @@ Layout::Layout(const graph::Model& model, const infer::Shapes& shapes)
       const auto holds_data = [&](ValueId input) { return input != kNone && is_data[input]; };
       const bool data = !model.traits_of(id).has(Trait::ReadsShape) &&
                         (std::ranges::any_of(node.inputs, holds_data) ||
-                         std::ranges::any_of(node.captures, holds_data) ||
+                         std::ranges::any_of(node.captures(), holds_data) ||
                          model.traits_of(id).has(Trait::Quantized));
       for (const ValueId output : node.outputs) {
         if (output != kNone) is_data[output] = data;

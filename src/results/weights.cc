@@ -42,7 +42,7 @@ Range range_of(const graph::Model& model, ValueId value, const graph::Tensor& te
 }
 
 runtime::Array seeded(const graph::Model& model, ValueId value, Hash key, graph::DataType type) {
-  const graph::Tensor& tensor = model.tensors[model.values[value].tensor];
+  const graph::Tensor& tensor = model.tensor_of(value);
   if (is_floating(type) && runtime::can_hold_numbers(type)) {
     const Range range = range_of(model, value, tensor);
     return runtime::make_array(type, tensor.dims, [&](std::size_t index) {

@@ -110,7 +110,7 @@ class Cutter {
       const graph::Node& node = pair_[side].nodes[id];
       for (const ValueId input : node.inputs)
         need(side, input, !pair_[side].traits_of(id).has(Trait::ReadsShape));
-      for (const ValueId capture : node.captures) need(side, capture, true);
+      for (const ValueId capture : node.captures()) need(side, capture, true);
       if (node.graph != graph::kMainGraph) need_outer(side, node, node.graph);
       for (const ValueId output : node.outputs) {
         if (output != kNone && core_[side].contains(id)) follow(side, output);

@@ -132,7 +132,7 @@ std::optional<Divergence> find_divergence(Sides<const graph::Model*> models,
       if (drift.drifted) first = {id, drift.max_abs};
       follow |= !matched || drift.drifted;
     }
-    for (const auto* reads : {&node.inputs, &node.captures}) {
+    for (const auto* reads : {node.inputs, node.captures()}) {
       for (const ValueId value : *reads) {
         if (follow && value != kNone) suspect[value] = true;
       }

@@ -149,7 +149,7 @@ class ModelWriter::Pass {
       graph.part(Input, port_message(writer_.forced_name(value), {.element = array.type}));
 
     for (const ValueId value : constants_) {
-      const Tensor& tensor = model_.tensors[model_.values[value].tensor];
+      const Tensor& tensor = model_.tensor_of(value);
       if (fragment_.feeds_weights && (tensor.is_weight || !tensor.has_data())) {
         written_.weights.push_back(value);
         graph.part(Input, port_message(writer_.name_of(value), type_of(tensor)));

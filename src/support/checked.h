@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <span>
 
 // Arithmetic on numbers that come from a file.
 namespace archdiff {
@@ -25,6 +26,13 @@ constexpr std::uint64_t saturating_add(std::uint64_t a, std::uint64_t b) {
 
 constexpr std::uint64_t saturating_multiply(std::uint64_t a, std::uint64_t b) {
   return checked_multiply(a, b).value_or(std::numeric_limits<std::uint64_t>::max());
+}
+
+/// `sizes` are not negative.
+inline std::uint64_t saturating_product(std::span<const std::int64_t> sizes) {
+  std::uint64_t product = 1;
+  for (const std::int64_t size : sizes) product = saturating_multiply(product, size);
+  return product;
 }
 
 }  // namespace archdiff

@@ -40,7 +40,7 @@ TEST(Load, NotesWhatSubgraphsCapture) {
       y = If(c) <then_branch = a () => (float t) { t = Neg(r) }, else_branch = b () => (float e) { e = Abs(r) }>
       r = Relu(x) })");
   EXPECT_THAT(ops_in_order(model), ElementsAre("Relu", "If"));
-  EXPECT_THAT(model.nodes[0].captures, ElementsAre(model.nodes[1].output(0)));
+  EXPECT_THAT(model.nodes[0].captures(), ElementsAre(model.nodes[1].output(0)));
 }
 
 TEST(Load, MarksDefaults) {
