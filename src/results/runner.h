@@ -42,6 +42,8 @@ class Runner {
   /// Call it between pieces.
   void make_room();
 
+  /// Nothing more will run: there is no runtime, or it crashed or passed a limit.
+  bool has_ended() const { return fatal_.has_value(); }
   WeightsUsed weights_used() const { return used_; }
   const std::string& version() const { return version_; }
 

@@ -15,6 +15,11 @@ constexpr std::size_t kMaxProbes = 600;
 /// Where a whole model was rewritten, each of its nodes would try for the same window in vain.
 constexpr std::size_t kMaxTooLarge = 100;
 
+Outcome too_many_windows() {
+  return {Verdict::Unknown, "the changes are too many or too large for each to be run on its own",
+          "Compare fewer changes at a time, or export the model with fewer layers as well."};
+}
+
 class SiteJudge {
  public:
   SiteJudge(const Context& context, const runtime::Sample& sample,
@@ -81,6 +86,11 @@ class SiteJudge {
             layouts_[opposite(side)].runs[pair_.matching.graphs[side][graph]] != nullptr);
   }
 
+  bool runs_on_both_sides(Side side, graph::GraphId graph) const {
+    return layouts_[side].runs[graph] != nullptr &&
+           layouts_[opposite(side)].runs[pair_.matching.graphs[side][graph]] != nullptr;
+  }
+
   bool is_in_branch(Side side, graph::GraphId graph) const {
     return pair_[side].graphs[graph].owner != kNone;
   }
@@ -90,10 +100,16 @@ class SiteJudge {
     site[side] = {node};
     Probe last{State::Unfit, {{undecided_, site}}};
     std::optional<Window> widest;
+    const bool has_place = runs_on_both_sides(side, pair_[side].nodes[node].graph);
+    bool is_past_limit = false;
     for (const unsigned hops : {0U, 2U, 8U, 32U}) {
-      if (known_.size() > kMaxProbes || too_large_ > kMaxTooLarge) break;
+      is_past_limit = known_.size() > kMaxProbes || too_large_ > kMaxTooLarge;
+      if (is_past_limit || !has_place) break;
       std::optional<Window> window = cut_window(pair_, context_.edits, layouts_, side, node, hops);
-      if (!window && hops == 0) ++too_large_;
+      if (!window && hops == 0) {
+        ++too_large_;
+        is_past_limit = true;
+      }
       if (!window || (widest && window->piece.nodes == widest->piece.nodes)) break;
       Probe next = probe_once(*window, /*blames=*/false);
       if (next.state == State::Unfit && last.state != State::Unfit) continue;
@@ -111,12 +127,20 @@ class SiteJudge {
     const bool is_doubtful =
         widest && (widest->is_open || (widest->is_quantized && last.state == State::Apart));
     context_.tally.add_trial(site, /*agreed=*/true);
-    for (Cause& cause : last.causes) {
+    for (const Cause& cause : last.causes) {
       context_.tally.add_trial(cause.nodes, /*agreed=*/false);
       // A function's callers may have changed with it, and their own windows hold all of it.
       if (graph.function == kNone || graph.owner != kNone || last.state == State::Differs)
-        enter(std::move(cause), last.state, is_doubtful, graph.owner != kNone);
+        enter(cause, last.state, is_doubtful, graph.owner != kNone);
     }
+    if (last.state == State::Unfit && (is_past_limit || context_.runner.has_ended()))
+      enter_untried(is_past_limit ? too_many_windows() : last.causes.front().outcome, site);
+  }
+
+  /// No other run has the values that their window would have had, so they cannot be `same`. They
+  /// can be `close`, which promises no more than that the outputs of a whole run are.
+  void enter_untried(const Outcome& why, const NodeLists& nodes) {
+    if (!whole_has_run_ || context_.edits.loss == 0) context_.tally.add(why, nodes);
   }
 
   /// A cause `is_doubtful` if what we made up may be what makes the difference.

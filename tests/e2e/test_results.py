@@ -503,3 +503,42 @@ def test_an_edit_under_branches_that_no_input_takes(judge, edit, verdict):
         return unary(f"{prelude} {body} y = Identity(t4)", huge=np.float32(1e9), zero=np.float32(0))
 
     assert judge(nested("Relu(x)"), nested(edit)).verdict == verdict
+
+
+def ending_in(last, body, **tensors):
+    """`body` computes t. Only a window tells the two ends apart: no input reaches the bound."""
+    ends = {"Relu": "y = Relu(t)", "Clip": "y = Clip(t, low, high)"}
+    return unary(f"{body} {ends[last]}", low=np.float32(0), high=np.float32(1000), **tensors)
+
+
+@pytest.mark.parametrize(("rewrites", "verdict"), [(20, "different"), (610, "unknown")])
+def test_a_change_past_the_last_window_is_not_the_same(judge, rewrites, verdict):
+    def model(op, last):
+        steps = [f"s{n} = {op}(x{n}, k{n}) x{n + 1} = Neg(s{n})" for n in range(rewrites)]
+        terms = {f"k{n}": np.float32(n / 1024) for n in range(rewrites)}
+        return ending_in(last, f"x0 = Neg(x) {' '.join(steps)} t = Neg(x{rewrites})", **terms)
+
+    judged = judge(model("Add", "Relu"), model("Sum", "Clip"))
+    assert (judged.verdict, any("Clip" in said for said in judged.said(verdict))) == (verdict, True)
+
+
+@pytest.mark.parametrize(("rewrites", "verdict"), [(20, "different"), (1600, "unknown")])
+def test_nor_is_one_in_a_window_that_is_too_large(judge, rewrites, verdict):
+    def model(op, last):
+        steps = [f"x{n + 1} = {op}(x{n}, k)" for n in range(rewrites)]
+        body = f"x0 = Neg(x) {' '.join(steps)} t = {op}(x{rewrites}, k)"
+        return ending_in(last, body, k=np.float32(1 / 1024))
+
+    assert judge(model("Add", "Relu"), model("Sum", "Clip")).verdict == verdict
+
+
+def test_nor_is_one_after_a_window_that_crashed(judge):
+    """The model never divides by 0, but the first window does."""
+
+    def model(rest, last):
+        body = f"""a = Mul(x, x) p = Add(a, one) i = Cast<to = 7>(p) r = {rest}
+            f = Cast<to = 1>(r) t = Add(x, f)"""
+        return ending_in(last, body, one=np.float32(1))
+
+    judged = judge(model("Mod(i, i)", "Relu"), model("Sub(i, i)", "Clip"))
+    assert (judged.verdict, "crashed" in judged.reason) == ("unknown", True)
