@@ -32,7 +32,7 @@ Range range_of(const graph::Model& model, ValueId value, const graph::Tensor& te
     if (is_bias || !is_among(op, "MatMul Gemm Conv"))
       return is_bias ? Range{0, 0.1} : Range{1, 0.2};
   }
-  if (is_among(op, "Add Gather Concat Expand")) return {0, 0.5};
+  if (tensor.dims.empty() || is_among(op, "Add Gather Concat Expand")) return {0, 0.5};
   const bool inputs_first = is_among(op, "Gemm")
                                 ? model.nodes[use.node].int_attribute("transB", 0) == 0
                                 : is_among(op, "MatMul ms.Attention ms.FusedMatMul");

@@ -542,3 +542,8 @@ def test_nor_is_one_after_a_window_that_crashed(judge):
 
     judged = judge(model("Mod(i, i)", "Relu"), model("Sub(i, i)", "Clip"))
     assert (judged.verdict, "crashed" in judged.reason) == ("unknown", True)
+
+
+def test_a_weight_without_values_may_have_any_rank(judge):
+    text = "(float[2, 2] x) => (float[2, 2] y) <float w> {{ n = Neg(x) y = {}(n, w) }}"
+    assert judge(text.format("MatMul"), text.format("Gemm")).verdict == "unknown"
