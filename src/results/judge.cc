@@ -84,6 +84,8 @@ class Judge {
       try {
         Sample sample = samples.make(plan);
         const bool is_small = can_run_whole(pair_, sample);
+        // Windows are run once for each set of sizes, and without symbols there is only one.
+        const bool is_last = !is_small && sample.dims().empty();
         if (is_small && whole.judge(sample)) {
           ++tried;
           if (whole.has_compared()) {
@@ -96,6 +98,7 @@ class Judge {
         if (std::ranges::none_of(sample.sized.shapes.base.faults, &infer::Fault::is_certain) &&
             unrun.size() < kEnough)
           unrun.push_back(std::move(sample));
+        if (is_last) break;
       } catch (const runtime::NoInput& error) {
         if (!obstacle)
           obstacle = {Verdict::Unknown, error.what(),

@@ -86,11 +86,6 @@ class SiteJudge {
             layouts_[opposite(side)].runs[pair_.matching.graphs[side][graph]] != nullptr);
   }
 
-  bool runs_on_both_sides(Side side, graph::GraphId graph) const {
-    return layouts_[side].runs[graph] != nullptr &&
-           layouts_[opposite(side)].runs[pair_.matching.graphs[side][graph]] != nullptr;
-  }
-
   bool is_in_branch(Side side, graph::GraphId graph) const {
     return pair_[side].graphs[graph].owner != kNone;
   }
@@ -100,12 +95,12 @@ class SiteJudge {
     site[side] = {node};
     Probe last{State::Unfit, {{undecided_, site}}};
     std::optional<Window> widest;
-    const bool has_place = runs_on_both_sides(side, pair_[side].nodes[node].graph);
     bool is_past_limit = false;
     for (const unsigned hops : {0U, 2U, 8U, 32U}) {
       is_past_limit = known_.size() > kMaxProbes || too_large_ > kMaxTooLarge;
-      if (is_past_limit || !has_place) break;
-      std::optional<Window> window = cut_window(pair_, context_.edits, layouts_, side, node, hops);
+      if (is_past_limit || !can_have_window(pair_, layouts_, side, node)) break;
+      std::optional<Window> window =
+          cut_window(pair_, context_.edits, context_.tally, layouts_, side, node, hops);
       if (!window && hops == 0) {
         ++too_large_;
         is_past_limit = true;

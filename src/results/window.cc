@@ -23,9 +23,9 @@ constexpr std::uint64_t kMaxWeightBytes = std::uint64_t{3} << 28U;
 
 class Cutter {
  public:
-  Cutter(const Pair& pair, const Edits& edits, const Sides<Layout>& layouts,
+  Cutter(const Pair& pair, const Edits& edits, const Tally& tally, const Sides<Layout>& layouts,
          Sides<graph::GraphId> graphs)
-      : pair_(pair), edits_(edits), layouts_(layouts), graphs_(graphs) {}
+      : pair_(pair), edits_(edits), tally_(tally), layouts_(layouts), graphs_(graphs) {}
 
   std::optional<Window> cut(Side side, NodeId node, unsigned hops) && {
     add(side, node, /*is_core=*/true);
@@ -146,7 +146,11 @@ class Cutter {
       return false;
     const ValueId partner = pair_.matching.values[side][value];
     NodeId producer = pair_[side].producer_of(value);
-    if (partner == kNone || edits_.nodes[side][producer] > Edit::Lossy) return false;
+    // What an edit computes may mean something else now. One that is to blame already would only
+    // be blamed again, in the window of each edit below it.
+    if (partner == kNone || (edits_.nodes[side][producer] > Edit::Lossy &&
+                             tally_.of(side, producer) != Verdict::Different))
+      return false;
     ValuePair both{value, value};
     both[opposite(side)] = partner;
     if (!have_same_dims(layouts_, both)) return false;
@@ -256,6 +260,7 @@ class Cutter {
 
   const Pair& pair_;
   const Edits& edits_;
+  const Tally& tally_;
   const Sides<Layout>& layouts_;
   Sides<graph::GraphId> graphs_;
   Sides<std::set<NodeId>> members_;
@@ -271,6 +276,13 @@ class Cutter {
       leaves_;  // who reads each; kNone for a port
 };
 
+Sides<graph::GraphId> graphs_around(const Pair& pair, Side side, NodeId node) {
+  Sides<graph::GraphId> graphs;
+  graphs[side] = pair[side].nodes[node].graph;
+  graphs[opposite(side)] = pair.matching.graphs[side][graphs[side]];
+  return graphs;
+}
+
 /// Numbers things in the order in which they are first seen, so that their ids do not count.
 class Numbering {
  public:
@@ -284,16 +296,17 @@ class Numbering {
 
 }  // namespace
 
-std::optional<Window> cut_window(const Pair& pair, const Edits& edits, const Sides<Layout>& layouts,
-                                 Side side, NodeId node, unsigned hops) {
-  Sides<graph::GraphId> graphs;
-  graphs[side] = pair[side].nodes[node].graph;
-  graphs[opposite(side)] = pair.matching.graphs[side][graphs[side]];
-  if (std::ranges::any_of(kSides, [&](Side each) {
-        return graphs[each] == kNone || layouts[each].runs[graphs[each]] == nullptr;
-      }))
-    return std::nullopt;
-  return Cutter(pair, edits, layouts, graphs).cut(side, node, hops);
+bool can_have_window(const Pair& pair, const Sides<Layout>& layouts, Side side, NodeId node) {
+  const Sides<graph::GraphId> graphs = graphs_around(pair, side, node);
+  return std::ranges::all_of(kSides, [&](Side each) {
+    return graphs[each] != kNone && layouts[each].runs[graphs[each]] != nullptr;
+  });
+}
+
+std::optional<Window> cut_window(const Pair& pair, const Edits& edits, const Tally& tally,
+                                 const Sides<Layout>& layouts, Side side, NodeId node,
+                                 unsigned hops) {
+  return Cutter(pair, edits, tally, layouts, graphs_around(pair, side, node)).cut(side, node, hops);
 }
 
 Hash structure_of(const Pair& pair, const Weights& weights, const Sides<Layout>& layouts,

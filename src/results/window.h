@@ -6,6 +6,7 @@
 
 #include "results/layout.h"
 #include "results/runner.h"
+#include "results/tally.h"
 
 namespace archdiff::results {
 
@@ -21,10 +22,14 @@ struct Window {
   bool is_quantized = false;  // so made-up values may lie beyond its range
 };
 
-/// Around `node`: all the edits that touch it, `hops` more nodes downstream, and half as many
-/// upstream. Nothing if that is too large to run, or has no place on the other side.
-std::optional<Window> cut_window(const Pair& pair, const Edits& edits, const Sides<Layout>& layouts,
-                                 Side side, NodeId node, unsigned hops);
+/// Whether both sides have the node's graph, and run it.
+bool can_have_window(const Pair& pair, const Sides<Layout>& layouts, Side side, NodeId node);
+
+/// Around a node that can_have_window(): all the edits that touch it, `hops` more nodes downstream,
+/// and half as many upstream. Nothing if that is too large to run.
+std::optional<Window> cut_window(const Pair& pair, const Edits& edits, const Tally& tally,
+                                 const Sides<Layout>& layouts, Side side, NodeId node,
+                                 unsigned hops);
 
 /// Equal for windows that must give the same verdict, as those of repeated layers do.
 Hash structure_of(const Pair& pair, const Weights& weights, const Sides<Layout>& layouts,

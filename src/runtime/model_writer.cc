@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 #include <unordered_set>
 
 #include <fmt/format.h>
@@ -97,8 +98,7 @@ void add_opsets(Message& message, unsigned field, const Opsets& opsets) {
 
 class ModelWriter::Pass {
  public:
-  Pass(const ModelWriter& writer, const Fragment& fragment, const Feeds& inputs,
-       const Feeds& forced)
+  Pass(ModelWriter& writer, const Fragment& fragment, const Feeds& inputs, const Feeds& forced)
       : writer_(writer),
         model_(writer.model_),
         fragment_(fragment),
@@ -129,7 +129,10 @@ class ModelWriter::Pass {
     graph.text(Name, "main");
     for (GraphId id = fragment_.graph; id != kNone; id = model_.graphs[id].parent)
       scopes_.insert(id);
-    for (const NodeId node : fragment_.nodes) computed_.insert(node);
+    for (const NodeId node : fragment_.nodes) {
+      computed_.insert(node);
+      claim_name(node);  // before a node in a subgraph does
+    }
     for (const NodeId node : fragment_.nodes) graph.part(graph_field::Node, node_message(node));
 
     std::map<ValueId, graph::Type> declared;
@@ -191,6 +194,12 @@ class ModelWriter::Pass {
     return !in_function_ && forced_.contains(value) ? writer_.forced_name(value) : use(value);
   }
 
+  /// False if the node has no name, or another has taken it.
+  bool claim_name(NodeId id) {
+    const std::string& name = model_.nodes[id].name;
+    return !name.empty() && writer_.named_nodes_.try_emplace(name, id).first->second == id;
+  }
+
   Message node_message(NodeId id) {
     using namespace node_field;
     const graph::Node& node = model_.nodes[id];
@@ -199,9 +208,8 @@ class ModelWriter::Pass {
     for (const ValueId value : node.inputs) message.text(Input, read(value));
     for (const ValueId value : node.outputs)
       message.text(Output, value == kNone ? "" : writer_.name_of(value));
-    const bool keeps_name =
-        !node.name.empty() &&
-        (fragment_.as_declared || (!writer_.repeats_name_[id] && node.graph >= fragment_.graph));
+    // The whole model keeps even the names that it repeats, which the runtime may refuse.
+    const bool keeps_name = claim_name(id) || (fragment_.as_declared && !node.name.empty());
     message.text(Name, keeps_name ? node.name : fmt::format("{}{}", kUnnamed, id));
     message.text(OpType, op.type).text(Domain, op.domain);
     if (!op.overload.empty()) message.text(Overload, op.overload);
@@ -335,7 +343,7 @@ class ModelWriter::Pass {
     return message;
   }
 
-  const ModelWriter& writer_;
+  ModelWriter& writer_;
   const Model& model_;
   const Fragment& fragment_;
   const Feeds& inputs_;
@@ -348,30 +356,23 @@ class ModelWriter::Pass {
   WrittenModel written_;
 };
 
-ModelWriter::ModelWriter(const Model& model, std::function<std::uint32_t(NodeId)> seed_of)
-    : model_(model), seed_of_(std::move(seed_of)), repeats_name_(repeated_names(model)) {
-  std::unordered_set<std::string_view> names{""};
-  for (const Value& value : model.values)
-    shares_name_.push_back(!names.insert(value.name).second || value.name.contains('\0'));
-}
-
 WrittenModel ModelWriter::write(const Fragment& fragment, const Feeds& inputs,
-                                const Feeds& forced) const {
+                                const Feeds& forced) {
   return Pass(*this, fragment, inputs, forced).write();
 }
 
-std::string ModelWriter::name_of(ValueId value) const {
+std::string ModelWriter::name_of(ValueId value) {
   const std::string& name = model_.values[value].name;
-  return shares_name_[value] ? fmt::format("{} #{}", name.c_str(), value) : name;
+  const bool is_own = !name.empty() && !name.contains('\0') &&
+                      named_values_.try_emplace(name, value).first->second == value;
+  return is_own ? name : fmt::format("{} #{}", name.c_str(), value);
 }
 
 NodeId ModelWriter::node_named(std::string_view name) const {
-  const auto named = std::ranges::find(model_.nodes, name, &Node::name);
-  const std::int64_t id = name.starts_with(kUnnamed)
-                              ? parse_integer(name.substr(kUnnamed.size())).value_or(-1)
-                              : named - model_.nodes.begin();
-  return !name.empty() && id >= 0 && id < std::ssize(model_.nodes) ? static_cast<NodeId>(id)
-                                                                   : kNone;
+  if (const auto named = named_nodes_.find(name); named != named_nodes_.end()) return named->second;
+  const std::int64_t id =
+      name.starts_with(kUnnamed) ? parse_integer(name.substr(kUnnamed.size())).value_or(-1) : -1;
+  return id >= 0 && id < std::ssize(model_.nodes) ? static_cast<NodeId>(id) : kNone;
 }
 
 }  // namespace archdiff::runtime

@@ -2,9 +2,9 @@
 
 #include <functional>
 #include <map>
-#include <set>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "graph/model.h"
@@ -37,16 +37,17 @@ struct WrittenModel {
 class ModelWriter {
  public:
   /// A random op without a seed gets `seed_of` its node.
-  ModelWriter(const graph::Model& model, std::function<std::uint32_t(graph::NodeId)> seed_of);
+  ModelWriter(const graph::Model& model, std::function<std::uint32_t(graph::NodeId)> seed_of)
+      : model_(model), seed_of_(std::move(seed_of)) {}
 
   /// The nodes read `forced` values from inputs, though they may compute them too. Throws RunError
   /// if a tensor has no values.
-  WrittenModel write(const Fragment& fragment, const Feeds& inputs, const Feeds& forced = {}) const;
+  WrittenModel write(const Fragment& fragment, const Feeds& inputs, const Feeds& forced = {});
 
-  /// The value's own name, if no other has it.
-  std::string name_of(graph::ValueId value) const;
+  /// The value's own name, if no other has taken it.
+  std::string name_of(graph::ValueId value);
   /// Of the input that stands in for a value.
-  std::string forced_name(graph::ValueId value) const { return name_of(value) + " (of base)"; }
+  std::string forced_name(graph::ValueId value) { return name_of(value) + " (of base)"; }
   /// The node that has a name in the runtime's messages, or kNone.
   graph::NodeId node_named(std::string_view name) const;
 
@@ -55,8 +56,9 @@ class ModelWriter {
 
   const graph::Model& model_;
   std::function<std::uint32_t(graph::NodeId)> seed_of_;
-  std::vector<bool> shares_name_;   // by value
-  std::vector<bool> repeats_name_;  // by node
+  // A name goes to the first that is written with it, so a window costs nothing for the rest.
+  std::unordered_map<std::string_view, graph::ValueId> named_values_;
+  std::unordered_map<std::string_view, graph::NodeId> named_nodes_;
 };
 
 }  // namespace archdiff::runtime

@@ -18,11 +18,7 @@ class Server {
     switch (static_cast<Request>(request.number())) {
       case Request::Start: return start(request);
       case Request::Load: load(request); break;
-      case Request::Store: {
-        const std::uint64_t key = request.number();
-        stored_[key] = request.array();
-        break;
-      }
+      case Request::Store: store(request); break;
       case Request::Forget: stored_.clear(); break;
       case Request::Run: return run(request);
       case Request::Time: return time(request);
@@ -53,6 +49,13 @@ class Server {
     while (!request.rest.empty()) outputs.emplace_back(request.text());
     slot.engine.reset();
     slot.engine = std::make_unique<Engine>(model, std::move(outputs), optimize);
+  }
+
+  void store(Reader& request) {
+    while (!request.rest.empty()) {
+      const std::uint64_t key = request.number();
+      stored_[key] = request.array();
+    }
   }
 
   std::string run(Reader& request) {

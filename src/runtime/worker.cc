@@ -47,15 +47,25 @@ void Worker::load(Side side, std::string_view model, std::span<const std::string
 }
 
 void Worker::store(std::uint64_t key, const Array& array) {
-  ask(Writer(Request::Store).number(key).array(array).bytes);
+  constexpr std::size_t kBatchBytes = std::size_t{1} << 20U;
+  Writer request(Request::Store);
+  if (!stores_.empty()) request.bytes = std::move(stores_);
+  stores_ = std::move(request.number(key).array(array).bytes);
+  if (stores_.size() >= kBatchBytes) send_stores();
+}
+
+void Worker::send_stores() {
+  if (!stores_.empty()) ask(std::exchange(stores_, {}));
 }
 
 void Worker::forget() {
+  stores_.clear();
   ask(Writer(Request::Forget).bytes);
 }
 
 std::vector<Result> Worker::run(Side side, const std::map<std::string, const Array*>& inputs,
                                 const std::map<std::string, std::uint64_t>& stored) {
+  send_stores();
   Writer request(Request::Run);
   request.number(std::to_underlying(side)).number(stored.size());
   for (const auto& [name, key] : stored) request.text(name).number(key);

@@ -41,10 +41,12 @@ class Worker {
 
  private:
   std::string ask(const std::string& request, bool loads = false);
+  void send_stores();
 
   std::optional<Isolated> process_;
   bool names_library_;
   std::string version_;
+  std::string stores_;  // a request that is not sent yet: small arrays would each cost a round trip
 };
 
 /// What Host::program does as a worker.

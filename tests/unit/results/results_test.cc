@@ -57,11 +57,12 @@ struct Judged : Compared {
     const Sides<Layout> layouts = layouts_of(pair, shapes);
     const NodeId node =
         *std::ranges::find(head.main().nodes, op, [&](NodeId id) { return head.op_of(id).type; });
-    return cut_window(pair, edits, layouts, Side::Head, node, hops).value();
+    return cut_window(pair, edits, tally, layouts, Side::Head, node, hops).value();
   }
 
   Pair pair{{&base, &head}, matching, diff};
   Edits edits = find_edits(pair, /*as_shipped=*/true);
+  Tally tally{pair, edits};
   Sides<infer::Shapes> shapes{infer::infer_shapes(base, {}), infer::infer_shapes(head, {})};
 };
 
