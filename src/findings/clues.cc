@@ -23,8 +23,7 @@ class Gatherer {
   explicit Gatherer(const Context& context) : context_(context) {}
 
   void add_record(const Record& record) {
-    const Role role =
-        record->kind == diff::Kind::ChangedConnectivity ? Role::Rewired : Role::Edited;
+    const Role role = is_rewire(record) ? Role::Rewired : Role::Edited;
     for (const Side side : kSides) {
       if (const diff::NodeRef* node = record.node(side)) add_node(side, node->id, role);
     }
@@ -58,7 +57,8 @@ class Gatherer {
       add(side, use.node, Role::Neighbour);
   }
 
-  /// What an optimizer made has no origin, and nor may the nodes of a subgraph.
+  /// Nodes that an optimizer made have no origin, and those of a subgraph may lack one. Their
+  /// neighbours stand in for them.
   void add_node(Side side, NodeId id, Role role) {
     const graph::Model& model = context_[side];
     if (model.origin_of(id) != nullptr) return add(side, id, role);

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 #include <tuple>
 
-#include "findings/ops.h"
+#include "findings/disjoint_sets.h"
 #include "findings/regions.h"
 
 namespace archdiff::findings {
@@ -15,29 +14,14 @@ namespace {
 using graph::kNone;
 using graph::NodeId;
 
-constexpr std::size_t kSmallestModule = 3;
-constexpr std::size_t kDeepestModule = 12;
-
-bool is_rewire(const Record& record) {
-  return record->kind == diff::Kind::ChangedConnectivity;
-}
-
-NodeRefs edited_nodes(const Records& region, Side side) {
-  NodeRefs nodes;
-  for (const Record& record : region) {
-    if (!is_rewire(record) && record.node(side) != nullptr) nodes.push_back(record.node(side));
-  }
-  return nodes;
-}
-
 /// Whether most of `others` stand in the place of `module`: in what held it, or in a new module
 /// beside it.
 bool take_place_of(const NodeRefs& others, std::string_view module, Modules& own_side) {
   const DottedName name(module);
   const auto is_near = [&](const diff::NodeRef* node) {
     const std::string_view sibling = DottedName(node->module).leading(name.parts().size());
-    return name.lies_in(node->module) || (DottedName(sibling).parent() == name.parent() &&
-                                          own_side.size_of(std::string(sibling)) == 0);
+    return name.lies_in(node->module) ||
+           (DottedName(sibling).parent() == name.parent() && own_side.size_of(sibling) == 0);
   };
   return 2 * std::ranges::count_if(others, is_near) >= std::ssize(others);
 }
@@ -52,15 +36,16 @@ std::string stray_module(const Records& region, Side side, Context& context) {
     for (std::size_t depth = 1; depth <= std::min(name.parts().size(), kDeepestModule); ++depth)
       ++members[std::string(name.leading(depth))];
   }
+  Modules& own = context.modules[side];
+  Modules& other = context.modules[opposite(side)];
+  std::set<std::string_view> tried;  // take_place_of() gives one answer for all in one parent
   for (const auto& [module, count] : members) {
-    if (count < kSmallestModule || module.empty() ||
-        count != context.modules[side].size_of(module) ||
-        context.modules[opposite(side)].size_of(module) > 0)
+    if (count < kSmallestModule || module.empty() || count != own.size_of(module) ||
+        other.size_of(module) > 0)
       continue;
-    if (context.modules[opposite(side)].size_of(std::string(DottedName(module).parent())) == 0 &&
-        module.contains('.'))
-      continue;
-    if (!take_place_of(others, module, context.modules[side])) return module;
+    const std::string_view parent = DottedName(module).parent();
+    if (module.contains('.') && other.size_of(parent) == 0) continue;
+    if (tried.insert(parent).second && !take_place_of(others, module, own)) return module;
   }
   return {};
 }
@@ -114,15 +99,6 @@ std::vector<NodeId> nodes_in_head(const Records& region, const Context& context)
   return nodes;
 }
 
-Hash signature_of(const Records& region) {
-  Hash signature = 0;
-  for (const Side side : kSides) {
-    for (const diff::NodeRef* node : edited_nodes(region, side))
-      signature += mix(hash_bytes(node->op), side == Side::Head ? 1 : 0);
-  }
-  return signature;
-}
-
 std::vector<Records> join_by_line(std::vector<Records> regions, const Context& context) {
   const graph::Model& base = context[Side::Base];
   const graph::Model& head = context[Side::Head];
@@ -131,7 +107,7 @@ std::vector<Records> join_by_line(std::vector<Records> regions, const Context& c
   for (NodeId node = 0; node < base.nodes.size(); ++node)
     in_base.try_emplace(base.nodes[node].scope(), node);
 
-  // By scope, module and trace. Throughout a module with a new class, the trace does not count.
+  // The regions by scope, module and trace. In a module with a new class, all traces count as one.
   std::map<std::tuple<const Scope*, std::string_view, std::string_view>, std::set<std::size_t>>
       made;
   for (std::size_t i = 0; i < regions.size(); ++i) {
@@ -150,35 +126,27 @@ std::vector<Records> join_by_line(std::vector<Records> regions, const Context& c
     }
   }
 
-  std::vector<std::size_t> home(regions.size());
-  std::ranges::iota(home, 0U);
-  const auto root = [&](std::size_t i) {
-    while (home[i] != i) i = home[i] = home[home[i]];
-    return i;
-  };
+  std::vector<Hash> signatures(regions.size());
+  for (std::size_t i = 0; i < regions.size(); ++i) {
+    for (const Record& record : regions[i]) signatures[i] += signature_of(record);
+  }
+  DisjointSets joined(regions.size());
   for (const auto& [key, members] : made) {
     // A line that makes the same change twice, as for q and for k, is better said as a repeat.
-    std::set<Hash> signatures;
-    for (const std::size_t member : members) signatures.insert(signature_of(regions[member]));
-    if (signatures.size() < members.size()) continue;
-    for (const std::size_t member : members) home[root(member)] = root(*members.begin());
+    std::set<Hash> distinct;
+    for (const std::size_t member : members) distinct.insert(signatures[member]);
+    if (distinct.size() < members.size()) continue;
+    for (const std::size_t member : members) joined.join(*members.begin(), member);
   }
   for (std::size_t i = 0; i < regions.size(); ++i) {
-    if (root(i) != i)
-      std::ranges::move(std::exchange(regions[i], {}), std::back_inserter(regions[root(i)]));
+    if (const std::size_t root = joined.root(i); root != i)
+      std::ranges::move(std::exchange(regions[i], {}), std::back_inserter(regions[root]));
   }
   std::erase_if(regions, [](const Records& region) { return region.empty(); });
   return regions;
 }
 
 }  // namespace
-
-std::string_view class_of(const graph::Model& model, NodeId node) {
-  const graph::Origin* origin = model.origin_of(node);
-  const std::vector<std::string_view> classes =
-      origin == nullptr ? std::vector<std::string_view>() : origin->classes();
-  return classes.empty() ? std::string_view() : DottedName(classes.front()).parts().back();
-}
 
 std::vector<Records> edits_of(const Records& records, Context& context) {
   return join_by_line(split_off_modules(regions_of(records, context), context), context);

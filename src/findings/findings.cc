@@ -6,6 +6,7 @@
 #include <set>
 
 #include "findings/passes.h"
+#include "findings/repeats.h"
 
 namespace archdiff::findings {
 namespace {
@@ -30,9 +31,10 @@ std::vector<Finding> fold_records(Records records, Context& context) {
   add(take_ports(records, context));
   add(fold_repeats(take_edits(records, context), context));
   add(take_versions(records, context));
-  std::vector<Finding> retraining = take_retraining(records, context);
+  // New weights are listed last, but must be taken before the rest is.
+  std::vector<Finding> weights = take_weights(records, context);
   add(fold_repeats(single_sites(records, context), context));
-  add(std::move(retraining));
+  add(std::move(weights));
 
   std::ranges::stable_sort(findings, std::greater(), &Finding::severity);
   return findings;
@@ -44,8 +46,9 @@ void raise_to_worst(const Records& records, results::Effects& effects) {
   for (const Record& record : records) effects.at(record.change) = worst;
 }
 
-/// A module that came or went is one change, even if some of its nodes do no harm. So is a
-/// quantization of which a part could not be checked, though a part that does harm stands alone.
+/// Records are folded effect by effect, which would tear one edit apart: a new module may have both
+/// harmless and harmful nodes. So all records of such an edit get its worst effect. The same goes
+/// for a quantization, except that a part of it that does harm stands alone.
 void level_effects(Records records, Context& context, results::Effects& effects) {
   Records quantized = records;
   take_quantization(records, context);
@@ -74,23 +77,20 @@ std::vector<Finding> fold(const graph::Model& base, const graph::Model& head,
   std::deque<Scope> scopes;
   Records records = flatten(diff.changes, scopes);
   for (const Record& record : records) {
-    if (record->kind == diff::Kind::ChangedConnectivity && record->base)
-      context.rewired.insert(record->base->id);
+    if (is_rewire(record) && record->base) context.rewired.insert(record->base->id);
   }
 
   if (effects.empty()) return fold_records(std::move(records), context);
-  const auto kinds = [&] {
+  const auto distinct_effects = [&] {
     const auto all = effects | std::views::values;
     return std::set<results::Verdict, std::greater<>>(all.begin(), all.end());
   };
-  if (kinds().size() > 1) level_effects(records, context, effects);
+  if (distinct_effects().size() > 1) level_effects(records, context, effects);
 
   std::vector<Finding> findings;
-  for (const results::Verdict effect : kinds()) {
-    for (Finding& finding : fold_records(
-             take(records,
-                  [&](const Record& record) { return effects.at(record.change) == effect; }),
-             context)) {
+  for (const results::Verdict effect : distinct_effects()) {
+    const auto has_it = [&](const Record& record) { return effects.at(record.change) == effect; };
+    for (Finding& finding : fold_records(take(records, has_it), context)) {
       finding.effect = effect;
       findings.push_back(std::move(finding));
     }

@@ -10,15 +10,12 @@
 namespace archdiff::findings {
 namespace {
 
-using Nodes = std::span<const diff::NodeRef* const>;
-
 constexpr std::size_t kSmallestLayer = 3;
 constexpr std::size_t kNestedLevels = 3;
-constexpr std::size_t kDeepestModule = 12;
 /// The first layer of a stack often holds a few nodes that the others share.
 constexpr double kSizeTolerance = 0.15;
 
-std::optional<Layers> named_layers(Nodes nodes, std::size_t level, Modules& modules) {
+std::optional<Layers> named_layers(const NodeRefs& nodes, std::size_t level, Modules& modules) {
   std::map<std::string_view, std::size_t> members;
   std::size_t placed = 0;
   for (const diff::NodeRef* node : nodes) {
@@ -35,7 +32,7 @@ std::optional<Layers> named_layers(Nodes nodes, std::size_t level, Modules& modu
   auto missing = static_cast<double>(placed);
   double size = 0;
   for (const auto& [layer, count] : fullest) {
-    const auto next = static_cast<double>(modules.size_of(std::string(layer)));
+    const auto next = static_cast<double>(modules.size_of(layer));
     if (missing < next / 2) break;
     layers.modules.emplace_back(layer);
     ++layers.count;
@@ -49,7 +46,7 @@ std::optional<Layers> named_layers(Nodes nodes, std::size_t level, Modules& modu
 
 /// Without names, a layer is what has the same ops as the nodes just before or after it in the
 /// file.
-std::optional<Layers> nameless_layers(Nodes nodes, const graph::Model& model) {
+std::optional<Layers> nameless_layers(const NodeRefs& nodes, const graph::Model& model) {
   std::map<graph::OpId, std::size_t> ops;
   for (const diff::NodeRef* node : nodes) ++ops[model.nodes[node->id].op];
   std::size_t count = 0;
@@ -71,7 +68,7 @@ std::optional<Layers> nameless_layers(Nodes nodes, const graph::Model& model) {
 
 }  // namespace
 
-std::optional<Layers> as_layers(Nodes nodes, Side side, Context& context) {
+std::optional<Layers> as_layers(const NodeRefs& nodes, Side side, Context& context) {
   if (nodes.size() < kSmallestLayer) return std::nullopt;
   for (std::size_t level = 0; level < kNestedLevels; ++level) {
     if (auto layers = named_layers(nodes, level, context.modules[side])) return layers;
@@ -79,7 +76,7 @@ std::optional<Layers> as_layers(Nodes nodes, Side side, Context& context) {
   return nameless_layers(nodes, context[side]);
 }
 
-std::string own_module(Nodes nodes, Side side, Context& context) {
+std::string own_module(const NodeRefs& nodes, Side side, Context& context) {
   // A module that holds most of the nodes holds their median.
   std::vector<std::string_view> modules;
   for (const diff::NodeRef* node : nodes) modules.emplace_back(node->module);

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "findings/records.h"
 
+// Nodes that only one side has, as whole layers or as a module.
 namespace archdiff::findings {
 
 struct Layers {
@@ -15,10 +15,9 @@ struct Layers {
 };
 
 /// The whole layers that `nodes` make up, if they do. Only `side` has these nodes.
-std::optional<Layers> as_layers(std::span<const diff::NodeRef* const> nodes, Side side,
-                                Context& context);
+std::optional<Layers> as_layers(const NodeRefs& nodes, Side side, Context& context);
 
 /// The last part of the name of a module that only `side` has, if it holds most of `nodes`.
-std::string own_module(std::span<const diff::NodeRef* const> nodes, Side side, Context& context);
+std::string own_module(const NodeRefs& nodes, Side side, Context& context);
 
 }  // namespace archdiff::findings

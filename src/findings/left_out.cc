@@ -70,10 +70,11 @@ bool could_have_changed(std::string_view module, std::string_view changed, const
   };
   if (kept.empty() || !std::ranges::all_of(anchors_of(focus, context), is_kept)) return false;
 
-  // What was only added there must be missing here.
+  // Where the change only added nodes, `module` must lack one of them.
+  if (!focus.nodes.base.empty()) return true;
   Counts there = count(Side::Head, like, any);
   Counts here = count(Side::Head, module, any);
-  return !focus.nodes.base.empty() || std::ranges::any_of(focus.nodes.head, [&](NodeId node) {
+  return std::ranges::any_of(focus.nodes.head, [&](NodeId node) {
     const Hash label = label_of(context[Side::Head], node);
     return here[label] < there[label];
   });

@@ -42,6 +42,13 @@ std::string nearest_module(const graph::Model& model, NodeId node, auto step) {
 
 }  // namespace
 
+std::string_view class_of(const graph::Model& model, NodeId node) {
+  const graph::Origin* origin = model.origin_of(node);
+  const std::vector<std::string_view> classes =
+      origin == nullptr ? std::vector<std::string_view>() : origin->classes();
+  return classes.empty() ? std::string_view() : DottedName(classes.front()).parts().back();
+}
+
 std::string Modules::around(NodeId node) const {
   // PyTorch marks the nodes of the outermost module too, and their path is empty.
   const graph::Origin* origin = model_.origin_of(node);
@@ -74,9 +81,9 @@ void Modules::build() {
     by_masked_name_[DottedName(module).without_numbers()].push_back(module);
 }
 
-std::size_t Modules::size_of(const std::string& module) {
+std::size_t Modules::size_of(std::string_view module) {
   build();
-  const auto found = sizes_.find(module);
+  const auto found = sizes_.find(std::string(module));
   return found == sizes_.end() ? 0 : found->second;
 }
 
@@ -106,7 +113,8 @@ std::vector<std::string> Modules::left_out_of(std::span<const std::string> chang
   return left_out;
 }
 
-/// `changed` differ only in their numbers. Others are like them if they differ in the same ones.
+/// `changed` differ only in their numbers, as "layers.0.fc1" and "layers.1.fc1" do. Their likes
+/// differ in those same numbers and no others: "layers.2.fc1", but not "layers.2.fc2".
 std::vector<std::string> Modules::left_out_of_kind(std::span<const std::string> changed) {
   const std::vector<std::string_view> sample = DottedName(changed.front()).parts();
   std::vector<bool> varies(sample.size());
@@ -116,8 +124,7 @@ std::vector<std::string> Modules::left_out_of_kind(std::span<const std::string> 
   }
   // A module that is new has no likes here, but the one that holds it has.
   std::size_t depth = std::min(sample.size(), kMaxDepth);
-  while (depth > 0 && size_of(std::string(DottedName(changed.front()).leading(depth))) == 0)
-    --depth;
+  while (depth > 0 && size_of(DottedName(changed.front()).leading(depth)) == 0) --depth;
   const auto likes = by_masked_name_.find(
       DottedName(DottedName(changed.front()).leading(depth)).without_numbers());
   if (likes == by_masked_name_.end() || likes->second.size() > kMostPerChanged * changed.size()) {

@@ -15,6 +15,13 @@ namespace archdiff::findings {
 
 using graph::DottedName;
 
+/// Bounds on what may be reported as a whole module: its nodes, and the parts of its name.
+inline constexpr std::size_t kSmallestModule = 3;
+inline constexpr std::size_t kDeepestModule = 12;
+
+/// The class of the module that a node lies in, without its package. May be empty.
+std::string_view class_of(const graph::Model& model, graph::NodeId node);
+
 /// The module tree of one model. It is built on first use, since most findings do without it.
 class Modules {
  public:
@@ -24,7 +31,7 @@ class Modules {
   std::string around(graph::NodeId node) const;
 
   /// The number of nodes in a module and below it.
-  std::size_t size_of(const std::string& module);
+  std::size_t size_of(std::string_view module);
 
   /// The nodes in a module and below it, also those that only their neighbours place there.
   std::vector<graph::NodeId> nodes_in(std::string_view module);

@@ -10,7 +10,7 @@ using graph::kNone;
 
 constexpr int kMostSteps = 4;
 
-/// Symbols may have been renamed, which explains nothing.
+/// Only the fixed sizes count, since a symbol may just have been renamed.
 bool are_alike(const std::vector<graph::Dim>& one, const std::vector<graph::Dim>& other) {
   return std::ranges::equal(one, other, {}, &graph::Dim::size, &graph::Dim::size);
 }

@@ -5,8 +5,6 @@
 #include <tuple>
 
 #include "findings/picture.h"
-#include "findings/quantization_scheme.h"
-#include "graph/quantization.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -27,15 +25,7 @@ Phrase& append_op(Phrase& phrase, std::size_t count, std::string_view op) {
 
 }  // namespace
 
-NodeRefs nodes_of(const Records& records, Side side) {
-  NodeRefs nodes;
-  for (const Record& record : records) {
-    if (record.node(side)) nodes.push_back(record.node(side));
-  }
-  return nodes;
-}
-
-Phrase tally_phrase(std::span<const diff::NodeRef* const> nodes, std::size_t most) {
+Phrase tally_phrase(const NodeRefs& nodes, std::size_t most) {
   using Entry = std::pair<const diff::NodeRef*, std::size_t>;
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>, Entry> counts;
   for (const diff::NodeRef* node : nodes) {
@@ -54,7 +44,7 @@ Phrase tally_phrase(std::span<const diff::NodeRef* const> nodes, std::size_t mos
   return phrase.words(tally.size() > most ? ", …" : "");
 }
 
-Phrase chain_phrase(std::span<const diff::NodeRef* const> nodes, const graph::Model& model) {
+Phrase chain_phrase(const NodeRefs& nodes, const graph::Model& model) {
   if (nodes.size() > kLongestChain) return {};
   std::vector<graph::NodeId> ids;
   for (const diff::NodeRef* node : nodes) ids.push_back(node->id);
@@ -69,25 +59,12 @@ Phrase chain_phrase(std::span<const diff::NodeRef* const> nodes, const graph::Mo
   return phrase;
 }
 
-Phrase quantized_type(std::span<const diff::NodeRef* const> nodes, const graph::Model& model) {
-  graph::ValueId largest = graph::kNone;
-  for (const diff::NodeRef* node : nodes) {
-    for (const graph::ValueId input : model.nodes[node->id].inputs) {
-      const auto quantization = quantization_of(model, input);
-      if (!quantization || quantization->bits > 16) continue;  // wider is a bias
-      if (largest == graph::kNone ||
-          model.constant(input)->elements > model.constant(largest)->elements)
-        largest = input;
-    }
-  }
-  if (largest == graph::kNone) return {};
-  const graph::Quantization quantization = *quantization_of(model, largest);
-  const graph::DataType type = model.constant(largest)->type;
-  const bool packed =
-      !model.traits_of(quantization.reader).bits.empty() && type == graph::DataType::Uint8;
+Phrase nodes_phrase(const NodeRefs& nodes, const graph::Model& model) {
+  if (Phrase chain = chain_phrase(nodes, model); !chain.empty()) return chain;
   return Phrase()
-      .code(packed ? "int" + std::to_string(quantization.bits) : name_of(type))
-      .words(scheme_of(model, largest));
+      .words(report::counted(nodes.size(), "node") + " (")
+      .append(tally_phrase(nodes))
+      .words(")");
 }
 
 }  // namespace archdiff::findings

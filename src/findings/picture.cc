@@ -189,9 +189,6 @@ Focus focus_on(const Record& record) {
 }
 
 Focus focus_on(const Records& region) {
-  const auto is_rewire = [](const Record& record) {
-    return record->kind == diff::Kind::ChangedConnectivity;
-  };
   const bool only_rewires = std::ranges::all_of(region, is_rewire);
   Focus focus;
   for (const Record& record : region) {

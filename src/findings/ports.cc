@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cctype>
 #include <functional>
-#include <map>
 
 #include <fmt/format.h>
 
 #include "findings/passes.h"
 #include "findings/patterns.h"
+#include "findings/retyping.h"
 #include "report/wording.h"
+#include "support/grouped.h"
 
 namespace archdiff::findings {
 namespace {
@@ -22,7 +23,7 @@ std::optional<Side> only_side(const Record& port) {
   return type == nullptr ? std::nullopt : type->only_side();
 }
 
-/// "past" for "past_key_values.3.key", and a name without a number for itself.
+/// "past*" for "past_key_values.3.key". A name without a number is a family of its own.
 std::string family_of(const std::string& name) {
   const std::string masked = DottedName(name).without_numbers();
   return masked == name ? name : masked.substr(0, masked.find_first_of("*._/")) + "*";
@@ -149,15 +150,11 @@ Phrase ports_phrase(const Records& ports) {
 }
 
 std::vector<Finding> take_ports(Records& records, const Context& context) {
-  std::map<std::string, std::size_t> numbers;
-  std::vector<Records> groups;
-  for (const Record& port : take(records, std::mem_fn(&Record::is_model_port))) {
-    const auto [entry, is_new] = numbers.try_emplace(key_of(port), groups.size());
-    if (is_new) groups.emplace_back();
-    groups[entry->second].push_back(port);
-  }
+  Grouped<std::string, Records> groups;
+  for (const Record& port : take(records, std::mem_fn(&Record::is_model_port)))
+    groups[key_of(port)].push_back(port);
   std::vector<Finding> findings;
-  for (const Records& ports : groups) {
+  for (const Records& ports : std::move(groups).values()) {
     const auto side = only_side(ports.front());
     Finding& finding = findings.emplace_back(finding_for(ports, context));
     finding.summary = side ? came_or_went(ports, *side) : changed(ports);

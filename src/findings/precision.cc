@@ -5,6 +5,7 @@
 #include "findings/passes.h"
 #include "findings/patterns.h"
 #include "findings/ports.h"
+#include "findings/retyping.h"
 #include "graph/converted_distance.h"
 #include "report/wording.h"
 
@@ -70,7 +71,7 @@ bool comes_with(const Record& record, const Types& types, const Context& context
          (type == types.base || type == types.head);
 }
 
-/// Where nearly all weights were converted, the others.
+/// The weights of head that still have the old type.
 std::vector<std::string> weights_left(const graph::Model& head, const Types& types) {
   std::vector<std::string> names;
   for (const graph::Value& value : head.values) {

@@ -7,6 +7,7 @@
 #include "findings/clues.h"
 #include "findings/ops.h"
 #include "findings/passes.h"
+#include "findings/quantization_scheme.h"
 #include "findings/quantized_nodes.h"
 #include "findings/regions.h"
 #include "report/wording.h"
@@ -24,12 +25,13 @@ bool is_quantized(const graph::OpTraits* op) {
 
 bool has_quantized(const Records& structural, Side side, const Context& context) {
   return std::ranges::any_of(structural, [&](const Record& record) {
-    return record->kind != Kind::ChangedConnectivity && record.node(side) != nullptr &&
+    return !is_rewire(record) && record.node(side) != nullptr &&
            is_quantized(&context[side].traits_of(record.node(side)->id));
   });
 }
 
-/// The new values of a weight have a record of their own.
+/// Whether a record says only that a tensor is quantized on `side`. If a weight has new values as
+/// well, another record says so.
 bool is_quantized_tensor(const Record& record, Side side, const Context& context) {
   if (!record->tensor || record->kind != Kind::InitializerChange || record->tensor->pairs.empty() ||
       record.detail(Field::SharedWith) != nullptr)
@@ -42,13 +44,13 @@ bool is_quantized_tensor(const Record& record, Side side, const Context& context
          (record->tensor->is_weight || pair.same_values);
 }
 
-/// Of a replacement that is explained in part, a half stays in `records`.
+/// A replacement with only one of its nodes in `nodes` is split: the other half stays in `records`.
 Records take_explained(Records& records, Side side, const Sides<NodeSet>& nodes,
                        const Context& context) {
   Records taken;
   Records left;
   for (Record record : records) {
-    if (!is_structural(record) || record->kind == Kind::ChangedConnectivity) {
+    if (!is_structural(record) || is_rewire(record)) {
       (is_quantized_tensor(record, side, context) ? taken : left).push_back(record);
       continue;
     }
@@ -67,8 +69,7 @@ Records take_explained(Records& records, Side side, const Sides<NodeSet>& nodes,
 }
 
 /// The quantized weights with values that the differ found nothing to compare with.
-std::size_t count_uncompared(std::span<const diff::NodeRef* const> nodes, Side side,
-                             const Context& context) {
+std::size_t count_uncompared(const NodeRefs& nodes, Side side, const Context& context) {
   const graph::Model& model = context[side];
   std::set<graph::ValueId> weights;
   for (const diff::NodeRef* node : nodes) {
@@ -84,13 +85,27 @@ std::size_t count_uncompared(std::span<const diff::NodeRef* const> nodes, Side s
   return weights.size();
 }
 
-/// The smallest in which something gave way, or else the smallest.
+/// The smallest region with edited nodes on both sides, or else the smallest of all.
 Records typical_region(Records records, const Context& context) {
   const std::vector<Records> regions = regions_of(take(records, is_structural), context);
-  return std::ranges::min(regions, {}, [](const Records& region) {
+  std::vector<std::pair<bool, std::size_t>> ranks;
+  ranks.reserve(regions.size());
+  for (const Records& region : regions) {
     const Focus focus = focus_on(region);
-    return std::pair(focus.nodes.base.empty() || focus.nodes.head.empty(), region.size());
+    ranks.emplace_back(focus.nodes.base.empty() || focus.nodes.head.empty(), region.size());
+  }
+  return regions[std::ranges::min_element(ranks) - ranks.begin()];
+}
+
+/// Only those on the new nodes themselves. If a tool quantized the model after the export, they
+/// have none, and no line of the model's code is to blame.
+std::vector<report::Clue> own_clues(Records records, Side side, const Context& context) {
+  std::erase_if(records, [](const Record& record) { return record->tensor.has_value(); });
+  std::vector<report::Clue> clues = clues_of(records, context);
+  std::erase_if(clues, [&](const report::Clue& clue) {
+    return clue.side != side || clue.role != report::Clue::Role::Edited;
   });
+  return clues;
 }
 
 Finding finding_of(const Records& records, Side side, const Context& context) {
@@ -106,15 +121,8 @@ Finding finding_of(const Records& records, Side side, const Context& context) {
     }
   }
   const bool partly = std::ranges::any_of(context[opposite(side)].op_traits, is_quantized);
-  Finding finding = finding_for(records, context);
+  Finding finding = finding_for(records, own_clues(records, side, context));
   finding.is_rewrite = true;
-  // A tool quantizes after the export, and then no line of the model's code did.
-  Records of_nodes = records;
-  std::erase_if(of_nodes, [](const Record& record) { return record->tensor.has_value(); });
-  finding.clues = clues_of(of_nodes, context);
-  std::erase_if(finding.clues, [&](const report::Clue& clue) {
-    return clue.side != side || clue.role != report::Clue::Role::Edited;
-  });
   Phrase& summary = finding.summary;
   if (side == Side::Head) {
     summary.words(partly ? "More is quantized" : "Quantized");

@@ -11,11 +11,24 @@ namespace {
 
 constexpr std::uint64_t kMostZeroPoints = 1U << 20U;
 
-bool is_signed(graph::DataType type) {
-  return !name_of(type).starts_with('u');
+/// ", per channel, symmetric", for a quantized weight. It leaves out what the file does not tell.
+std::string scheme_of(const graph::Model& model, graph::ValueId weight) {
+  const auto quantization = quantization_of(model, weight);
+  if (!quantization || model.constant(quantization->scale) == nullptr) return {};
+  std::string words = ", " + granularity_of(model, quantization->scale);
+  if (const auto zero_point = zero_point_of(model, quantization->zero_point)) {
+    words += zero_point->is_symmetric ? ", symmetric" : ", asymmetric";
+  } else if (quantization->zero_point == graph::kNone && is_signed(model.constant(weight)->type)) {
+    words += ", symmetric";
+  }
+  return words;
 }
 
 }  // namespace
+
+bool is_signed(graph::DataType type) {
+  return !name_of(type).starts_with('u');
+}
 
 std::string granularity_of(const graph::Model& model, graph::ValueId parameter) {
   if (model.constant(parameter)->elements <= 1) return "per tensor";
@@ -42,16 +55,25 @@ std::optional<ZeroPoint> zero_point_of(const graph::Model& model, graph::ValueId
                    least == most && above_lowest(least) == steps / 2};
 }
 
-std::string scheme_of(const graph::Model& model, graph::ValueId weight) {
-  const auto quantization = quantization_of(model, weight);
-  if (!quantization || model.constant(quantization->scale) == nullptr) return {};
-  std::string words = ", " + granularity_of(model, quantization->scale);
-  if (const auto zero_point = zero_point_of(model, quantization->zero_point)) {
-    words += zero_point->is_symmetric ? ", symmetric" : ", asymmetric";
-  } else if (quantization->zero_point == graph::kNone && is_signed(model.constant(weight)->type)) {
-    words += ", symmetric";
+Phrase quantized_type(const NodeRefs& nodes, const graph::Model& model) {
+  graph::ValueId largest = graph::kNone;
+  for (const diff::NodeRef* node : nodes) {
+    for (const graph::ValueId input : model.nodes[node->id].inputs) {
+      const auto quantization = quantization_of(model, input);
+      if (!quantization || quantization->bits > 16) continue;  // wider is a bias
+      if (largest == graph::kNone ||
+          model.constant(input)->elements > model.constant(largest)->elements)
+        largest = input;
+    }
   }
-  return words;
+  if (largest == graph::kNone) return {};
+  const graph::Quantization quantization = *quantization_of(model, largest);
+  const graph::DataType type = model.constant(largest)->type;
+  const bool packed =
+      !model.traits_of(quantization.reader).bits.empty() && type == graph::DataType::Uint8;
+  return Phrase()
+      .code(packed ? "int" + std::to_string(quantization.bits) : name_of(type))
+      .words(scheme_of(model, largest));
 }
 
 }  // namespace archdiff::findings

@@ -3,10 +3,13 @@
 #include <optional>
 #include <string>
 
-#include "graph/model.h"
+#include "findings/records.h"
 
 // How a tensor is quantized, in the words of the tools that do it.
 namespace archdiff::findings {
+
+/// Of an integer type.
+bool is_signed(graph::DataType type);
 
 /// "per tensor", "per channel" or "in blocks of 32", for a scale or a zero point.
 std::string granularity_of(const graph::Model& model, graph::ValueId parameter);
@@ -21,7 +24,7 @@ struct ZeroPoint {
 /// Nothing unless `value` is a constant zero point with values.
 std::optional<ZeroPoint> zero_point_of(const graph::Model& model, graph::ValueId value);
 
-/// ", per channel, symmetric", for a quantized weight. It leaves out what the file does not tell.
-std::string scheme_of(const graph::Model& model, graph::ValueId weight);
+/// "`int8`, per channel", from the largest quantized weight that the nodes read. May be empty.
+Phrase quantized_type(const NodeRefs& nodes, const graph::Model& model);
 
 }  // namespace archdiff::findings

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <set>
 
+#include "findings/quantization_scheme.h"
 #include "findings/regions.h"
 #include "graph/quantization.h"
 #include "graph/tensor_data.h"
@@ -21,6 +23,7 @@ using graph::Trait;
 using graph::ValueId;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr std::uint64_t kAnySize = std::numeric_limits<std::uint64_t>::max();
 
 struct Range {
   double low = -kInfinity;
@@ -33,7 +36,7 @@ std::optional<double> number_at(const Model& model, ValueId value) {
   return numbers && !numbers->empty() ? std::optional(numbers->front()) : std::nullopt;
 }
 
-/// What the result of a quantized op can hold, less one step at each end.
+/// What the result of a quantized op can hold, narrowed a little to allow for rounding.
 std::optional<Range> range_of_result(const Model& model, NodeId id) {
   const graph::Node& node = model.nodes[id];
   const graph::QuantizedSlots& slots = model.traits_of(id).result;
@@ -43,7 +46,7 @@ std::optional<Range> range_of_result(const Model& model, NodeId id) {
   if (!scale || is_floating(type) || bit_width(type) == 0) return std::nullopt;
 
   const double steps = std::ldexp(1.0, static_cast<int>(bit_width(type)));
-  const double lowest = (name_of(type).starts_with('u') ? 0 : -steps / 2) -
+  const double lowest = (is_signed(type) ? -steps / 2 : 0) -
                         number_at(model, node.input(slots.zero_point)).value_or(0);
   return Range{(lowest + 0.5) * *scale, (lowest + steps - 2) * *scale};
 }
@@ -60,14 +63,23 @@ std::optional<Range> range_of_activation(const Model& model, NodeId id) {
   return Range{bound("min", 1, -kInfinity), bound("max", 2, kInfinity)};
 }
 
+std::uint64_t largest_constant(const Model& model, NodeId reader) {
+  std::uint64_t most = 0;
+  for (const ValueId input : model.nodes[reader].inputs) {
+    if (model.constant(input) != nullptr) most = std::max(most, real_elements(model, input));
+  }
+  return most;
+}
+
 class Region {
  public:
   Region(const Records& records, Side side, const Context& context)
       : quantized_(context[side]), plain_(context[opposite(side)]) {
-    for (const Record& record : records) {
-      if (record->kind == diff::Kind::ChangedConnectivity) continue;
-      if (record.node(side) != nullptr) own_.insert(record.node(side)->id);
-      if (record.node(opposite(side)) != nullptr) others_.insert(record.node(opposite(side))->id);
+    for (const diff::NodeRef* node : edited_nodes(records, side)) own_.insert(node->id);
+    for (const diff::NodeRef* node : edited_nodes(records, opposite(side))) {
+      others_.insert(node->id);
+      free_[plain_.nodes[node->id].op].insert(
+          {{kAnySize, node->id}, {largest_constant(plain_, node->id), node->id}});
     }
   }
 
@@ -89,42 +101,49 @@ class Region {
         take_layout(plain_, others_, input, others);
       take_scaling(node, plain_.nodes[twin].input(2) != kNone, own);
     }
-
-    for (const NodeId node : others_) {
-      const auto wanted = range_of_activation(plain_, node);
-      const auto within = std::ranges::find_if(ranges, [&](const Range& range) {
-        return wanted && range.low >= wanted->low && range.high <= wanted->high;
-      });
-      if (within == ranges.end()) continue;
-      ranges.erase(within);
-      others.insert(node);
-    }
+    take_activations(ranges, others);
   }
 
  private:
-  /// One that reads a weight of the same size goes first.
+  /// The first float op that `node` can stand for. One with a weight of the same size goes first.
   NodeId take_twin(NodeId node) {
-    const auto weights_of = [](const Model& model, NodeId reader) {
-      std::uint64_t most = 0;
-      for (const ValueId input : model.nodes[reader].inputs) {
-        if (model.constant(input) != nullptr) most = std::max(most, real_elements(model, input));
+    const auto first_with = [&](std::uint64_t size) {
+      NodeId first = kNone;
+      for (const auto& [op, nodes] : free_) {
+        const auto found = nodes.lower_bound({size, 0});
+        if (found != nodes.end() && found->first == size &&
+            is_among(plain_.ops[op], quantized_.traits_of(node).stands_for))
+          first = std::min(first, found->second);
       }
-      return most;
+      return first;
     };
-    const std::uint64_t size = weights_of(quantized_, node);
-    NodeId twin = kNone;
-    for (const NodeId other : others_) {
-      if (!is_among(plain_.op_of(other), quantized_.traits_of(node).stands_for)) continue;
-      const bool alike = weights_of(plain_, other) == size;
-      if (twin == kNone || alike) twin = other;
-      if (alike) break;
-    }
+    NodeId twin = first_with(largest_constant(quantized_, node));
+    if (twin == kNone) twin = first_with(kAnySize);
+    if (twin == kNone) return kNone;
+    for (const std::uint64_t size : {kAnySize, largest_constant(plain_, twin)})
+      free_[plain_.nodes[twin].op].erase({size, twin});
     others_.erase(twin);
     return twin;
   }
 
-  /// Takes the Transpose or Reshape of a constant that gives `value`. False if `value` is not
-  /// fixed.
+  /// Each range stands for at most one Relu or Clip that it lies within.
+  void take_activations(const std::vector<Range>& ranges, NodeSet& taken) const {
+    std::vector<bool> is_used(ranges.size());
+    std::map<std::pair<double, double>, std::size_t> searched;  // how far, for each pair of bounds
+    for (const NodeId node : others_) {
+      const auto bounds = range_of_activation(plain_, node);
+      if (!bounds || std::isunordered(bounds->low, bounds->high)) continue;
+      for (std::size_t& i = searched[{bounds->low, bounds->high}]; i < ranges.size(); ++i) {
+        if (!is_used[i] && ranges[i].low >= bounds->low && ranges[i].high <= bounds->high) {
+          is_used[i] = true;
+          taken.insert(node);
+          break;
+        }
+      }
+    }
+  }
+
+  /// Whether `value` is a constant, or a changed Transpose or Reshape of one, which is then taken.
   static bool take_layout(const Model& model, const std::set<NodeId>& changed, ValueId value,
                           NodeSet& taken) {
     const NodeId node = model.producer_of(value);
@@ -155,6 +174,8 @@ class Region {
   const Model& plain_;
   std::set<NodeId> own_;
   std::set<NodeId> others_;
+  /// `others_` by op. Each is listed twice: under the size of its largest constant, and kAnySize.
+  std::map<graph::OpId, std::set<std::pair<std::uint64_t, NodeId>>> free_;
 };
 
 }  // namespace

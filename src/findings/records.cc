@@ -1,7 +1,6 @@
 #include "findings/records.h"
 
 #include <map>
-#include <ranges>
 #include <set>
 #include <utility>
 
@@ -24,6 +23,40 @@ Scope scope_of(report::Ancestors ancestors, const diff::Change& change) {
 }
 
 }  // namespace
+
+bool is_rewire(const Record& record) {
+  return record->kind == diff::Kind::ChangedConnectivity;
+}
+
+bool is_structural(const Record& record) {
+  return record->kind == diff::Kind::AddedNode || record->kind == diff::Kind::RemovedNode ||
+         record->kind == diff::Kind::ReplacedNode || is_rewire(record);
+}
+
+NodeRefs nodes_of(const Records& records, Side side) {
+  NodeRefs nodes;
+  for (const Record& record : records) {
+    if (record.node(side) != nullptr) nodes.push_back(record.node(side));
+  }
+  return nodes;
+}
+
+NodeRefs edited_nodes(const Records& structural, Side side) {
+  NodeRefs nodes;
+  for (const Record& record : structural) {
+    if (!is_rewire(record) && record.node(side) != nullptr) nodes.push_back(record.node(side));
+  }
+  return nodes;
+}
+
+Hash signature_of(const Record& structural) {
+  Hash signature = 0;
+  for (const Side side : kSides) {
+    if (const diff::NodeRef* node = structural.node(side); node && !is_rewire(structural))
+      signature += mix(hash_bytes(node->op), side == Side::Head ? 1 : 0);
+  }
+  return signature;
+}
 
 Records flatten(const std::vector<diff::Change>& changes, std::deque<Scope>& scopes) {
   const Scope* main = &scopes.emplace_back();
@@ -50,42 +83,19 @@ diff::Severity worst_of(const Records& records) {
 }
 
 Finding finding_for(const Records& records, const Context& context) {
+  return finding_for(records, clues_of(records, context));
+}
+
+Finding finding_for(const Records& records, std::vector<report::Clue> clues) {
   std::set<std::uint32_t> positions;
   for (const Record& record : records) positions.insert(record.position);
   return {.severity = worst_of(records),
           .records = {positions.begin(), positions.end()},
-          .clues = clues_of(records, context)};
+          .clues = std::move(clues)};
 }
 
 const diff::TensorPair& pair_of(const Record& record, const Context& context) {
   return context.tensors[record->tensor->pairs.front()];
-}
-
-Phrase Retyping::dims_phrase() const {
-  std::vector<Phrase> items;
-  items.reserve(dims.size());
-  for (const auto& [base, head] : dims) {
-    items.push_back(report::value_phrase(to_string(base))
-                        .words(" → ")
-                        .append(report::value_phrase(to_string(head))));
-  }
-  return report::listed(items, 3);
-}
-
-std::optional<Retyping> retyping_of(const Record& record) {
-  const diff::Detail* type = record.detail(Field::Type);
-  if (type == nullptr || type->only_side()) return std::nullopt;
-  const graph::Type& base = *type->get<graph::Type>(Side::Base);
-  const graph::Type& head = *type->get<graph::Type>(Side::Head);
-  if (!base.containers.empty() || !head.containers.empty()) return std::nullopt;
-
-  Retyping result{.element = {base.element, head.element}, .same_shape = base.shape == head.shape};
-  if (!base.shape || !head.shape || base.shape->size() != head.shape->size()) return result;
-  for (const auto& [before, after] : std::views::zip(*base.shape, *head.shape)) {
-    const Sides<graph::Dim> pair{before, after};
-    if (before != after && !std::ranges::contains(result.dims, pair)) result.dims.push_back(pair);
-  }
-  return result;
 }
 
 }  // namespace archdiff::findings

@@ -22,7 +22,7 @@ using diff::Field;
 using report::Finding;
 using report::Phrase;
 
-/// The two models that the records are about.
+/// The two models that the records are about, and what the passes look up in them.
 struct Context {
   Sides<const graph::Model*> models;
   const match::Matching& matching;
@@ -42,6 +42,7 @@ struct Scope {
   const diff::FunctionRef* function = nullptr;  // whose body it is
 };
 
+/// A change record, and where it lies.
 struct Record {
   const diff::Change* change = nullptr;
   const Scope* scope = nullptr;
@@ -69,6 +70,21 @@ struct Record {
 };
 
 using Records = std::vector<Record>;
+using NodeRefs = std::vector<const diff::NodeRef*>;
+
+/// Whether a node, or an output of a graph, reads something else.
+bool is_rewire(const Record& record);
+
+/// Whether a record adds, removes, replaces or rewires a node.
+bool is_structural(const Record& record);
+
+NodeRefs nodes_of(const Records& records, Side side);
+
+/// The nodes that only `side` has, or has with another op.
+NodeRefs edited_nodes(const Records& structural, Side side);
+
+/// A hash of the ops that came and went. Summed over a region, it is the same for its repeats.
+Hash signature_of(const Record& structural);
 
 /// The records at every depth. `scopes` holds what they point to.
 Records flatten(const std::vector<diff::Change>& changes, std::deque<Scope>& scopes);
@@ -88,24 +104,9 @@ diff::Severity worst_of(const Records& records);
 
 /// A finding with the severity, the positions and the clues of `records`, and no words yet.
 Finding finding_for(const Records& records, const Context& context);
+Finding finding_for(const Records& records, std::vector<report::Clue> clues);
 
 /// Of a record about a tensor that both sides have.
 const diff::TensorPair& pair_of(const Record& record, const Context& context);
-
-/// How the type of a port or tensor changed.
-struct Retyping {
-  Sides<graph::DataType> element;
-  /// The distinct pairs of old and new dimensions. Empty also where the rank changed.
-  std::vector<Sides<graph::Dim>> dims;
-  bool same_shape = false;
-
-  bool of_element_only() const { return same_shape && element.base != element.head; }
-  bool of_dims_only() const { return !dims.empty() && element.base == element.head; }
-  /// "2 → `batch`".
-  Phrase dims_phrase() const;
-};
-
-/// Nothing unless the record gives a tensor type on both sides.
-std::optional<Retyping> retyping_of(const Record& record);
 
 }  // namespace archdiff::findings

@@ -1,11 +1,11 @@
 #include "findings/regions.h"
 
 #include <map>
-#include <numeric>
 #include <tuple>
 #include <unordered_map>
 
-#include "support/hash.h"
+#include "findings/disjoint_sets.h"
+#include "support/grouped.h"
 
 // Two records touch if an edge joins their nodes, or if a removed and an added node feed the same
 // place. That alone would make one region of a new mask and the 32 rewritten layers that read it.
@@ -24,15 +24,11 @@ constexpr std::size_t kWideFan = 4;
 class Regions {
  public:
   Regions(const Records& records, const Context& context)
-      : records_(records), context_(context), parent_(records.size()) {
-    std::ranges::iota(parent_, 0U);
+      : records_(records), context_(context), sets_(records.size()) {
     for (const Side side : kSides) {
-      record_at_[side].assign(context[side].nodes.size(), kNone);
       for (Index i = 0; i < records.size(); ++i) {
-        const diff::NodeRef* node = records[i].node(side);
-        if (!node) continue;
-        Index& known = record_at_[side][node->id];
-        known == kNone ? void(known = i) : join(known, i);
+        if (const diff::NodeRef* node = records[i].node(side))
+          join(first_records_[side].try_emplace(node->id, i).first->second, i);
       }
     }
   }
@@ -43,33 +39,26 @@ class Regions {
       join_at_outputs(i);
     }
     join_fans();
-    std::vector<Index> region_of(records_.size(), kNone);
-    std::vector<Records> regions;
-    for (Index i = 0; i < records_.size(); ++i) {
-      Index& region = region_of[root(i)];
-      if (region == kNone) {
-        region = static_cast<Index>(regions.size());
-        regions.emplace_back();
-      }
-      regions[region].push_back(records_[i]);
-    }
-    return regions;
+    Grouped<std::size_t, Records> regions;
+    for (Index i = 0; i < records_.size(); ++i) regions[sets_.root(i)].push_back(records_[i]);
+    return std::move(regions).values();
   }
 
  private:
   struct FanEdge {
     Index source = 0;
     Index reader = 0;
-    std::size_t repeats = 0;  // this many alike regions keep the reader apart
+    std::size_t repeats = 0;  // see repeats_to_stay_apart()
   };
 
-  Index root(Index i) {
-    while (parent_[i] != i) i = parent_[i] = parent_[parent_[i]];
-    return i;
+  /// kNone for a node without one.
+  Index record_at(Side side, NodeId node) const {
+    const auto found = first_records_[side].find(node);
+    return found == first_records_[side].end() ? kNone : found->second;
   }
 
   void join(Index first, Index second) {
-    if (records_[first].scope == records_[second].scope) parent_[root(second)] = root(first);
+    if (records_[first].scope == records_[second].scope) sets_.join(first, second);
   }
 
   void follow_readers(Index source, Side side) {
@@ -81,9 +70,9 @@ class Regions {
       const std::span<const graph::Use> uses = model.uses_of(output);
       for (const graph::Use& use : uses) {
         if (records_[source]->kind == Kind::RemovedNode) join_successor(source, use);
-        const Index reader = record_at_[side][use.node];
+        const Index reader = record_at(side, use.node);
         if (reader == kNone || !may_join(records_[source], records_[reader], side)) continue;
-        const std::size_t repeats = repeats_to_part(source, reader, side, uses.size());
+        const std::size_t repeats = repeats_to_stay_apart(source, reader, side, uses.size());
         repeats == 0 ? join(source, reader) : fan_edges_.push_back({source, reader, repeats});
       }
     }
@@ -92,19 +81,18 @@ class Regions {
   bool may_join(const Record& source, const Record& reader, Side side) const {
     // The matcher may pair a Concat at one end of base with one at the other end of head.
     const auto has_moved = [&](const Record& record) {
-      return record->kind == Kind::ChangedConnectivity &&
-             record->base->module != record->head->module &&
+      return is_rewire(record) && record->base->module != record->head->module &&
              context_[Side::Base].traits_of(record->base->id).has(graph::Trait::Plumbing);
     };
     if (side == Side::Base && (has_moved(source) || has_moved(reader))) return false;
     // A rewired node is where one edit ends. What reads it in another module is another edit.
     const std::string& from = source.node(side)->module;
     const std::string& to = reader.node(side)->module;
-    return source->kind != Kind::ChangedConnectivity || from == to || from.empty() || to.empty();
+    return !is_rewire(source) || from == to || from.empty() || to.empty();
   }
 
-  /// How many alike regions it takes to keep the ends of an edge apart. 0: nothing does.
-  std::size_t repeats_to_part(Index source, Index reader, Side side, std::size_t fan) const {
+  /// The ends of an edge stay apart if the reader's region is one of this many alike. 0: they join.
+  std::size_t repeats_to_stay_apart(Index source, Index reader, Side side, std::size_t fan) const {
     if (fan == 1) return 0;
     const Record& from = records_[source];
     const Record& to = records_[reader];
@@ -122,12 +110,9 @@ class Regions {
     const NodeId reader = context_.matching.nodes.base[use.node];
     if (reader == kNone) return;
     const graph::Model& head = context_[Side::Head];
-    const std::vector<graph::ValueId>& inputs = head.nodes[reader].inputs;
-    if (use.slot >= inputs.size() || inputs[use.slot] == kNone) return;
-    const NodeId producer = head.values[inputs[use.slot]].producer;
-    const Index added = producer == kNone ? kNone : record_at_.head[producer];
+    const Index added = record_at(Side::Head, head.producer_of(head.nodes[reader].input(use.slot)));
     // A replaced reader is joined by its edges, and its slots need not mean the same.
-    const Index own = record_at_.head[reader];
+    const Index own = record_at(Side::Head, reader);
     if (added == kNone || (own != kNone && records_[own]->kind == Kind::ReplacedNode)) return;
     if (records_[added]->kind == Kind::AddedNode) join(removed, added);
   }
@@ -150,17 +135,12 @@ class Regions {
     if (fan_edges_.empty()) return;
     // A region of nothing but rewired nodes has no signature, and belongs to what it reads.
     std::vector<Hash> signatures(records_.size());
-    for (Index i = 0; i < records_.size(); ++i) {
-      if (records_[i]->kind == Kind::ChangedConnectivity) continue;
-      for (const Side side : kSides) {
-        const diff::NodeRef* node = records_[i].node(side);
-        if (node) signatures[root(i)] += mix(hash_bytes(node->op), side == Side::Head ? 1 : 0);
-      }
-    }
+    for (Index i = 0; i < records_.size(); ++i)
+      signatures[sets_.root(i)] += signature_of(records_[i]);
     std::vector<bool> is_counted(records_.size());
     std::unordered_map<Hash, std::size_t> alike;
     for (FanEdge& edge : fan_edges_) {
-      edge.reader = root(edge.reader);
+      edge.reader = static_cast<Index>(sets_.root(edge.reader));
       if (!is_counted[edge.reader]) ++alike[signatures[edge.reader]];
       is_counted[edge.reader] = true;
     }
@@ -171,21 +151,15 @@ class Regions {
 
   const Records& records_;
   const Context& context_;
-  std::vector<Index> parent_;
-  Sides<std::vector<Index>> record_at_;  // by node
+  DisjointSets sets_;
+  Sides<std::unordered_map<NodeId, Index>> first_records_;  // a table would cost all nodes per call
   std::vector<FanEdge> fan_edges_;
   std::map<std::tuple<const Scope*, std::string_view, Index>, Index> at_output_;
 };
 
 }  // namespace
 
-bool is_structural(const Record& record) {
-  return record->kind == Kind::AddedNode || record->kind == Kind::RemovedNode ||
-         record->kind == Kind::ReplacedNode || record->kind == Kind::ChangedConnectivity;
-}
-
 std::vector<Records> regions_of(const Records& records, const Context& context) {
-  if (records.empty()) return {};
   return Regions(records, context).find();
 }
 

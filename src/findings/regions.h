@@ -6,9 +6,6 @@
 
 namespace archdiff::findings {
 
-/// Whether a record adds, removes, replaces or rewires a node.
-bool is_structural(const Record& record);
-
 /// Groups the structural records that touch each other, in the order of their first records.
 std::vector<Records> regions_of(const Records& records, const Context& context);
 

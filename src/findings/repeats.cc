@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -11,6 +12,7 @@
 #include "findings/left_out.h"
 #include "findings/patterns.h"
 #include "report/wording.h"
+#include "support/grouped.h"
 
 namespace archdiff::findings {
 namespace {
@@ -54,20 +56,17 @@ void prefer_briefer_wordings(std::vector<Site>& sites) {
   }
 }
 
+/// Those with the most records first.
 std::vector<Group> groups_of(const std::vector<Site>& sites) {
-  std::unordered_map<std::string, std::size_t> numbers;
-  std::vector<std::pair<std::size_t, Group>> sized;
+  Grouped<std::string, std::pair<std::size_t, Group>> by_summary;
   for (const Site& site : sites) {
-    const auto [entry, is_new] = numbers.try_emplace(key_of(site, site.summary), sized.size());
-    if (is_new) sized.emplace_back();
-    sized[entry->second].first += std::max<std::size_t>(site.records.size(), 1);
-    sized[entry->second].second.push_back(&site);
+    auto& [records, group] = by_summary[key_of(site, site.summary)];
+    records += std::max<std::size_t>(site.records.size(), 1);
+    group.push_back(&site);
   }
+  auto sized = std::move(by_summary).values();
   std::ranges::stable_sort(sized, std::greater(), [](const auto& entry) { return entry.first; });
-  std::vector<Group> groups;
-  groups.reserve(sized.size());
-  for (auto& [records, group] : sized) groups.push_back(std::move(group));
-  return groups;
+  return sized | std::views::values | std::ranges::to<std::vector>();
 }
 
 /// The phrase that all sites have, with the layers' numbers in its names folded.
@@ -143,32 +142,6 @@ void add_places(Finding& finding, const Group& group, Context& context) {
 }
 
 }  // namespace
-
-Site site_of(const Record& record, const Context& context) {
-  Site site{.severity = record->severity,
-            .scope = record.scope,
-            .node = record.node(record.side()),
-            .focus = focus_on(record),
-            .records = {record}};
-  std::string module = site.node != nullptr ? site.node->module : "";
-  if (module.empty()) module = record.scope->module;
-  if (module.empty() && site.node != nullptr && record.scope->path.empty()) {
-    module = context.modules[record.side()].around(site.node->id);
-  }
-  if (!module.empty()) site.modules.push_back(std::move(module));
-  return site;
-}
-
-void offer_ending(Site& site, const Phrase& ending) {
-  if (ending.empty()) return;
-  const Phrase& fullest = site.fuller.empty() ? site.summary : site.fuller.front();
-  site.fuller.insert(site.fuller.begin(), Phrase(fullest).append(ending));
-}
-
-void add_inner_index(Site& site) {
-  if (site.scope->owner == nullptr) return;
-  site.fuller = {Phrase().words(fmt::format("node[{}] ", site.node->index)).append(site.summary)};
-}
 
 std::vector<Finding> fold_repeats(std::vector<Site> sites, Context& context) {
   prefer_briefer_wordings(sites);

@@ -1,43 +1,12 @@
 #pragma once
 
-#include <cstddef>
-#include <string>
 #include <vector>
 
-#include "findings/picture.h"
-#include "findings/records.h"
+#include "findings/site.h"
 
 namespace archdiff::findings {
 
-/// One change in one place. Sites with the same summary become one finding.
-struct Site {
-  Phrase summary;
-  /// Wordings that tell more, the fullest first. One is used if all the sites share it.
-  std::vector<Phrase> fuller;
-  /// A wording that tells less. It is used where it would stand for many summaries.
-  Phrase briefer;
-  diff::Severity severity = diff::Severity::None;
-  const Scope* scope = nullptr;
-  std::vector<std::string> modules;
-  const diff::NodeRef* node = nullptr;  // names the place if no module does
-  Focus focus;
-  bool is_rewrite = false;
-  bool has_no_exceptions = false;  // other places like its own are not expected to change
-  /// A module that came or went, a fusion or a resizing: one change, whatever each record does.
-  bool is_one_edit = false;
-  Records records;
-};
-
-/// A site at the node of `record`, with all but its wording.
-Site site_of(const Record& record, const Context& context);
-
-/// Offers the summary with `ending` after it, as the fullest wording.
-void offer_ending(Site& site, const Phrase& ending);
-
-/// In a subgraph, offers the summary with the index of the node in front.
-void add_inner_index(Site& site);
-
-/// The largest first.
+/// A finding for all the sites that say the same, but for the numbers of layers. The largest first.
 std::vector<Finding> fold_repeats(std::vector<Site> sites, Context& context);
 
 }  // namespace archdiff::findings

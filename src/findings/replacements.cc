@@ -1,9 +1,10 @@
 #include "findings/replacements.h"
 
 #include <algorithm>
+#include <set>
 
-#include "findings/edits.h"
 #include "findings/layers.h"
+#include "findings/ops.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -19,9 +20,10 @@ constexpr std::size_t kFewestSaved = 3;
 NodeRefs fused_nodes(const Sides<NodeRefs>& nodes, Side side, const Context& context) {
   NodeRefs fused;
   if (nodes[side].size() + kFewestSaved > nodes[opposite(side)].size()) return fused;
+  std::set<std::string_view> other_ops;
+  for (const diff::NodeRef* node : nodes[opposite(side)]) other_ops.insert(node->op);
   std::ranges::copy_if(nodes[side], std::back_inserter(fused), [&](const diff::NodeRef* node) {
-    return context[side].traits_of(node->id).has(Trait::Fused) &&
-           !std::ranges::contains(nodes[opposite(side)], node->op, &diff::NodeRef::op);
+    return context[side].traits_of(node->id).has(Trait::Fused) && !other_ops.contains(node->op);
   });
   return fused;
 }
@@ -104,14 +106,6 @@ Phrase ops_phrase(const Sides<NodeRefs>& nodes, const Context& context) {
 }
 
 }  // namespace
-
-Phrase nodes_phrase(const NodeRefs& nodes, const graph::Model& model) {
-  if (Phrase chain = chain_phrase(nodes, model); !chain.empty()) return chain;
-  return Phrase()
-      .words(counted(nodes.size(), "node") + " (")
-      .append(tally_phrase(nodes))
-      .words(")");
-}
 
 Phrase replacement_phrase(const Sides<NodeRefs>& nodes, Context& context) {
   const Phrase fusion = fusion_phrase(nodes, context);

@@ -129,7 +129,8 @@ std::optional<Resize> resize_of(const Record& record, const Context& context) {
              : std::nullopt;
 }
 
-/// 1/√size or its root, or √size, on both sides.
+/// Whether a constant follows one of the steps as 1/√size, 1/∜size or √size, as attention's scale
+/// does.
 bool is_scale_for(const Record& record, const std::set<Step>& steps, const Context& context) {
   if (!is_tensor_change(record) || record->tensor->is_weight) return false;
   const auto [before, after] = tensors_of(record, context);
@@ -173,12 +174,10 @@ Phrase summary_of(const std::vector<Resize>& resizes, const Records& records) {
     named.push_back("width " + text(width));
     others.erase(width);
   }
-  std::vector<Phrase> rest;
-  rest.reserve(others.size());
-  for (const Step& step : others) rest.push_back(Phrase().words(text(step)));
   Phrase summary = Phrase().words(fmt::format("Resized: {}", fmt::join(named, ", ")));
-  summary.words(named.empty() || rest.empty() ? "" : ", and with it ")
-      .append(report::listed(rest, kStepsShown));
+  summary.words(named.empty() || others.empty() ? "" : ", and with it ")
+      .append(report::listed(others, kStepsShown,
+                             [&](Step step) { return Phrase().words(text(step)); }));
 
   std::map<std::string_view, std::size_t, std::greater<>> counts;
   for (const Record& record : records)
@@ -188,7 +187,7 @@ Phrase summary_of(const std::vector<Resize>& resizes, const Records& records) {
       fmt::format(" ({})", fmt::join(counts | std::views::transform(counted), ", ")));
 }
 
-/// With the layers that the records are in. Shared constants are read in many.
+/// Its places are the layers of all readers, since many layers may share one constant.
 Site site_for(const std::vector<Resize>& resizes, Records records, const Context& context) {
   Site site = site_of(records.front(), context);
   std::set<std::string> places;
@@ -233,14 +232,11 @@ std::vector<Site> take_resizing(Records& records, const Context& context) {
       is_plain &= record->tensor && record->tensor->is_weight;
     }
     if (places < kFewestPlaces || (is_plain && steps.size() == 1)) continue;
-    sites.push_back(site_for(resizes,
-                             take(records,
-                                  [&](const Record& record) {
-                                    return members.contains(record.change) ||
-                                           (record.scope->path.empty() &&
-                                            is_scale_for(record, steps, context));
-                                  }),
-                             context));
+    const auto belongs = [&](const Record& record) {
+      return members.contains(record.change) ||
+             (record.scope->path.empty() && is_scale_for(record, steps, context));
+    };
+    sites.push_back(site_for(resizes, take(records, belongs), context));
   }
   return sites;
 }

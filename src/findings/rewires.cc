@@ -87,6 +87,21 @@ Phrase slot_phrase(const Slot& slot, const Context& context) {
   return phrase.append(after).words(" instead of ").append(before);
 }
 
+Phrase phrase_of(const std::vector<Slot>& slots, const Context& context) {
+  if (is_swap(slots, context)) {
+    return slots[1].name.spans.front().is_code
+               ? Phrase(slots[0].name).words(" and ").append(slots[1].name).words(" swapped")
+               : Phrase().words(
+                     fmt::format("inputs {} and {} swapped", slots[0].number, slots[1].number));
+  }
+  Phrase phrase;
+  for (const Slot& slot : slots | std::views::take(kSlotsNamed))
+    phrase.words(phrase.empty() ? "" : "; ").append(slot_phrase(slot, context));
+  if (slots.size() > kSlotsNamed)
+    phrase.words(fmt::format("; and {} more", slots.size() - kSlotsNamed));
+  return phrase;
+}
+
 }  // namespace
 
 Phrase rewired_phrase(const Records& rewired) {
@@ -102,19 +117,7 @@ Phrase rewired_phrase(const Records& rewired) {
 }
 
 Phrase slots_phrase(const Record& record, const Context& context) {
-  const std::vector<Slot> slots = slots_of(record, context);
-  if (is_swap(slots, context)) {
-    return slots[1].name.spans.front().is_code
-               ? Phrase(slots[0].name).words(" and ").append(slots[1].name).words(" swapped")
-               : Phrase().words(
-                     fmt::format("inputs {} and {} swapped", slots[0].number, slots[1].number));
-  }
-  Phrase phrase;
-  for (const Slot& slot : slots | std::views::take(kSlotsNamed))
-    phrase.words(phrase.empty() ? "" : "; ").append(slot_phrase(slot, context));
-  if (slots.size() > kSlotsNamed)
-    phrase.words(fmt::format("; and {} more", slots.size() - kSlotsNamed));
-  return phrase;
+  return phrase_of(slots_of(record, context), context);
 }
 
 Phrase start_phrase(const Sides<NodeRefs>& nodes, const Context& context) {
@@ -145,9 +148,9 @@ void word_rewire(Site& site, const Record& record, const Context& context) {
     site.summary.words(": it is ").code(*source.head).words(" instead of ").code(*source.base);
     return;
   }
-  site.summary.words(": ").append(slots_phrase(record, context));
-  add_inner_index(site);
   const std::vector<Slot> slots = slots_of(record, context);
+  site.summary.words(": ").append(phrase_of(slots, context));
+  add_inner_index(site);
   if (const Phrase shapes = shapes_phrase(slots.front().value, context);
       slots.size() == 1 && !shapes.empty())
     offer_ending(site, Phrase().words(", ").append(shapes));

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "findings/ops.h"
 #include "findings/records.h"
-#include "findings/repeats.h"
+#include "findings/site.h"
 
 namespace archdiff::findings {
 

@@ -9,7 +9,7 @@
 #include "findings/operands.h"
 #include "findings/ops.h"
 #include "findings/passes.h"
-#include "findings/regions.h"
+#include "findings/quantization_scheme.h"
 #include "findings/replacements.h"
 #include "findings/rewires.h"
 #include "report/wording.h"
@@ -17,36 +17,12 @@
 namespace archdiff::findings {
 namespace {
 
-using diff::Kind;
-
 using graph::Model;
 using graph::ValueId;
 using report::counted;
 
 /// Up to this many nodes, the summary says what they lie between.
 constexpr std::size_t kFewNodes = 4;
-constexpr std::size_t kSmallestModule = 3;
-
-/// The records of a region, by what they do.
-struct Rewrite {
-  Sides<NodeRefs> nodes;  // that only one side has, or has with another op
-  Records rewired;
-
-  explicit Rewrite(const Records& region) {
-    for (const Record& record : region) {
-      if (record->kind == Kind::ChangedConnectivity) {
-        rewired.push_back(record);
-        continue;
-      }
-      for (const Side side : kSides) {
-        if (record.node(side)) nodes[side].push_back(record.node(side));
-      }
-    }
-  }
-  Side main_side() const {
-    return nodes.head.empty() && !nodes.base.empty() ? Side::Base : Side::Head;
-  }
-};
 
 /// The module that holds the nodes, or that holds most of them, or else their layers.
 std::vector<std::string> modules_of(const NodeRefs& nodes) {
@@ -88,7 +64,7 @@ std::size_t count_own_weights(const NodeRefs& nodes, const Model& model) {
 
 /// " (60 nodes, 9 weights)".
 std::string contents_text(const NodeRefs& nodes, const Model& model) {
-  // The model's own count of nodes includes them, so the two would not add up.
+  // num_nodes counts Constant nodes too, so without a word the two would not add up.
   const bool has_constant_nodes =
       model.graphs[model.nodes[nodes.front()->id].graph].constant_nodes > 0;
   const std::size_t weights = count_own_weights(nodes, model);
@@ -97,7 +73,7 @@ std::string contents_text(const NodeRefs& nodes, const Model& model) {
                      weights > 0 ? ", " + counted(weights, "weight") : "");
 }
 
-/// " after `Conv`", for the one node or input that a few new or removed nodes compute from.
+/// " after `Conv`" or " before output `y`", if `nodes` have just one neighbour in that direction.
 Phrase neighbour_phrase(const Records& region, const NodeRefs& nodes, bool above) {
   std::set<std::pair<diff::Endpoint::Kind, std::uint32_t>> seen;
   Phrase phrase;
@@ -134,38 +110,10 @@ std::optional<graph::Use> only_reader(const NodeRefs& nodes, const Model& model)
   return found;
 }
 
-void word_one_sided(Site& site, const Rewrite& rewrite, const Records& region, Context& context) {
-  const Side side = rewrite.main_side();
-  const NodeRefs& nodes = rewrite.nodes[side];
-  const std::string_view verb = side == Side::Head ? " added" : " removed";
-  const std::string module =
-      nodes.size() >= kSmallestModule ? own_module(nodes, side, context) : "";
-  const auto holds = [&](const Layers& layers) {
-    return !layers.modules.empty() && !module.empty() &&
-           std::ranges::contains(DottedName(DottedName(layers.modules.front()).parent()).parts(),
-                                 module);
-  };
-  if (auto layers = as_layers(nodes, side, context); layers && !holds(*layers)) {
-    site.summary.words(layers->count == 1 ? "Whole layer" : counted(layers->count, "whole layer"));
-    site.summary.words(verb).words(contents_text(nodes, context[side]));
-    if (!layers->modules.empty()) site.modules = std::move(layers->modules);
-    site.has_no_exceptions = site.is_one_edit = true;
-    return;
-  }
-  if (!module.empty()) {
-    site.summary.words("Module ").code(module).words(verb).words(": ");
-    site.summary.append(nodes_phrase(nodes, context[side]));
-    site.is_one_edit = true;
-    // Its "linear_1" and "linear_2" are no layers of the model.
-    if (site.modules.size() > 1)
-      site.modules = {std::string(DottedName(site.modules.front()).common(site.modules.back()))};
-    std::erase(site.modules, "");
-    return;
-  }
-  site.summary = nodes_phrase(nodes, context[side]).words(verb);
-  if (nodes.size() > kFewNodes || !rewrite.rewired.empty()) return;
-  const Phrase above = neighbour_phrase(region, nodes, true);
-  const Phrase below = neighbour_phrase(region, nodes, false);
+/// Offers wordings that say what a few added or removed nodes lie between, and what they feed.
+void offer_surroundings(Site& site, const NodeRefs& nodes, Side side, const Context& context) {
+  const Phrase above = neighbour_phrase(site.records, nodes, true);
+  const Phrase below = neighbour_phrase(site.records, nodes, false);
   site.fuller = {Phrase(site.summary)
                      .append(above)
                      .words(above.empty() || below.empty() ? "" : " and")
@@ -183,7 +131,7 @@ void word_one_sided(Site& site, const Rewrite& rewrite, const Records& region, C
   Sides<ValueId> read;
   read[side] = context[side].nodes[use->node].input(use->slot);
   read[opposite(side)] = context[opposite(side)].nodes[partner].input(use->slot);
-  // The shape is their doing only if they start from the one that the other side has.
+  // They caused the new shape only if their input has the shape that the other side reads.
   const auto starts_there = [&](const diff::NodeRef* node) {
     Sides<ValueId> start = read;
     start[side] = context[side].nodes[node->id].input(0);
@@ -194,11 +142,44 @@ void word_one_sided(Site& site, const Rewrite& rewrite, const Records& region, C
     offer_ending(site, Phrase().words(": ").append(shapes));
 }
 
+/// For nodes that only `side` has: as whole layers, as a module, or else op by op.
+void word_one_sided(Site& site, const NodeRefs& nodes, Side side, Context& context) {
+  const std::string_view verb = side == Side::Head ? " added" : " removed";
+  const std::string module =
+      nodes.size() >= kSmallestModule ? own_module(nodes, side, context) : "";
+  const auto lie_in_module = [&](const Layers& layers) {
+    return !layers.modules.empty() && !module.empty() &&
+           std::ranges::contains(DottedName(DottedName(layers.modules.front()).parent()).parts(),
+                                 module);
+  };
+  if (auto layers = as_layers(nodes, side, context); layers && !lie_in_module(*layers)) {
+    site.summary.words(layers->count == 1 ? "Whole layer" : counted(layers->count, "whole layer"));
+    site.summary.words(verb).words(contents_text(nodes, context[side]));
+    if (!layers->modules.empty()) site.modules = std::move(layers->modules);
+    site.has_no_exceptions = site.is_one_edit = true;
+    return;
+  }
+  if (!module.empty()) {
+    site.summary.words("Module ").code(module).words(verb).words(": ");
+    site.summary.append(nodes_phrase(nodes, context[side]));
+    site.is_one_edit = true;
+    // Its "linear_1" and "linear_2" are no layers of the model.
+    if (site.modules.size() > 1)
+      site.modules = {std::string(DottedName(site.modules.front()).common(site.modules.back()))};
+    std::erase(site.modules, "");
+    return;
+  }
+  site.summary = nodes_phrase(nodes, context[side]).words(verb);
+  if (nodes.size() <= kFewNodes && std::ranges::none_of(site.records, is_rewire))
+    offer_surroundings(site, nodes, side, context);
+}
+
 Site site_of_region(const Records& region, Context& context) {
-  const Rewrite rewrite(region);
-  const NodeRefs& main_nodes = rewrite.nodes[rewrite.main_side()];
+  const Sides edited{edited_nodes(region, Side::Base), edited_nodes(region, Side::Head)};
+  const Side main_side = edited.head.empty() ? Side::Base : Side::Head;
+  const bool only_rewires = edited[main_side].empty();
   const auto first = std::ranges::find_if(region, [&](const Record& record) {
-    return main_nodes.empty() || record.node(rewrite.main_side()) == main_nodes.front();
+    return only_rewires || record.node(main_side) == edited[main_side].front();
   });
   Site site = site_of(*first, context);
   site.severity = worst_of(region);
@@ -206,29 +187,31 @@ Site site_of_region(const Records& region, Context& context) {
   site.records = region;
   site.focus = focus_on(region);
   for (const Side side : kSides) {
-    auto modules = modules_of(main_nodes.empty() ? nodes_of(region, side) : rewrite.nodes[side]);
+    auto modules = modules_of(only_rewires ? nodes_of(region, side) : edited[side]);
     if (!modules.empty()) site.modules = std::move(modules);
   }
 
-  if (main_nodes.empty()) {
-    region.size() == 1 ? word_rewire(site, region.front(), context)
-                       : void(site.summary = rewired_phrase(region));
+  if (only_rewires) {
+    if (region.size() == 1) word_rewire(site, region.front(), context);
+    if (region.size() > 1) site.summary = rewired_phrase(region);
     return site;
   }
-  const bool replaces = !rewrite.nodes.base.empty() && !rewrite.nodes.head.empty();
-  replaces ? void(site.summary = replacement_phrase(rewrite.nodes, context))
-           : word_one_sided(site, rewrite, region, context);
-  if (const Phrase type = quantized_type(rewrite.nodes.head, context[Side::Head]);
-      replaces && !type.empty() &&
-      type != quantized_type(rewrite.nodes.base, context[Side::Base])) {
-    site.summary.words(", quantized to ").append(type);
-  }
-  if (!rewrite.rewired.empty())
-    site.summary.words(", with ").append(rewired_phrase(rewrite.rewired));
+  const bool replaces = !edited.base.empty() && !edited.head.empty();
   if (replaces) {
-    offer_ending(site, start_phrase(rewrite.nodes, context));
-  } else if (rewrite.rewired.size() == 1 && rewrite.rewired.front()->head) {
-    offer_ending(site, Phrase().words(": ").append(slots_phrase(rewrite.rewired.front(), context)));
+    site.summary = replacement_phrase(edited, context);
+    const Phrase type = quantized_type(edited.head, context[Side::Head]);
+    if (!type.empty() && type != quantized_type(edited.base, context[Side::Base]))
+      site.summary.words(", quantized to ").append(type);
+  } else {
+    word_one_sided(site, edited[main_side], main_side, context);
+  }
+  Records rewired;
+  std::ranges::copy_if(region, std::back_inserter(rewired), is_rewire);
+  if (!rewired.empty()) site.summary.words(", with ").append(rewired_phrase(rewired));
+  if (replaces) {
+    offer_ending(site, start_phrase(edited, context));
+  } else if (rewired.size() == 1 && rewired.front()->head) {
+    offer_ending(site, Phrase().words(": ").append(slots_phrase(rewired.front(), context)));
   }
   return site;
 }

@@ -5,6 +5,7 @@
 #include "findings/operands.h"
 #include "findings/passes.h"
 #include "findings/quantization_parameters.h"
+#include "findings/retyping.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -14,15 +15,9 @@ using diff::Kind;
 using graph::kNone;
 using report::counted;
 using report::details_phrase;
+using report::old_to_new;
 
 constexpr std::size_t kDetailsShown = 3;
-
-Phrase old_to_new(const diff::Detail& detail) {
-  const auto [field, base, head] = report::text_of(detail);
-  return report::value_phrase(base.value_or("none"))
-      .words(" → ")
-      .append(report::value_phrase(head.value_or("none")));
-}
 
 /// " (`float32` → `float16`)", for the numbers that a Cast's attribute holds.
 Phrase cast_types(const Record& record, const Context& context) {
@@ -74,7 +69,7 @@ void word_function(Site& site, const Record& record) {
   }
 }
 
-/// Nothing where the weight is shared with others on both sides.
+/// Leaves the summary empty if the weight is shared on both sides.
 void word_sharing(Site& site, const diff::TensorRef& tensor, const diff::Detail& sharing) {
   const auto& [before, after] = tensor.name;
   if (!sharing.only_side()) return;
@@ -102,7 +97,7 @@ bool is_unread_parameter(const Record& record, const graph::Model& model, Side s
          !std::ranges::contains(body.outputs, value, &graph::Port::value);
 }
 
-/// Of a subgraph or a function.
+/// A port of a subgraph or a function, which only `side` has.
 void word_inner_port(Site& site, const Record& record, Side side, const Context& context) {
   const graph::Type& type = *record.detail(Field::Type)->get<graph::Type>(side);
   site.summary.words(record->port->is_input ? "input " : "output ").code(record->port->name);
@@ -202,31 +197,6 @@ std::vector<Site> single_sites(const Records& records, const Context& context) {
     }
   }
   return sites;
-}
-
-std::vector<Finding> take_versions(Records& records, const Context& context) {
-  const Records taken = take(records, [](const Record& record) {
-    return record->kind == Kind::OpsetChange && record.scope->path.empty();
-  });
-  if (taken.empty()) return {};
-  std::vector<Phrase> versions;
-  std::vector<std::string> moved_ops;
-  for (const Record& record : taken) {
-    for (const diff::Detail& detail : record->details) {
-      const bool is_ir = detail.field == Field::IrVersion;
-      Phrase version = Phrase().words(is_ir ? "IR version " : "Opset ");
-      if (!detail.name.empty()) version.code(detail.name).words(" ");
-      versions.insert(!is_ir && detail.name.empty() ? versions.begin() : versions.end(),
-                      version.append(old_to_new(detail)));
-    }
-    moved_ops.insert(moved_ops.end(), record->moved_ops.begin(), record->moved_ops.end());
-  }
-  Phrase summary = report::listed(versions, kDetailsShown);
-  if (!moved_ops.empty())
-    summary.words("; the new opset redefines ").append(report::listed_names(moved_ops, 6));
-  Finding finding = finding_for(taken, context);
-  finding.summary = std::move(summary);
-  return {std::move(finding)};
 }
 
 }  // namespace archdiff::findings

@@ -23,7 +23,7 @@ diff::Movement movement_of(const Record& record) {
   return record->tensor->movement.value_or(diff::Movement{});
 }
 
-/// A weight that broke stands out more than any that moved.
+/// A relative distance is at most 2, so a weight that became NaN or infinite ranks above all.
 double distance_of(const Record& record) {
   const diff::Movement movement = movement_of(record);
   return movement.non_finite > 0 ? 3 : movement.relative > 0 ? movement.relative : 0;
@@ -43,14 +43,12 @@ Phrase weight_phrase(const Record& record) {
 Phrase movers_phrase(Records weights) {
   std::ranges::stable_sort(weights, std::greater(), distance_of);
   weights.resize(std::min(weights.size(), kMoversNamed));
-  std::vector<Phrase> items;
-  for (const Record& weight : weights) {
+  return report::listed(weights, kMoversNamed, [](const Record& weight) {
     const diff::Movement movement = movement_of(weight);
-    items.push_back(weight_phrase(weight).words(
-        movement.non_finite > 0 ? " (NaN or infinity)"
-                                : fmt::format(" ({:.3g}%)", 100 * movement.relative)));
-  }
-  return report::listed(items, kMoversNamed);
+    return weight_phrase(weight).words(movement.non_finite > 0
+                                           ? " (NaN or infinity)"
+                                           : fmt::format(" ({:.3g}%)", 100 * movement.relative));
+  });
 }
 
 /// The weights that both sides have, other than `moved`.
@@ -78,8 +76,8 @@ Unmoved unmoved_weights(const Records& moved, const Context& context) {
   return unmoved;
 }
 
-/// Why all weights moved, if they were drawn anew: training, rounding and quantizing leave a weight
-/// like what it was.
+/// Training, rounding and quantizing leave a weight like what it was. If most are unrelated to
+/// their old values, they were drawn anew, and this suggests why.
 std::string_view seed_hint(const Records& weights, const Context& context) {
   const auto is_unrelated = [](const Record& weight) { return movement_of(weight).unrelated; };
   if (2 * std::ranges::count_if(weights, is_unrelated) <= std::ssize(weights)) return {};
@@ -146,7 +144,7 @@ bool has_initial_values(const graph::Tensor& tensor) {
   return values && (all(0) || all(1));
 }
 
-std::vector<Finding> take_retraining(Records& records, const Context& context) {
+std::vector<Finding> take_weights(Records& records, const Context& context) {
   std::vector<Finding> findings;
   for (const bool rounded : {false, true}) {
     const Records weights = take(records, [&](const Record& record) {

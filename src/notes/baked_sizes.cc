@@ -27,19 +27,18 @@ constexpr std::size_t kMaxNodes = 2'000'000;
 std::set<std::int64_t> new_numbers(const Pair& pair) {
   const Model& head = pair[Side::Head];
   std::set<std::int64_t> numbers;
-  report::for_each_record(pair.diff.changes,
-                          [&](report::Ancestors /*path*/, const diff::Change& record) {
-                            if (!record.head || record.kind == diff::Kind::WeightsChange)
-                              return true;
-                            for (const ValueId input : head.nodes[record.head->id].inputs) {
-                              const graph::Tensor* tensor = head.constant(input);
-                              if (tensor == nullptr) continue;
-                              numbers.insert(tensor->dims.begin(), tensor->dims.end());
-                              if (const auto values = read_integers(*tensor, infer::kMaxRank))
-                                numbers.insert(values->begin(), values->end());
-                            }
-                            return true;
-                          });
+  const auto add_numbers = [&](report::Ancestors /*path*/, const diff::Change& record) {
+    if (!record.head || record.kind == diff::Kind::WeightsChange) return true;
+    for (const ValueId input : head.nodes[record.head->id].inputs) {
+      const graph::Tensor* tensor = head.constant(input);
+      if (tensor == nullptr) continue;
+      numbers.insert(tensor->dims.begin(), tensor->dims.end());
+      if (const auto values = read_integers(*tensor, infer::kMaxRank))
+        numbers.insert(values->begin(), values->end());
+    }
+    return true;
+  };
+  report::for_each_record(pair.diff.changes, add_numbers);
   std::erase_if(numbers, [](std::int64_t number) { return number < 1 || number > kLargestSize; });
   return numbers;
 }
@@ -71,7 +70,8 @@ class Search {
   }
 
  private:
-  /// A limit on a length, or a need for a multiple, lets other sizes pass too.
+  /// Whether these sizes fit and nearby ones do not. A limit on a length, or a need for a multiple,
+  /// is no baked size.
   bool fits_alone(const DimValues& sizes) {
     if (fits(sizes) != true) return false;
     for (const auto& [symbol, size] : sizes) {

@@ -133,7 +133,7 @@ void note_dimensions(Notes& notes, const Pair& pair, bool now_fixed) {
   if (ports.empty()) return;
   Phrase note =
       Phrase().words(fmt::format("Dimension {} of ", findings::fold_numbers(std::move(axes))));
-  note.append(listed_names(findings::patterns_of(std::move(ports)), kNamesShown));
+  note.append(names_phrase(std::move(ports)));
   note.words(now_fixed ? " became fixed: any other size is refused"
                        : " became dynamic: runtimes that compile for fixed shapes need a size or a "
                          "range for it");
@@ -196,7 +196,8 @@ struct Copies {
     }
   }
 
-  void keep_true_ones(const Model& model) {
+  /// Reads the values. Vectors of zeros or ones are equal by nature, and no copies.
+  void verify(const Model& model) {
     std::erase_if(pairs, [&](const auto& pair) {
       const graph::Tensor& copy = model.tensors[pair.first];
       return findings::has_initial_values(copy) || !same_values(copy, model.tensors[pair.second]);
@@ -219,8 +220,8 @@ void note_copies(Notes& notes, const Model& base, const Model& head) {
   if (now.pairs.empty()) return;
   Copies before(base);
   if (now.pairs.size() <= before.pairs.size()) return;
-  now.keep_true_ones(head);
-  if (!now.pairs.empty()) before.keep_true_ones(base);
+  now.verify(head);
+  if (!now.pairs.empty()) before.verify(base);
   if (now.pairs.size() <= before.pairs.size()) return;
 
   std::unordered_map<Hash, std::size_t> old_copies;

@@ -18,7 +18,7 @@ using graph::Tensor;
 using report::format_small;
 
 constexpr std::uint64_t kMostElementsOfConstant = 64;
-/// What is no larger than this, and is made 0 in the same type, was there to keep something from 0.
+/// A constant up to this size that becomes 0 is taken for a lost epsilon.
 constexpr double kLargestEpsilon = 1e-4;
 
 /// A tensor of base, and what head makes of it.
@@ -133,8 +133,8 @@ void add_nodes(std::vector<Conversion>& found, const Pair& pair) {
   }
 }
 
-/// "Weight `fc.weight`", or "A constant of `Add` in `norm`"; then how many more there are.
-Phrase subject_of(const std::vector<Loss>& losses, const Model& head) {
+/// "A value of `fc.weight` went from 1e5 to inf in `float16`, as in 2 more tensors".
+Phrase losses_phrase(const std::vector<Loss>& losses, const Model& head) {
   const Conversion& first = losses.front().conversion;
   Phrase phrase;
   if (first.value != kNone && (first.before->is_weight || first.reader == kNone)) {
@@ -181,7 +181,7 @@ void note_lost_values(Notes& notes, const Pair& pair, const Evidence& evidence) 
        {std::pair(&unbounded, ": what is computed from it may be NaN. "),
         {&zeroed, ": as an epsilon, it no longer keeps a divisor from 0. "}}) {
     if (losses->empty()) continue;
-    Phrase note = subject_of(*losses, pair[Side::Head]).words(consequence);
+    Phrase note = losses_phrase(*losses, pair[Side::Head]).words(consequence);
     notes.push_back({Gate::LostValues, note.words(remedy_for(losses->front()))});
   }
 

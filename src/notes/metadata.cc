@@ -28,7 +28,8 @@ bool is_ignored(const std::string& key, const Options& options) {
          });
 }
 
-/// The key may tell that a number is a time. Nothing for a value that is only that.
+/// stable_text() of a value, with its key in view, since only "built_at" tells that a number is a
+/// time. Nothing if no more of the value is left than "…", unless it was a path.
 std::optional<std::string> stable_value(const std::string& key, const std::string& value) {
   const std::string start = stable_text(key + "=");
   const std::string stable = stable_text(key + "=" + value);

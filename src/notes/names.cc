@@ -18,7 +18,8 @@ bool is_made_up(const std::string& symbol) {
   return pattern == "s*" || pattern == "u*" || pattern == "unk__*" || pattern.ends_with("_dim_*");
 }
 
-/// In an absent data file a weight goes by its offset instead.
+/// The weights without values, which a loader fills in by name. Not those of an absent data file,
+/// which go by their offsets.
 std::set<std::string_view> names_to_bind(const Model& model) {
   std::set<std::string_view> names;
   if (!model.absent_files.empty()) return names;
@@ -50,12 +51,12 @@ void note_dimension_names(Notes& notes, const Pair& pair) {
   }
   if (renamed.empty()) return;
 
-  std::vector<Phrase> items;
-  items.reserve(renamed.size());
-  for (const auto& [was, is] : renamed)
-    items.push_back(Phrase().code(was).words(" → ").code(to_string(is)));
-  Phrase note = Phrase().words(items.size() == 1 ? "Dimension renamed, " : "Dimensions renamed, ");
-  note.append(report::listed(items, kNamesShown))
+  const auto old_to_new = [](const auto& entry) {
+    return Phrase().code(entry.first).words(" → ").code(to_string(entry.second));
+  };
+  Phrase note =
+      Phrase().words(renamed.size() == 1 ? "Dimension renamed, " : "Dimensions renamed, ");
+  note.append(report::listed(renamed, kNamesShown, old_to_new))
       .words(": callers that set a size by its name will miss it");
   const auto lost_its_name = [](const auto& entry) {
     return !is_made_up(entry.first) &&

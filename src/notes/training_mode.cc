@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <map>
 #include <set>
 
@@ -45,14 +44,15 @@ void note_training_mode(Notes& notes, const Pair& pair, const Sides<infer::Shape
   const std::set<NodeId> now = training_nodes(head, shapes.head);
   if (now.empty()) return;
   const std::set<NodeId> before = training_nodes(pair[Side::Base], shapes.base);
+  std::set<std::string_view> ops_before;
+  for (const NodeId node : before) ops_before.insert(pair[Side::Base].op_of(node).type);
 
   std::map<std::string, std::vector<NodeId>> by_op;
   for (const NodeId node : now) {
     const std::string& op = head.op_of(node).type;
     const NodeId partner = pair.matching.nodes.head[node];
     // A new layer of a model that keeps its dropout on purpose is no news.
-    const auto is_alike = [&](NodeId other) { return pair[Side::Base].op_of(other).type == op; };
-    if (partner == kNone ? std::ranges::none_of(before, is_alike) : !before.contains(partner))
+    if (partner == kNone ? !ops_before.contains(op) : !before.contains(partner))
       by_op[op].push_back(node);
   }
 

@@ -1,8 +1,6 @@
 #include <algorithm>
 
-#include "findings/patterns.h"
 #include "notes/checks.h"
-#include "report/wording.h"
 
 namespace archdiff::notes {
 namespace {
@@ -78,7 +76,7 @@ void note_unused_inputs(Notes& notes, const Pair& pair) {
 
   Phrase note =
       Phrase().words(names.size() == 1 ? "The values of input " : "The values of inputs ");
-  note.append(report::listed_names(findings::patterns_of(std::move(names)), kNamesShown));
+  note.append(names_phrase(std::move(names)));
   note.words(
       " no longer reach any output: what callers feed there is ignored. Look for an argument that "
       "is not passed on, or a branch that tracing fixed");

@@ -76,7 +76,7 @@ Phrase place_phrase(const Finding& finding, const Part& part) {
   return phrase;
 }
 
-/// Names the cause's parts, unless they are all `parts_in_lead` of them and its place is one.
+/// Names the cause's parts, unless it is in all `parts_in_lead` of them, and in the same place.
 Line cause_line(const Cause& cause, std::size_t parts_in_lead) {
   constexpr std::size_t kPlacesShown = 3;
   const Finding& first = *cause.findings.front();
@@ -100,8 +100,8 @@ Line cause_line(const Cause& cause, std::size_t parts_in_lead) {
   return line;
 }
 
-/// A scale that one line of code moves is a Div that went and a Mul that came. Neither is harmless
-/// without the other, so neighbours from one line are said together.
+/// Joins neighbouring causes that come from one line of code. Moving a scale removes a Div here and
+/// adds a Mul there, and neither would be harmless alone.
 std::vector<Line> lines_by_edit(const std::vector<Cause>& causes, std::size_t parts_in_lead) {
   constexpr std::size_t kMostJoined = 3;
   std::vector<Line> lines;
@@ -186,12 +186,15 @@ Phrase claim_of(Mark concern, const Parts& parts) {
 struct Evidence {
   Phrase text;
   Parts parts;
+
+  Line line() const { return {Mark::Info, titles_of(parts).words(": ").append(text)}; }
 };
 
 std::vector<Evidence> evidence_of(const Parts& parts) {
   Grouped<Phrase, Evidence> alike;
   for (const Part* part : parts) {
     const Phrase text = evidence_phrase(*results_of(*part));
+    if (text.empty()) continue;
     alike[text].text = text;
     alike[text].parts.push_back(part);
   }
@@ -208,13 +211,11 @@ class Writer {
     if (group.concern == Mark::Moderate)
       entry.lead.mark = std::ranges::max(entry.causes, {}, &Line::mark).mark;
 
-    for (const Evidence& evidence : evidence_of(claim_evidence(group))) {
-      if (evidence.text.empty()) continue;
+    for (const Evidence& evidence : evidence_of(take_untold(group))) {
       if (evidence.parts.size() == group.parts.size()) {
         entry.lead.text.words(": ").append(evidence.text);
       } else {
-        entry.evidence.push_back(
-            {Mark::Info, titles_of(evidence.parts).words(": ").append(evidence.text)});
+        entry.evidence.push_back(evidence.line());
       }
     }
     entries_.push_back(std::move(entry));
@@ -237,7 +238,8 @@ class Writer {
   std::vector<Entry> finish() && { return std::move(entries_); }
 
  private:
-  Parts claim_evidence(const Group& group) {
+  /// The parts whose verdict is the group's concern, unless an earlier entry gave their evidence.
+  Parts take_untold(const Group& group) {
     Parts untold;
     for (const Part* part : group.parts) {
       if (has_verdict(*part, group.concern) && told_.insert(part).second) untold.push_back(part);
@@ -283,9 +285,7 @@ Entry harmless_entry(std::span<const Part> parts) {
 
   std::erase_if(all.parts, [](const Part* part) { return !has_verdict(*part, Mark::Same); });
   for (const Evidence& evidence : evidence_of(all.parts)) {
-    if (evidence.text.empty()) continue;
-    entry.evidence.push_back(
-        {Mark::Info, titles_of(evidence.parts).words(": ").append(evidence.text)});
+    entry.evidence.push_back(evidence.line());
   }
   return entry;
 }

@@ -10,8 +10,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "render/measurement_text.h"
 #include "render/parts.h"
-#include "render/performance.h"
 #include "report/wording.h"
 
 namespace archdiff::render {

@@ -121,8 +121,8 @@ class Comment {
     bool logs_cut = false;
   };
 
-  /// The mildest lines go first. Among those as mild, each entry keeps its lead and its first cause
-  /// for as long as any other does.
+  /// The order in which lines are kept when not all fit: the worst entries first. Entries with one
+  /// mark take turns, so that each keeps its lead and its first cause.
   void rank_lines() {
     std::vector<std::tuple<int, std::size_t, const Line*>> order;
     for (const Entry* entry : entries_) {

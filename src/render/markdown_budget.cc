@@ -38,8 +38,4 @@ std::string left_out_note(std::span<const std::string> parts, const MarkdownOpti
                      options.full_report.empty() ? kUsual : options.full_report);
 }
 
-std::string details(std::string_view summary, std::string_view body) {
-  return fmt::format("<details><summary>{}</summary>\n\n{}\n\n</details>\n\n", summary, trim(body));
-}
-
 }  // namespace archdiff::render::markdown

@@ -25,7 +25,4 @@ std::string fit(const std::function<std::string()>& write, std::span<const Cut> 
 /// The paragraph that names what a comment leaves out, and where to find it.
 std::string left_out_note(std::span<const std::string> parts, const MarkdownOptions& options);
 
-/// `summary` is trusted HTML.
-std::string details(std::string_view summary, std::string_view body);
-
 }  // namespace archdiff::render::markdown

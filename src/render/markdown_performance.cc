@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -19,6 +20,7 @@ using Models = std::span<const ModelPerformance>;
 
 constexpr std::string_view kHeading = "## Performance Comparison\n\n";
 constexpr std::size_t kOpenModels = 10;
+constexpr std::array kVerdictIcons{"⚪", "🟢", "⚠️", "🔴"};
 
 /// Numbers of models, taken from the front of each list.
 struct Allowance {
@@ -36,7 +38,8 @@ std::string table(Models models, std::size_t max_bytes) {
       if (out.size() > max_bytes) return out;
       out += fmt::format("| {} | {} | {} | {} | {} | {} |\n",
                          markdown::cell(Phrase().code(model.name)), cell(row.metric),
-                         cell(row.base), cell(row.head), cell(row.delta), mark_of(row.verdict));
+                         cell(row.base), cell(row.head), cell(row.delta),
+                         kVerdictIcons.at(std::to_underlying(row.verdict)));
     }
   }
   return out + "\n";

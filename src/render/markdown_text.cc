@@ -167,4 +167,8 @@ std::string mermaid_block(const Picture& picture) {
          "  classDef head fill:#dafbe1,stroke:#1a7f37,color:#1f2328\n```\n";
 }
 
+std::string details(std::string_view summary, std::string_view body) {
+  return fmt::format("<details><summary>{}</summary>\n\n{}\n\n</details>\n\n", summary, trim(body));
+}
+
 }  // namespace archdiff::render::markdown

@@ -31,4 +31,7 @@ std::string log_block(std::string_view log, std::size_t max_lines);
 /// A fenced Mermaid diagram.
 std::string mermaid_block(const Picture& picture);
 
+/// A block that is folded until it is clicked. `summary` is trusted HTML.
+std::string details(std::string_view summary, std::string_view body);
+
 }  // namespace archdiff::render::markdown

@@ -4,8 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "render/measurement_text.h"
 #include "render/parts.h"
-#include "render/performance.h"
 #include "report/wording.h"
 #include "support/grouped.h"
 
@@ -22,7 +22,7 @@ class Notices {
     std::vector<std::string_view> diff(line.diff.begin(), line.diff.end());
     Notice& notice = alike_[{line.mark, line.text, line.log, std::move(diff)}];
     notice.line = std::move(line);
-    add_once(notice.parts, part);
+    if (notice.parts.empty() || notice.parts.back() != &part) notice.parts.push_back(&part);
   }
 
   void add(const Part& part, const std::vector<Failure>& failures) {
@@ -79,11 +79,11 @@ class Notices {
 void add_ports(Notices& notices, const Part& part, std::string_view heading,
                const std::vector<Port>& ports) {
   if (ports.empty()) return;
-  std::vector<Phrase> items;
-  items.reserve(ports.size());
-  for (const Port& port : ports)
-    items.push_back(Phrase().code(port.name).words(" ").code(port.type));
-  notices.add(part, {Mark::Info, Phrase().words(heading).append(listed(items, kPortsShown))});
+  const auto typed = [](const Port& port) {
+    return Phrase().code(port.name).words(" ").code(port.type);
+  };
+  notices.add(part,
+              {Mark::Info, Phrase().words(heading).append(listed(ports, kPortsShown, typed))});
 }
 
 void add_sub_model(Notices& notices, const Part& part) {

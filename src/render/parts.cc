@@ -96,15 +96,8 @@ bool is_unchanged(const Part& part) {
          (results == nullptr || results->verdict == results::Verdict::Same);
 }
 
-void add_once(Parts& parts, const Part& part) {
-  if (parts.empty() || parts.back() != &part) parts.push_back(&part);
-}
-
 Phrase titles_of(const Parts& parts) {
-  std::vector<Phrase> titles(parts.size());
-  for (std::size_t i = 0; i < std::min(parts.size(), kTitlesShown + 1); ++i)
-    titles[i] = parts[i]->title;
-  return listed(titles, kTitlesShown);
+  return listed(parts, kTitlesShown, [](const Part* part) { return part->title; });
 }
 
 Phrase subject_of(const Parts& parts, std::string_view singular, std::string_view plural) {

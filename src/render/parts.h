@@ -21,9 +21,6 @@ const results::Results* results_of(const Part& part);
 
 bool is_unchanged(const Part& part);
 
-/// Adds `part` unless it is the last already.
-void add_once(Parts& parts, const Part& part);
-
 /// "`a`, `b` / `decoder` and 12 more".
 Phrase titles_of(const Parts& parts);
 

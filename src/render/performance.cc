@@ -1,13 +1,13 @@
 #include "render/performance.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <iterator>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "render/measurement_text.h"
 #include "render/performance_notes.h"
 #include "report/wording.h"
 
@@ -154,9 +154,7 @@ Phrase closing_line(const Report& report, const PerformanceView& view) {
   };
   const auto failed = std::ranges::count(report.models, Status::Failed, &Model::status);
   const auto skipped = std::ranges::count(report.models, Status::Skipped, &Model::status);
-  const auto count = [](std::ptrdiff_t models) {
-    return fmt::format("{} model{}", models, models == 1 ? "" : "s");
-  };
+  const auto count = [](std::ptrdiff_t models) { return counted(models, "model"); };
 
   std::vector<std::string> sentences;
   if (const auto models = models_with(Verdict::Regression)) {
@@ -196,11 +194,6 @@ PerformanceView performance_view(const Report& report) {
   std::ranges::stable_sort(view.shown, std::greater(), worst_verdict);
   view.closing = closing_line(report, view);
   return view;
-}
-
-std::string_view mark_of(Verdict verdict) {
-  constexpr std::array<std::string_view, 4> kMarks{"⚪", "🟢", "⚠️", "🔴"};
-  return kMarks.at(static_cast<std::size_t>(verdict));
 }
 
 }  // namespace archdiff::render

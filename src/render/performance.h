@@ -1,12 +1,9 @@
 #pragma once
 
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "metrics/metric.h"
-#include "render/outline.h"
 #include "render/render.h"
 #include "report/phrase.h"
 #include "report/report.h"
@@ -36,11 +33,5 @@ struct PerformanceView {
 };
 
 PerformanceView performance_view(const Report& report);
-
-/// ⚪, 🟢, ⚠️ or 🔴.
-std::string_view mark_of(metrics::Verdict verdict);
-
-/// What a measurement says of the results: that head fails, or whether the outputs are equal.
-std::optional<Line> measurement_remark(const SubModel& sub_model);
 
 }  // namespace archdiff::render

@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "render/performance.h"
 #include "report/wording.h"
 #include "support/checked.h"
 

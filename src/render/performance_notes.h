@@ -24,12 +24,9 @@ void list_dims(Phrase& phrase, const graph::DimValues& dims);
 std::vector<Phrase> metric_notes(const Model& model,
                                  std::span<const metrics::MetricChange* const> rows);
 
-/// What running a sub-model showed.
-std::vector<Phrase> measurement_notes(const Model& model, const SubModel& sub_model);
-
 /// "model_size_bytes is 51 MB, past its ceiling of 50 MB", for a figure that is.
-report::Phrase ceiling_phrase(const metrics::MetricChange& figure);
+Phrase ceiling_phrase(const metrics::MetricChange& figure);
 /// "has 2 nodes of the denied op `NonZero`".
-report::Phrase ceiling_phrase(const metrics::Breach& breach);
+Phrase ceiling_phrase(const metrics::Breach& breach);
 
 }  // namespace archdiff::render

@@ -112,7 +112,7 @@ class Writer {
     const std::string valid = valid_utf8(value);
     const bool steers = printable(valid) != valid;
     for (const char byte : nlohmann::json(valid).dump(-1, ' ', steers)) {
-      steers&& byte == '#' ? text_ += "\\u0023" : text_ += byte;
+      text_ += steers && byte == '#' ? "\\u0023" : std::string_view(&byte, 1);
     }
   }
 

@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include "graph/op.h"
+
 namespace archdiff::report {
 namespace {
 
@@ -30,11 +32,6 @@ std::string scaled(std::uint64_t amount, double step, std::span<const std::strin
   return fmt::format("{} {}", text, units[unit]);
 }
 
-std::string qualified(std::string_view domain, std::string_view name, std::string_view overload) {
-  return fmt::format("{}{}{}{}{}", domain, domain.empty() ? "" : "::", name,
-                     overload.empty() ? "" : ":", overload);
-}
-
 Phrase node_phrase(const diff::NodeRef& node) {
   return Phrase().words(fmt::format("node[{}] ", node.index)).code(op_name(node));
 }
@@ -52,11 +49,7 @@ Phrase endpoint_phrase(const Endpoint& endpoint) {
 
 Phrase endpoints_phrase(std::string_view verb, const std::vector<Endpoint>& endpoints) {
   if (endpoints.empty()) return {};
-  std::vector<Phrase> items(endpoints.size());
-  for (std::size_t i = 0; i < std::min(items.size(), kEndpointsShown + 1); ++i) {
-    items[i] = endpoint_phrase(endpoints[i]);
-  }
-  return Phrase().words(verb).append(listed(items, kEndpointsShown));
+  return Phrase().words(verb).append(listed(endpoints, kEndpointsShown, endpoint_phrase));
 }
 
 Phrase subject_phrase(const Change& change) {
@@ -184,17 +177,15 @@ Phrase listed(std::span<const Phrase> items, std::size_t most) {
 }
 
 Phrase listed_names(std::span<const std::string> names, std::size_t most) {
-  std::vector<Phrase> items(names.size());
-  for (std::size_t i = 0; i < std::min(names.size(), most + 1); ++i) items[i].code(names[i]);
-  return listed(items, most);
+  return listed(names, most, [](const std::string& name) { return Phrase().code(name); });
 }
 
 std::string op_name(const diff::NodeRef& node) {
-  return qualified(node.domain, node.op, node.overload);
+  return to_string(graph::Op{node.domain, node.op, node.overload});
 }
 
 std::string function_name(const diff::FunctionRef& function) {
-  return qualified(function.domain, function.name, function.overload);
+  return to_string(graph::Op{function.domain, function.name, function.overload});
 }
 
 const diff::NodeRef* node_of(const Change& change) {
@@ -203,6 +194,13 @@ const diff::NodeRef* node_of(const Change& change) {
 
 const std::string& tensor_name(const diff::TensorRef& tensor) {
   return tensor.name.head.empty() ? tensor.name.base : tensor.name.head;
+}
+
+Phrase old_to_new(const diff::Detail& detail) {
+  const auto [field, base, head] = text_of(detail);
+  return value_phrase(base.value_or("none"))
+      .words(" → ")
+      .append(value_phrase(head.value_or("none")));
 }
 
 Phrase details_phrase(std::span<const diff::Detail> details, std::size_t most) {

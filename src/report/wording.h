@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "diff/change.h"
 #include "metrics/metric.h"
@@ -34,6 +37,13 @@ Phrase value_phrase(std::string_view value);
 Phrase listed(std::span<const Phrase> items, std::size_t most);
 Phrase listed_names(std::span<const std::string> names, std::size_t most);
 
+/// The same for any items. Only those that are shown are put into words.
+Phrase listed(const auto& items, std::size_t most, auto phrase_of) {
+  std::vector<Phrase> phrases(items.size());
+  std::ranges::transform(items | std::views::take(most + 1), phrases.begin(), phrase_of);
+  return listed(phrases, most);
+}
+
 /// "Add", "com.microsoft::Attention".
 std::string op_name(const diff::NodeRef& node);
 std::string function_name(const diff::FunctionRef& function);
@@ -43,6 +53,9 @@ const diff::NodeRef* node_of(const diff::Change& change);
 
 /// Head's name, else base's.
 const std::string& tensor_name(const diff::TensorRef& tensor);
+
+/// "0 → 1", "none → `float32`".
+Phrase old_to_new(const diff::Detail& detail);
 
 /// "`axis` 0 → 1, `keepdims` set to 0".
 Phrase details_phrase(std::span<const diff::Detail> details, std::size_t most);

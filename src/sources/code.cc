@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "graph/dotted_name.h"
-#include "support/text.h"
+#include "sources/paths.h"
 
 namespace archdiff::sources {
 namespace {
@@ -12,17 +12,6 @@ namespace {
 /// Past this, further files count as empty.
 constexpr std::uint64_t kMaxBytes = std::uint64_t{128} << 20U;
 constexpr std::size_t kMostChanges = 64;
-
-std::string_view file_name(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
-
-std::size_t shared_names(std::string_view one, std::string_view other) {
-  const std::vector<std::string_view> first = split(one, '/');
-  const std::vector<std::string_view> second = split(other, '/');
-  return std::ranges::mismatch(first | std::views::reverse, second | std::views::reverse).in1 -
-         first.rbegin();
-}
 
 auto entries(auto& multimap, const auto& key) {
   const auto [first, last] = multimap.equal_range(key);
@@ -36,27 +25,6 @@ void add_new(Lines& lines, const Lines& more) {
 }
 
 }  // namespace
-
-bool ends_with_path(std::string_view path, std::string_view end) {
-  return path.ends_with(end) &&
-         (path.size() == end.size() || path[path.size() - end.size() - 1] == '/');
-}
-
-std::string_view installed_part(std::string_view path) {
-  constexpr std::string_view kFolder = "-packages/";  // Debian says "dist" for "site"
-  const std::size_t at = path.rfind(kFolder);
-  const bool is_installed =
-      at != std::string_view::npos &&
-      (path.substr(0, at).ends_with("/site") || path.substr(0, at).ends_with("/dist"));
-  return is_installed ? path.substr(at + kFolder.size()) : std::string_view();
-}
-
-std::string file_of_class(std::string_view name) {
-  std::string package(graph::DottedName(name).parent());
-  if (package.empty() || package == "__main__") return {};
-  std::ranges::replace(package, '.', '/');
-  return package + ".py";
-}
 
 Code::Code(const Tree& tree, Side side) : tree_(tree), side_(side) {
   for (const Hunk& hunk : tree.hunks) {
@@ -89,8 +57,8 @@ SourceLine Code::at(const std::string& path, std::uint32_t line) const {
   return source;
 }
 
-// A trace names a throw-away checkout, an installed copy or an earlier run. So paths are matched by
-// their ends, and the line's text, which the trace quotes, has to agree.
+// The path in a trace is that of a throw-away checkout, an installed copy or an earlier run. So
+// paths are matched by their ends, and the line's text, which the trace quotes, has to agree.
 std::optional<SourceLine> Code::line_of(const graph::Frame& frame) {
   const std::string_view installed = installed_part(frame.file);
   std::multimap<std::size_t, SourceLine, std::greater<>> found;

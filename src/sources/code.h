@@ -68,13 +68,4 @@ class Code {
   std::map<bool, Index> indexes_;
 };
 
-/// What follows "site-packages/" in a path. Empty for one that lies elsewhere.
-std::string_view installed_part(std::string_view path);
-
-/// "lm/attention.py" for the class "lm.attention.Attention". Empty if the name has no package.
-std::string file_of_class(std::string_view name);
-
-/// Whether `end` is the last names of `path`, or all of them.
-bool ends_with_path(std::string_view path, std::string_view end);
-
 }  // namespace archdiff::sources

@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "sources/code.h"
+#include "sources/paths.h"
 #include "support/text.h"
 
 namespace archdiff::sources {
@@ -66,8 +67,8 @@ Leads follow_trace(const graph::Origin& origin, Code& code) {
                            : add(leads, Tie::IsNearby, behind);
       break;
     }
-    // A convolution has its own trace when a padding was folded in, and a normalization's when that
-    // was.
+    // The exporter folds a padding or a normalization into a convolution, and keeps only one of the
+    // traces. So the edit may be in the line above, or where the layers are made.
     if (leads.size() == 1) add(leads, Tie::IsNearby, code.changes_just_above(*line));
     if (leads.size() == 1) add(leads, Tie::IsNearby, code.changes_in_constructor(*line));
   }
@@ -99,9 +100,12 @@ class Ballot {
   /// `is_named`: the line has a word of the finding in it.
   void add(const Lead& lead, const Clue& clue, bool is_named = false) {
     Tally& tally = tallies_[lead.line];
-    tally.rank = std::min(
-        tally.rank, Rank{clue.role == Clue::Role::Neighbour, lead.tie, lead.line.side == Side::Base,
-                         clue.role, clue.side == Side::Base, !is_named});
+    tally.rank = std::min(tally.rank, Rank{.is_of_neighbour = clue.role == Clue::Role::Neighbour,
+                                           .tie = lead.tie,
+                                           .line_is_in_base = lead.line.side == Side::Base,
+                                           .role = clue.role,
+                                           .node_is_in_base = clue.side == Side::Base,
+                                           .is_unnamed = !is_named});
     tally.votes += clue.nodes;
   }
 
@@ -116,17 +120,26 @@ class Ballot {
       // An untouched line of base is one of head's too.
       const bool repeats = line.side == Side::Base && !line.changed && !lines.empty();
       if (!repeats && lines.size() < kMostSources &&
-          ++counts[std::get<Tie>(tally.rank)] <= kMostOfATie + (line.changed ? 1 : 0))
+          ++counts[tally.rank.tie] <= kMostOfATie + (line.changed ? 1 : 0))
         lines.push_back(line);
     }
     return lines;
   }
 
  private:
-  /// Lower is likelier.
-  using Rank = std::tuple<bool, Tie, bool, Clue::Role, bool, bool>;
+  /// Lower is likelier, and the first member weighs most. It starts out as the least likely.
+  struct Rank {
+    bool is_of_neighbour = true;
+    Tie tie = Tie::IsNearby;
+    bool line_is_in_base = true;
+    Clue::Role role = Clue::Role::Neighbour;
+    bool node_is_in_base = true;
+    bool is_unnamed = true;
+
+    auto operator<=>(const Rank&) const = default;
+  };
   struct Tally {
-    Rank rank{true, Tie::IsNearby, true, Clue::Role::Neighbour, true, true};
+    Rank rank;
     std::int64_t votes = 0;
   };
 
@@ -206,7 +219,7 @@ std::string short_path(const std::string& file, const graph::Origin& origin) {
     std::string path = file_of_class(name);
     if (!path.empty() && !path.starts_with('/') && ends_with_path(file, path)) return path;
   }
-  return file.substr(file.rfind('/') + 1);
+  return std::string(file_name(file));
 }
 
 /// The innermost call that is not the framework's.

@@ -84,10 +84,10 @@ std::vector<Mention> mentions_in(std::string_view code) {
     const std::string_view name = leading_name(code.substr(at));
     const std::string_view before = code.substr(0, at);
     at += std::max<std::size_t>(name.size(), 1);
-    const Mention mention{name, before.ends_with("self."), code.substr(at).starts_with('(')};
-    if (!name.empty() && (mention.is_member || (mention.is_called && !before.ends_with('.') &&
-                                                !before.ends_with("def "))))
-      mentions.push_back(mention);
+    const bool is_member = before.ends_with("self.");
+    const bool is_plain_call =
+        code.substr(at).starts_with('(') && !before.ends_with('.') && !before.ends_with("def ");
+    if (!name.empty() && (is_member || is_plain_call)) mentions.push_back({name, is_member});
   }
   return mentions;
 }

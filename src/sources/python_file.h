@@ -42,7 +42,6 @@ class PythonFile {
 struct Mention {
   std::string_view name;
   bool is_member = false;  // it follows "self."
-  bool is_called = false;
 };
 
 /// The members of `self` that a line names, and the plain functions that it calls.

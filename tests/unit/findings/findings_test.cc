@@ -76,6 +76,15 @@ TEST(Findings, PlaceASharedConstantWithAllItsReaders) {
               ElementsAre("Constant of Mul: 1 → 2 in blocks.{1-2} but not blocks.0"));
 }
 
+TEST(Findings, NameEveryOpThatReadsASharedConstant) {
+  const std::string text =
+      "(float x) => (float y) <float k = {2}> { a = Mul(x, k) b = Exp(a) y = Add(b, k) }";
+  const auto found = findings_of(text, replaced(text, "{2}", "{3}"));
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_EQ(found[0].summary.plain(), "Constant of Add and Mul: 2 → 3");
+  EXPECT_EQ(found[0].where, "node[2] Add, node[0] Mul");
+}
+
 TEST(Findings, TakeNoLayerFromTheNameOfASharedWeight) {
   const std::string text = "(float x) => (float y) <" + text_weight("\"layers.0.w\"", 1) + R"(>
       { a = Gemm(x, "layers.0.w") y = Gemm<alpha = 2.0>(a, "layers.0.w") })";
@@ -210,6 +219,13 @@ TEST(Findings, ThreeProjectionsBecomeOne) {
                                         text_weight("w", 4, "2,12", 24));
   EXPECT_THAT(lines_of(apart, fused), ElementsAre("q, k and v fused into one weight in attn"));
   EXPECT_THAT(lines_of(fused, apart), ElementsAre("One weight split into q, k and v in attn"));
+
+  const std::string biased = replaced(replaced(apart, "Mix(q,", "Mix(qb,"), "y = custom",
+                                      "b = Constant<value_float = 2.0>() qb = Add(q, b) y = custom");
+  EXPECT_THAT(lines_of(biased, fused),
+              ElementsAre("q, k and v fused into one weight, without the bias in attn"));
+  EXPECT_THAT(lines_of(fused, biased),
+              ElementsAre("One weight split into q, k and v, with a bias in attn"));
 }
 
 TEST(Findings, AWidthIsOneFindingWithAllThatFollowsFromIt) {
@@ -221,6 +237,36 @@ TEST(Findings, AWidthIsOneFindingWithAllThatFollowsFromIt) {
   };
   EXPECT_THAT(lines_of(net(8), net(12)),
               ElementsAre("Resized: width 8 → 12, and with it 32 → 48 (3 weights, 1 constant)"));
+}
+
+TEST(Findings, TransposedWeightsAreNoNewWidth) {
+  const auto net = [](std::string_view wide, std::string_view narrow, int transposed) {
+    return fmt::format(R"((float[1,4] x) => (float y)
+        <float[{0}] a, float[{1}] b, float[{0}] c, float[{1}] d>
+        {{ h = Gemm<transB = {2}>(x, a) i = Gemm<transB = {2}>(h, b)
+           j = Gemm<transB = {2}>(i, c) y = Gemm<transB = {2}>(j, d) }})",
+                       wide, narrow, transposed);
+  };
+  EXPECT_THAT(lines_of(net("4,8", "8,4", 0), net("8,4", "4,8", 1)),
+              testing::UnorderedElementsAre("Gemm: transB 0 → 1",
+                                            "Weight of Gemm: float32[4, 8] → float32[8, 4]",
+                                            "Weight of Gemm: float32[8, 4] → float32[4, 8]"));
+}
+
+TEST(Findings, AnInputThatJoinsAListReplacesNone) {
+  const std::string text =
+      "(float[1] a, float[1] b, float[1] c) => (float[?] y) { y = Concat<axis = 0>(a, b) }";
+  const std::string longer = replaced(text, "(a, b)", "(c, a, b)");
+  EXPECT_THAT(lines_of(text, longer), ElementsAre("Concat rewired: new input 0 reads c"));
+  EXPECT_THAT(lines_of(longer, text), ElementsAre("Concat rewired: input 0 dropped, which was c"));
+}
+
+TEST(Findings, WeightsWithoutValuesAreSwappedOnlyIfTheyHaveOneShape) {
+  const std::string base = "(float x) => (float y) <float[4,8] w> { y = MatMul(x, w) }";
+  const std::string swapped = replaced(base, "(x, w)", "(w, x)");
+  EXPECT_THAT(lines_of(base, swapped), ElementsAre("MatMul rewired: inputs 0 and 1 swapped"));
+  EXPECT_THAT(lines_of(base, replaced(swapped, "4,8", "64,4")),
+              ElementsAre(HasSubstr("input 0 reads a weight instead of x")));
 }
 
 TEST(Findings, ARewriteThatStartsFromAnotherModuleSaysSo) {

@@ -77,5 +77,22 @@ TEST(Performance, NoiseIsNotShownAsAChange) {
                           testing::Field(&MetricRow::delta, "within noise")));
 }
 
+TEST(Performance, FiguresThatMoveOppositeWaysDoNotShareASentence) {
+  const auto figure = [](metrics::Metric metric, std::uint64_t head, metrics::Verdict verdict) {
+    return metrics::MetricChange{
+        .metric = metric,
+        .base = 100,
+        .head = head,
+        .verdict = verdict,
+        .causes = {{.kind = metrics::Cause::Kind::Module, .name = "mlp", .amount = {100, head}}}};
+  };
+  Report report{.models = {model("a", {finding("x", Verdict::Same)})}};
+  report.models[0].metrics = {figure(metrics::Metric::NumNodes, 150, metrics::Verdict::Regression),
+                              figure(metrics::Metric::Macs, 50, metrics::Verdict::Improved)};
+  EXPECT_THAT(performance_view(report).shown.at(0).notes,
+              ElementsAre(Phrase().code("a").words(" num_nodes grew by 50: ").code("mlp").words("."),
+                          Phrase().code("a").words(" macs fell by 50: ").code("mlp").words(".")));
+}
+
 }  // namespace
 }  // namespace archdiff::render

@@ -1,10 +1,11 @@
+#include "render/measurement_text.h"
+
 #include <algorithm>
 #include <cmath>
 #include <ranges>
 
 #include <fmt/format.h>
 
-#include "render/performance.h"
 #include "render/performance_notes.h"
 #include "report/wording.h"
 
@@ -17,7 +18,7 @@ using runtime::OutputDrift;
 constexpr std::size_t kMostOutputs = 3;
 
 std::string on_inputs(const Measurement& measurement) {
-  return fmt::format("on {} input{}", measurement.samples, measurement.samples == 1 ? "" : "s");
+  return "on " + counted(measurement.samples, "input");
 }
 
 double largest_difference(const Measurement& measurement) {

@@ -1,14 +1,13 @@
+#include "notes/side_files.h"
+
 #include <algorithm>
 #include <ranges>
 #include <set>
 
 #include <fmt/format.h>
 
-#include "findings/patterns.h"
 #include "notes/checks.h"
-#include "notes/side_files.h"
 #include "notes/stable_text.h"
-#include "report/wording.h"
 #include "support/error.h"
 #include "support/file.h"
 #include "support/text.h"
@@ -19,29 +18,6 @@ namespace {
 constexpr std::size_t kFilesShown = 5;
 constexpr std::size_t kLinesShown = 12;
 constexpr std::size_t kMaxLineBytes = 160;
-
-Phrase names_phrase(std::vector<std::string> names) {
-  return report::listed_names(findings::patterns_of(std::move(names)), kNamesShown);
-}
-
-/// Notes the names that only one side has.
-void note_names(Notes& notes, const Sides<std::vector<std::string>>& only, std::string_view noun) {
-  const auto plural = [&](Side side) { return only[side].size() == 1 ? "" : "s"; };
-  Phrase note;
-  if (!only.base.empty() && !only.head.empty()) {
-    note.words(fmt::format("The {}{} ", noun, plural(Side::Base))).append(names_phrase(only.base));
-    note.words(" gave way to ").append(names_phrase(only.head));
-    note.words(": whatever copies files by name must follow");
-  } else if (!only.head.empty()) {
-    note.words(fmt::format("New {}{} ", noun, plural(Side::Head))).append(names_phrase(only.head));
-    note.words(": whatever ships the model has more to take along");
-  } else if (!only.base.empty()) {
-    note.words(fmt::format("No more {}{} ", noun, plural(Side::Base)))
-        .append(names_phrase(only.base));
-    note.words(": whatever asks for that name will fail");
-  }
-  if (!note.empty()) notes.push_back({Gate::Files, note});
-}
 
 /// Without a byte order mark, carriage returns and what differs between any two exports. Nothing
 /// for a file that is long or no text.
@@ -99,32 +75,6 @@ std::optional<report::Note> difference_of(Sides<const SideFile*> file) {
 
 }  // namespace
 
-void note_data_files(Notes& notes, const Pair& pair) {
-  // "old.onnx.data" beside "old.onnx" is the same as "new.onnx.data" beside "new.onnx".
-  Sides<std::multimap<std::string, std::string>> files;
-  for (const Side side : kSides) {
-    const std::string stem = pair[side].path.stem();
-    for (const std::string& name : pair[side].data_files)
-      files[side].emplace(name.starts_with(stem) ? "*" + name.substr(stem.size()) : name, name);
-  }
-  Sides<std::vector<std::string>> only;
-  for (const Side side : kSides) {
-    for (const auto& [key, name] : files[side]) {
-      if (!files[opposite(side)].contains(key) &&
-          !std::ranges::binary_search(pair[opposite(side)].data_files, name))
-        only[side].push_back(name);
-    }
-  }
-  if (std::ranges::equal(only.base, only.head, {}, stable_text, stable_text)) return;
-
-  if (files.base.empty()) {
-    Phrase note = Phrase().words("The model is no longer one file: it does not load without ");
-    notes.push_back({Gate::Files, note.append(names_phrase(only.head)).words(" beside it")});
-  } else {
-    note_names(notes, only, "data file");
-  }
-}
-
 const std::optional<report::Note>& SideFileNotes::compare(Sides<const SideFile*> file) {
   const auto [entry, is_new] = known_.try_emplace({file.base->path, file.head->path});
   if (is_new) entry->second = difference_of(file);
@@ -151,7 +101,7 @@ Notes SideFileNotes::notes_on(const Sides<std::vector<SideFile>>& files) {
     notes.push_back(
         {Gate::Files, Phrase().words("More files changed: ").append(names_phrase(others))});
   if (!std::ranges::equal(only.base, only.head, {}, stable_text, stable_text))
-    note_names(notes, only, "file");
+    note_file_names(notes, only, "file");
   return notes;
 }
 

@@ -7,7 +7,6 @@
 #include <set>
 
 #include "findings/passes.h"
-#include "findings/regions.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -24,9 +23,9 @@ constexpr std::size_t kMostParts = 8;
 const graph::Tensor* weight_of(const Model& model, NodeId node) {
   if (!model.traits_of(node).has(graph::Trait::Product)) return nullptr;
   ValueId value = model.nodes[node].input(1);
-  if (const NodeId turn = model.producer_of(value);
-      turn != kNone && is_among(model.op_of(turn), "Transpose"))
-    value = model.nodes[turn].input(0);
+  if (const NodeId transpose = model.producer_of(value);
+      transpose != kNone && is_among(model.op_of(transpose), "Transpose"))
+    value = model.nodes[transpose].input(0);
   const graph::Tensor* tensor = model.constant(value);
   return tensor != nullptr && tensor->is_weight ? tensor : nullptr;
 }
@@ -100,8 +99,9 @@ class Finder {
         if (taken_.insert(record).second) taken.push_back(records_[record]);
       }
     };
-    if (const NodeId turn = model.producer_of(model.nodes[product].input(1)); turn != kNone)
-      take_at(turn);
+    if (const NodeId transpose = model.producer_of(model.nodes[product].input(1));
+        transpose != kNone)
+      take_at(transpose);
 
     std::set<NodeId> seen;
     for (std::vector open{product}; !open.empty();) {
@@ -113,7 +113,7 @@ class Finder {
              output == kNone ? std::span<const graph::Use>() : model.uses_of(output)) {
           const auto record = at_[side].find(use.node);
           if (record == at_[side].end() || !seen.insert(use.node).second) continue;
-          const bool is_rewired = records_[record->second]->kind == diff::Kind::ChangedConnectivity;
+          const bool is_rewired = is_rewire(records_[record->second]);
           const bool only_moves_data = !is_rewired && !records_[record->second]->tensor &&
                                        model.traits_of(use.node).has(graph::Trait::Plumbing);
           if ((node == product && is_bias(model, use.node)) || only_moves_data) {

@@ -1,0 +1,43 @@
+#include "sources/paths.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "graph/dotted_name.h"
+#include "support/text.h"
+
+namespace archdiff::sources {
+
+std::string_view file_name(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+std::size_t shared_names(std::string_view one, std::string_view other) {
+  const std::vector<std::string_view> first = split(one, '/');
+  const std::vector<std::string_view> second = split(other, '/');
+  return std::ranges::mismatch(first | std::views::reverse, second | std::views::reverse).in1 -
+         first.rbegin();
+}
+
+bool ends_with_path(std::string_view path, std::string_view end) {
+  return path.ends_with(end) &&
+         (path.size() == end.size() || path[path.size() - end.size() - 1] == '/');
+}
+
+std::string_view installed_part(std::string_view path) {
+  constexpr std::string_view kFolder = "-packages/";  // Debian says "dist" for "site"
+  const std::size_t at = path.rfind(kFolder);
+  const bool is_installed =
+      at != std::string_view::npos &&
+      (path.substr(0, at).ends_with("/site") || path.substr(0, at).ends_with("/dist"));
+  return is_installed ? path.substr(at + kFolder.size()) : std::string_view();
+}
+
+std::string file_of_class(std::string_view name) {
+  std::string package(graph::DottedName(name).parent());
+  if (package.empty() || package == "__main__") return {};
+  std::ranges::replace(package, '.', '/');
+  return package + ".py";
+}
+
+}  // namespace archdiff::sources
