@@ -10,14 +10,18 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper
 
 RUNS = 5
+SUITES = ("graphs", "shapes", "weights", "retrained", "zoo")
 WIDTH = 8
-PYTHON_LOAD = [sys.executable, "-c", "import onnx, sys; list(map(onnx.load, sys.argv[1:]))"]
+SIZES = (10_000, 100_000, 1_000_000)
+NO_VERDICT = ("--ignore", "results")
+BITS = {"FLOAT": 32, "FLOAT16": 16, "BFLOAT16": 16, "FLOAT8E4M3FN": 8, "INT8": 8, "INT4": 4}
 
 
 class Net:
@@ -36,9 +40,9 @@ class Net:
         self.graph.node.add(name=name, op_type=op_type, input=inputs, output=[name + "_out"])
         return name + "_out"
 
-    def weight(self, *dims: int) -> TensorProto:
+    def weight(self, *dims: int, kind: int = TensorProto.FLOAT) -> TensorProto:
         name = self.name("weight", len(self.graph.initializer))
-        tensor: TensorProto = self.graph.initializer.add(name=name, data_type=1, dims=dims)
+        tensor: TensorProto = self.graph.initializer.add(name=name, data_type=kind, dims=dims)
         return tensor
 
     def apply(self, op_type: str, value: str, *dims: int) -> str:
@@ -99,6 +103,13 @@ def graph_pair(shape: Callable[[Net, int], str], nodes: int) -> Callable[[Path, 
     return write
 
 
+def store_in(data: BinaryIO, tensor: TensorProto, values: bytes) -> None:
+    tensor.data_location = TensorProto.EXTERNAL
+    tensor.external_data.add(key="location", value=Path(data.name).name)
+    tensor.external_data.add(key="offset", value=str(data.tell()))
+    data.write(values)
+
+
 def weight_pair(gibibytes: int, external: bool) -> Callable[[Path, bool], None]:
     """Matrices of 16 MiB. The sides differ in the very last element."""
 
@@ -110,10 +121,7 @@ def weight_pair(gibibytes: int, external: bool) -> Callable[[Path, bool], None]:
                 matrix[0], matrix[-1] = left, is_head and left == 0
                 tensor = net.weight(2048, 2048)
                 if external:
-                    tensor.data_location = TensorProto.EXTERNAL
-                    tensor.external_data.add(key="location", value=f"{path.name}.data")
-                    tensor.external_data.add(key="offset", value=str(data.tell()))
-                    data.write(matrix.tobytes())
+                    store_in(data, tensor, matrix.tobytes())
                 else:
                     tensor.raw_data = matrix.tobytes()
                 value = net.op("MatMul", value, tensor.name)
@@ -122,14 +130,52 @@ def weight_pair(gibibytes: int, external: bool) -> Callable[[Path, bool], None]:
     return write
 
 
-def zoo(count: int) -> Callable[[Path, bool], None]:
+def retrained_pair(kind: str) -> Callable[[Path, bool], None]:
+    """32 matrices of 16 MiB, whose values are all new."""
+    number, count = getattr(TensorProto, kind), (16 << 23) // BITS[kind]
+
     def write(path: Path, is_head: bool) -> None:
-        path.mkdir()
-        graph_pair(transformer, 2_000)(path / "0.onnx", is_head)
-        for number in range(1, count):
-            shutil.copy(path / "0.onnx", path / f"{number}.onnx")
+        net, value, rng = Net(is_head), "x", np.random.default_rng(int(is_head))
+        if kind.startswith("INT"):
+            values = rng.bytes(16 << 20)
+        else:
+            values = (
+                rng.normal(size=count).astype(helper.tensor_dtype_to_np_dtype(number)).tobytes()
+            )
+        with open(f"{path}.data", "wb") as data:
+            for _ in range(32):
+                tensor = net.weight(count // WIDTH, WIDTH, kind=number)
+                store_in(data, tensor, values)
+                value = net.op("CastLike", tensor.name, value)
+        net.save(value, path)
+        shutil.copy(f"{path}.data", f"{path}.copy")
 
     return write
+
+
+def zoo(count: int, nodes: int, is_renamed: bool = False) -> Callable[[Path, bool], None]:
+    def write(path: Path, is_head: bool) -> None:
+        path.mkdir()
+        files = [path / f"{'v2-' if is_renamed and is_head else ''}{n}.onnx" for n in range(count)]
+        graph_pair(transformer, nodes)(files[0], is_head)
+        for file in files[1:]:
+            shutil.copy(files[0], file)
+
+    return write
+
+
+def load_in_python(base: Path, head: Path) -> list[str]:
+    script = "import onnx, sys; list(map(onnx.load, sys.argv[1:]))"
+    return [sys.executable, "-c", script, str(base), str(head)]
+
+
+def cmp(suffix: str) -> Callable[[Path, Path], list[str]]:
+    return lambda base, head: ["cmp", f"{base}{suffix}", f"{head}{suffix}"]
+
+
+def cmp_with_copy(base: Path, _: Path) -> list[str]:
+    """On head, cmp would stop at the first byte."""
+    return ["cmp", f"{base}.data", f"{base}.copy"]
 
 
 @dataclass
@@ -137,28 +183,35 @@ class Case:
     name: str
     write: Callable[[Path, bool], None]
     records: int | None  # None: any but none
-    baseline: list[str] | None = None
-    baseline_suffix: str = ""
+    baseline: Callable[[Path, Path], list[str]] | None = None
+    flags: tuple[str, ...] = ()
 
 
 def cases(suite: str) -> Iterator[Case]:
     if suite == "graphs":
-        for size in (10_000, 100_000):
-            yield Case(f"transformer-{size}", graph_pair(transformer, size), 1, PYTHON_LOAD)
+        for size in SIZES:
+            pair = graph_pair(transformer, size)
+            yield Case(f"transformer-{size}", pair, 1, load_in_python, NO_VERDICT)
+            yield Case(f"transformer-{size}", pair, 1)
     elif suite == "shapes":
         for shape, records in ((chain, 1), (twins, 1), (unrelated, None)):
-            for size in (10_000, 100_000):
-                yield Case(f"{shape.__name__}-{size}", graph_pair(shape, size), records)
+            for size in SIZES:
+                pair = graph_pair(shape, size)
+                yield Case(f"{shape.__name__}-{size}", pair, records, flags=NO_VERDICT)
     elif suite == "weights":
-        yield Case("embedded-1GiB", weight_pair(1, False), 1, ["cmp"])
-        yield Case("external-1GiB", weight_pair(1, True), 1, ["cmp"], ".data")
+        yield Case("embedded-1GiB", weight_pair(1, False), 1, cmp(""))
+        yield Case("external-1GiB", weight_pair(1, True), 1, cmp(".data"))
+    elif suite == "retrained":
+        for kind in BITS:
+            yield Case(f"retrained-{kind}", retrained_pair(kind), 32, cmp_with_copy)
     elif suite == "zoo":
-        for count in (50, 500):
-            yield Case(f"zoo-{count}", zoo(count), count)
+        for flags in (NO_VERDICT, ()):
+            yield Case("zoo-50", zoo(50, 2_000), 50, flags=flags)
+        yield Case("renamed-3000", zoo(3_000, 64, is_renamed=True), 3_000, flags=NO_VERDICT)
     elif suite == "huge":
-        yield Case("external-8GiB", weight_pair(8, True), 1, ["cmp"], ".data")
+        yield Case("external-8GiB", weight_pair(8, True), 1, cmp(".data"))
     else:
-        sys.exit(f"There is no suite {suite}. Choose graphs, shapes, weights, zoo or huge.")
+        sys.exit(f"There is no suite {suite}. Choose among {', '.join(SUITES)} and huge.")
 
 
 def run_once(command: list[str]) -> tuple[float, float]:
@@ -177,7 +230,7 @@ def measure(binary: str, folder: Path, case: Case) -> str:
     for path, is_head in zip(paths, (False, True), strict=True):
         if not path.exists():
             case.write(path, is_head)
-    command = [binary, "diff", *map(str, paths), "--format"]
+    command = [binary, "diff", *map(str, paths), *case.flags, "--format"]
     report = json.loads(subprocess.check_output([*command, "json"]))
     found = sum(len(sub["changes"]) for model in report["models"] for sub in model["sub_models"])
     if found == 0 or case.records not in (None, found):
@@ -187,18 +240,17 @@ def measure(binary: str, folder: Path, case: Case) -> str:
     for _ in range(RUNS):
         ours.append(run_once([*command, "markdown"]))
         if case.baseline:
-            theirs.append(
-                run_once(case.baseline + [f"{p}{case.baseline_suffix}" for p in paths])[0]
-            )
+            theirs.append(run_once(case.baseline(*paths))[0])
     seconds = statistics.median(run[0] for run in ours)
     beside = f"{statistics.median(theirs):.2f} s" if theirs else ""
-    return f"| {case.name} | {seconds:.2f} s | {max(run[1] for run in ours):.0f} MiB | {beside} |"
+    name = " ".join([case.name, *case.flags])
+    return f"| {name} | {seconds:.2f} s | {max(run[1] for run in ours):.0f} MiB | {beside} |"
 
 
 def main(binary: str, folder: str, *suites: str) -> None:
     Path(folder).mkdir(parents=True, exist_ok=True)
     print("| Pair | archdiff | Peak memory | Baseline |\n|---|--:|--:|--:|")
-    for suite in suites or ("graphs", "shapes", "weights", "zoo"):
+    for suite in suites or SUITES:
         for case in cases(suite):
             print(measure(binary, Path(folder), case), flush=True)
 

@@ -110,7 +110,7 @@ class Listing {
     const graph::Value& value = model_.values[id];
     if (value.kind == graph::Value::Kind::Constant) return tensor_text(value.tensor);
     if (value.kind == graph::Value::Kind::Input) {
-      if (value.graph == graph::kMainGraph) return "@" + value.name;
+      if (value.graph == graph::kMainGraph) return fmt::format("@{}", value.name);
       const std::size_t outwards = depths_[reader] - depths_[value.graph];
       return fmt::format("@{}{}", value.slot, outwards > 0 ? fmt::format("^{}", outwards + 1) : "");
     }
@@ -159,7 +159,7 @@ class Listing {
                      fmt::join(inputs, ", "), attributes_text(node.attributes),
                      node.outputs.size() == 1 ? "" : fmt::format(" -> {}", node.outputs.size())));
     auto& counter = *counters_.try_emplace(label).first;
-    list_unknown(node.unknown_fields, depth + 1);
+    list_unknown(node.unknown_fields(), depth + 1);
     list_subgraphs(node.attributes, depth + 1);
     ordinals_[id] = {&counter, counter.second++};
   }
@@ -178,7 +178,8 @@ class Listing {
       const std::size_t slot = path.back().second++;
       const std::size_t inputs = node.inputs.size();
       if (slot < inputs + node.captures().size()) {
-        enter(model_.producer_of(slot < inputs ? node.inputs[slot] : node.captures()[slot - inputs]));
+        enter(
+            model_.producer_of(slot < inputs ? node.inputs[slot] : node.captures()[slot - inputs]));
       } else {
         list_node(id, depth);
         path.pop_back();
@@ -220,7 +221,7 @@ class Listing {
     for (const graph::Port& port : graph.outputs) {
       list_cone(model_.producer_of(port.value), id, depth);
       const std::string name =
-          is_main && port.value != kNone ? " " + model_.values[port.value].name : "";
+          is_main && port.value != kNone ? fmt::format(" {}", model_.values[port.value].name) : "";
       const std::string type =
           is_main || port.type == kNone ? "" : " " + to_string(model_.types[port.type]);
       line(depth, fmt::format("output{}{} = {}", name, type, value_text(port.value, id)));

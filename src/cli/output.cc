@@ -45,7 +45,7 @@ void save(const fs::path& file, std::string_view content) {
 }  // namespace
 
 void print(std::string_view text) {
-  if (!write_all(STDOUT_FILENO, text)) {
+  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE) {
     throw Error("standard output", "cannot be written: " + system_message(errno),
                 "Check where it leads, or use --output.");
   }

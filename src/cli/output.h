@@ -12,7 +12,7 @@
 // What commands put out. Everything here throws Error if it cannot write.
 namespace archdiff::cli {
 
-/// Writes to standard output.
+/// Writes to standard output. A reader may leave when it has seen enough, as `head` does.
 void print(std::string_view text);
 
 void write_report(const report::Report& report, const OutputOptions& options,

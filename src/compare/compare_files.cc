@@ -29,7 +29,8 @@ std::vector<report::Port> describe_ports(const graph::Model& model,
   std::vector<report::Port> described;
   described.reserve(ports.size());
   for (const graph::Port& port : ports) {
-    described.push_back({model.values[port.value].name, to_string(model.type_of(port))});
+    described.push_back(
+        {std::string(model.values[port.value].name), to_string(model.type_of(port))});
   }
   return described;
 }
@@ -74,19 +75,21 @@ class FileComparison {
     }
     conclude();
     std::vector<std::filesystem::path> data = data_files();
-    for_each_side([&](Side side) { models_[side].reset(); });  // a large one takes a while to free
+    for_each_side(threads_,
+                  [&](Side side) { models_[side].reset(); });  // a large one takes a while to free
     return {std::move(result_), std::move(figures), std::move(data)};
   }
 
  private:
-  template <typename Task>
-  void for_each_side(Task task) const {
-    parallel_for(kSides.size(), threads_, [&](std::size_t number) { task(kSides.at(number)); });
+  bool has_both() const { return models_.base && models_.head; }
+
+  void side_by_side(const std::vector<std::function<void()>>& tasks) const {
+    parallel_for(tasks.size(), threads_, [&](std::size_t number) { tasks[number](); });
   }
 
   void load() {
     Sides<std::string> errors;
-    for_each_side([&](Side side) {
+    for_each_side(threads_, [&](Side side) {
       try {
         if (pair_.files[side] != nullptr) models_[side] = load_side(pair_, side);
       } catch (const Error& error) {
@@ -99,10 +102,16 @@ class FileComparison {
   }
 
   metrics::SubModelFigures examine() {
-    if (models_.base && models_.head) match();
-    analyse();
-    if (models_.base && models_.head) compare();
-    return make_figures();
+    if (has_both()) match();
+    infer_shapes();
+    diff::Diff diff;
+    metrics::SubModelFigures figures;
+    side_by_side({[&] { diff = differences(); }, [&] { profile(Side::Base); },
+                  [&] { profile(Side::Head); }});
+    side_by_side({[&] { explain(diff); }, [&] { figures = make_figures(diff); }});
+    result_.changes = std::move(diff.changes);
+    if (has_both() && options_.measure) measure();
+    return figures;
   }
 
   /// False if both sides are sound.
@@ -127,24 +136,23 @@ class FileComparison {
                             {.ignore_port_names = options_.ignore_port_names, .threads = threads_});
   }
 
-  void analyse() {
-    const bool both = models_.base && models_.head;
+  void infer_shapes() {
     const auto model = [&](Side side) { return models_[side] ? &*models_[side] : nullptr; };
     shapes_ = infer::choose_sizes({model(Side::Base), model(Side::Head)},
-                                  both ? &*matching_ : nullptr, options_.dims, {}, threads_)
+                                  matching_ ? &*matching_ : nullptr, options_.dims, {}, threads_)
                   .shapes;
     Sides<std::vector<std::string>> warnings;
-    for_each_side([&](Side side) {
+    for_each_side(threads_, [&](Side side) {
       if (!models_[side]) return;
       infer::Shapes& shapes = shapes_[side];
       infer::confirm_defaults(*models_[side], shapes);
-      profiles_[side] = metrics::profile(*models_[side], shapes);
 
       warnings[side] = std::move(shapes.warnings);
-      if (both) std::ranges::copy(models_[side]->warnings, std::back_inserter(warnings[side]));
+      if (has_both())
+        std::ranges::copy(models_[side]->warnings, std::back_inserter(warnings[side]));
     });
     result_.warnings = by_side(warnings);
-    if (both) warn_of_absent_values();
+    if (has_both()) warn_of_absent_values();
   }
 
   void warn_of_absent_values() {
@@ -163,28 +171,34 @@ class FileComparison {
   std::vector<std::filesystem::path> data_files() const {
     std::vector<std::filesystem::path> paths;
     for (const Side side : kSides) {
-      if (!models_[side]) continue;
-      for (const std::string& name : models_[side]->data_files)
-        paths.push_back((models_[side]->path.parent_path() / name).lexically_normal());
+      if (models_[side]) std::ranges::move(load::data_paths(*models_[side]), back_inserter(paths));
     }
     return paths;
   }
 
-  void compare() {
+  void profile(Side side) {
+    if (models_[side]) profiles_[side] = metrics::profile(*models_[side], shapes_[side]);
+  }
+
+  diff::Diff differences() const {
+    if (!has_both()) return {};
+    return diff::diff_models(*models_.base, *models_.head, *matching_,
+                             {options_.ignore_weights,
+                              options_.ignore_port_names,
+                              threads_,
+                              {shapes_.base.output_elements, shapes_.head.output_elements}});
+  }
+
+  /// The verdict, the notes and the findings.
+  void explain(const diff::Diff& diff) {
+    if (!has_both()) return;
     const graph::Model& base = *models_.base;
     const graph::Model& head = *models_.head;
-
     if (matching_->coarse) {
       result_.warnings.emplace_back(
           "the graphs differ so much that matching ran out of its work budget: the report is "
           "complete, but coarser than it could be");
     }
-    diff::Diff diff =
-        diff::diff_models(base, head, *matching_,
-                          {options_.ignore_weights,
-                           options_.ignore_port_names,
-                           threads_,
-                           {shapes_.base.output_elements, shapes_.head.output_elements}});
     const results::Pair pair{{&base, &head}, *matching_, diff, options_.ignore_weights};
     results::Judgement judgement;
     notes::Evidence evidence;
@@ -197,26 +211,24 @@ class FileComparison {
     result_.notes = notes::notes_on(pair, shapes_, evidence, options_.notes);
     if (!diff.changes.empty())
       result_.findings = findings::fold(base, head, *matching_, diff, std::move(judgement.effects));
-    result_.changes = std::move(diff.changes);
-    tensors_ = std::move(diff.tensors);
+  }
 
-    if (options_.measure) {
-      result_.measurement =
-          runtime::measure(base, head, *matching_, result_.changes, options_.host,
-                           options_.run_settings, options_.dims, options_.thresholds);
-      if (result_.results) results::add_measurement(*result_.measurement, *result_.results);
-    }
+  void measure() {
+    result_.measurement =
+        runtime::measure(*models_.base, *models_.head, *matching_, result_.changes, options_.host,
+                         options_.run_settings, options_.dims, options_.thresholds);
+    if (result_.results) results::add_measurement(*result_.measurement, *result_.results);
   }
 
   bool has_failed() const {
     return !result_.failures.empty() || pair_.sides.base->failure || pair_.sides.head->failure;
   }
 
-  metrics::SubModelFigures make_figures() {
+  metrics::SubModelFigures make_figures(const diff::Diff& diff) {
     const auto profile = [&](Side side) { return models_[side] ? &profiles_[side] : nullptr; };
     metrics::SubModelFigures figures =
         metrics::figures_of(result_.name, {profile(Side::Base), profile(Side::Head)},
-                            matching_ ? &*matching_ : nullptr, tensors_);
+                            matching_ ? &*matching_ : nullptr, diff.tensors);
     figures.unreadable = has_failed();
     for (const metrics::MetricChange& figure : figures.rows) {
       if (figure.metric == metrics::Metric::NumNodes) result_.nodes = {figure.base, figure.head};
@@ -255,7 +267,6 @@ class FileComparison {
   Sides<metrics::Profile> profiles_;
   Sides<infer::Shapes> shapes_;
   std::optional<match::Matching> matching_;
-  std::vector<diff::TensorPair> tensors_;
   report::SubModel result_;
 };
 

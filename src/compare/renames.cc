@@ -2,21 +2,27 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
+#include <ranges>
+#include <set>
+#include <tuple>
 
 namespace archdiff::compare {
 namespace {
+
+using Pair = Sides<std::size_t>;
 
 /// The mean share that the two have in common, over the counts that either has.
 double likeness(const Sketch& base, const Sketch& head) {
   double sum = 0;
   int parts = 0;
-  for (std::size_t part = 0; part < base.counts.size(); ++part) {
+  for (const auto& [ours, theirs] : std::views::zip(base.counts, head.counts)) {
     std::uint64_t common = 0;
     std::uint64_t total = 0;
-    for (const auto& [key, count] : head.counts.at(part)) total += count;
-    for (const auto& [key, count] : base.counts.at(part)) {
-      const auto other = head.counts.at(part).find(key);
-      common += other == head.counts.at(part).end() ? 0 : std::min(count, other->second);
+    for (const auto& [key, count] : theirs) total += count;
+    for (const auto& [key, count] : ours) {
+      const auto other = theirs.find(key);
+      common += other == theirs.end() ? 0 : std::min(count, other->second);
       total += count;
     }
     if (total == 0) continue;
@@ -25,6 +31,75 @@ double likeness(const Sketch& base, const Sketch& head) {
   }
   return parts == 0 ? 0 : sum / parts;
 }
+
+class Pairing {
+ public:
+  explicit Pairing(const Sides<std::vector<Sketch>>& sketches) : sketches_(sketches) {
+    for (const Side side : kSides) {
+      for (std::size_t i = 0; i < sketches[side].size(); ++i) {
+        if (!sketches[side][i].is_empty()) free_[side].insert(i);
+      }
+    }
+  }
+
+  /// Pairs those with one key, in their order.
+  void pair_equal(auto key_of) {
+    std::multimap<decltype(key_of(Sketch())), std::size_t> heads;
+    for (const std::size_t head : free_.head) heads.emplace(key_of(sketches_.head[head]), head);
+    for (const std::size_t base : std::set(free_.base)) {
+      const auto [first, last] = heads.equal_range(key_of(sketches_.base[base]));
+      if (first != last) take({base, heads.extract(first).mapped()});
+    }
+  }
+
+  /// Gives what taking the best of all pairs again and again would, without listing them. From any
+  /// model, a chain leads to its best partner, then to that one's best, and so on. Each step is
+  /// better than the last, so it ends at two that are each other's best.
+  void pair_similar(double least_likeness) {
+    std::vector<std::size_t> chain;  // base and head in turn
+    while (!free_.base.empty()) {
+      if (chain.empty()) chain.push_back(*free_.base.begin());
+      const Side side = chain.size() % 2 == 1 ? Side::Base : Side::Head;
+      const std::optional<Pair> best = best_for(side, chain.back(), least_likeness);
+      if (!best) {
+        free_[side].erase(chain.back());
+        chain.pop_back();
+      } else if (chain.size() > 1 && (*best)[opposite(side)] == chain[chain.size() - 2]) {
+        take(*best);
+        chain.resize(chain.size() - 2);
+      } else {
+        chain.push_back((*best)[opposite(side)]);
+      }
+    }
+  }
+
+  std::vector<Pair> pairs;
+
+ private:
+  /// The first of those that are equally good.
+  std::optional<Pair> best_for(Side side, std::size_t own, double least_likeness) const {
+    std::optional<Pair> best;
+    std::pair<double, bool> best_strength;
+    for (const std::size_t other : free_[opposite(side)]) {
+      const Pair pair = side == Side::Base ? Pair{own, other} : Pair{other, own};
+      const Sketch& base = sketches_.base[pair.base];
+      const Sketch& head = sketches_.head[pair.head];
+      const std::pair strength(likeness(base, head), base.values == head.values);
+      if (strength.first < least_likeness || (best && strength <= best_strength)) continue;
+      best = pair;
+      best_strength = strength;
+    }
+    return best;
+  }
+
+  void take(Pair pair) {
+    pairs.push_back(pair);
+    for (const Side side : kSides) free_[side].erase(pair[side]);
+  }
+
+  const Sides<std::vector<Sketch>>& sketches_;
+  Sides<std::set<std::size_t>> free_;
+};
 
 }  // namespace
 
@@ -42,23 +117,12 @@ void Sketch::add(const graph::Model& model) {
 
 std::vector<Sides<std::size_t>> pair_alike(const Sides<std::vector<Sketch>>& sketches,
                                            double least_likeness) {
-  std::multimap<std::pair<double, bool>, Sides<std::size_t>, std::greater<>> candidates;
-  for (std::size_t base = 0; base < sketches.base.size(); ++base) {
-    for (std::size_t head = 0; head < sketches.head.size(); ++head) {
-      const double alike = likeness(sketches.base[base], sketches.head[head]);
-      const bool same_values = sketches.base[base].values == sketches.head[head].values;
-      if (alike >= least_likeness) candidates.insert({{alike, same_values}, {base, head}});
-    }
-  }
-  Sides<std::vector<bool>> taken{std::vector<bool>(sketches.base.size()),
-                                 std::vector<bool>(sketches.head.size())};
-  std::vector<Sides<std::size_t>> pairs;
-  for (const auto& [strength, pair] : candidates) {
-    if (taken.base[pair.base] || taken.head[pair.head]) continue;
-    taken.base[pair.base] = taken.head[pair.head] = true;
-    pairs.push_back(pair);
-  }
-  return pairs;
+  // Most models that move keep their graph, and those are found without comparing all with all.
+  Pairing pairing(sketches);
+  pairing.pair_equal([](const Sketch& sketch) { return std::tie(sketch.values, sketch.counts); });
+  pairing.pair_equal([](const Sketch& sketch) { return std::tie(sketch.counts); });
+  pairing.pair_similar(least_likeness);
+  return std::move(pairing.pairs);
 }
 
 }  // namespace archdiff::compare

@@ -19,9 +19,11 @@ struct Sketch {
   Hash values = 0;
 
   void add(const graph::Model& model);
+  bool is_empty() const { return counts == decltype(counts)(); }
 };
 
-/// Pairs of positions, the most alike first, each at least `least_likeness` (0 to 1) alike.
+/// Pairs of positions, each at least `least_likeness` (0 to 1) alike. The most alike get each
+/// other.
 std::vector<Sides<std::size_t>> pair_alike(const Sides<std::vector<Sketch>>& sketches,
                                            double least_likeness);
 

@@ -68,6 +68,9 @@ struct Config {
   CommentMode comment = CommentMode::Always;
   std::string accept_label = "archdiff:accept";
 
+  bool runs_command_for(const Target& target) const {
+    return !setup.empty() || !target.export_command.empty();
+  }
   const ModelSettings& settings_for(const std::string& model) const {
     const auto own = settings_by_model.find(model);
     return own == settings_by_model.end() ? settings : own->second;

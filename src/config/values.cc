@@ -120,13 +120,11 @@ bool to_bool(const Text& text) {
 }
 
 std::int64_t to_integer(const Text& text, std::int64_t least, std::int64_t most) {
-  const std::string_view digits = trim(text.value);
-  std::int64_t number = 0;
-  const auto [rest, error] = std::from_chars(digits.begin(), digits.end(), number);
-  if (error != std::errc() || rest != digits.end() || number < least || number > most) {
+  const std::optional<std::int64_t> number = parse_integer(trim(text.value));
+  if (!number || *number < least || *number > most) {
     text.refuse("a whole number in range", fmt::format("Give one from {} to {}.", least, most));
   }
-  return number;
+  return *number;
 }
 
 graph::DimSettings to_dimension(const std::string& name, const Text& text) {

@@ -66,7 +66,7 @@ Detail source_detail(const MatchedModels& models, Field field, Ids values, std::
 void compare_unknown_fields(std::string_view base, std::string_view head,
                             std::vector<Detail>& details) {
   if (base == head) return;
-  const auto text = [](const std::string& bytes) {
+  const auto text = [](std::string_view bytes) {
     return bytes.empty() ? std::nullopt : std::optional(graph::format_unknown_fields(bytes));
   };
   details.push_back({Field::UnknownFields, {text(base), text(head)}});

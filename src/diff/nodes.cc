@@ -37,7 +37,7 @@ Change added_or_removed(const MatchedModels& models, Side side, graph::NodeId no
     }
     for (auto [port, end] = outputs.equal_range(output); port != end; ++port) {
       change.read_by.push_back({.kind = Endpoint::Kind::Output,
-                                .name = model.values[output].name,
+                                .name = std::string(model.values[output].name),
                                 .index = port->second});
     }
   }
@@ -54,11 +54,10 @@ bool have_same_op(const MatchedModels& models, Ids nodes) {
 Change replacement(const MatchedModels& models, Ids nodes) {
   Change change = node_record(models, Kind::ReplacedNode, Severity::Moderate, nodes);
   change.details = list_attributes(models, nodes);
-  const auto& base = models.base.nodes[nodes.base].inputs;
-  const auto& head = models.head.nodes[nodes.head].inputs;
-  for (std::size_t slot = 0; slot < std::max(base.size(), head.size()); ++slot) {
-    const Ids values{slot < base.size() ? base[slot] : kNone,
-                     slot < head.size() ? head[slot] : kNone};
+  const graph::Node& base = models.base.nodes[nodes.base];
+  const graph::Node& head = models.head.nodes[nodes.head];
+  for (std::size_t slot = 0; slot < std::max(base.inputs.size(), head.inputs.size()); ++slot) {
+    const Ids values{base.input(slot), head.input(slot)};
     if (are_plainly_same(models, values)) continue;
     change.details.push_back(source_detail(models, Field::Input, values, slot));
   }

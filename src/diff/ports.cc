@@ -116,8 +116,8 @@ class PortComparison {
       if (is_overridable(pair, side)) details.emplace_back(Field::Overridable).value[side] = true;
       return details;
     }
-    const std::string& base_name = value(pair, Side::Base).name;
-    const std::string& head_name = value(pair, Side::Head).name;
+    const std::string base_name(value(pair, Side::Base).name);
+    const std::string head_name(value(pair, Side::Head).name);
     if (is_main_ && !models_.options.ignore_port_names && base_name != head_name)
       details.push_back({Field::Name, {base_name, head_name}});
     if (!renaming.same_type(types, !is_main_))
@@ -137,7 +137,7 @@ class PortComparison {
     return {.kind = kind,
             .severity =
                 is_main_ && kind == Kind::InterfaceChange ? Severity::Major : Severity::Moderate,
-            .port = PortRef{value(pair, side).name, pair.is_input, pair.positions},
+            .port = PortRef{std::string(value(pair, side).name), pair.is_input, pair.positions},
             .details = std::move(details)};
   }
 

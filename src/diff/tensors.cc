@@ -23,6 +23,10 @@ const Tensor& TensorPairs::tensor(Side side, graph::ValueId value) const {
   return models_[side].tensor_of(value);
 }
 
+std::string TensorPairs::name_of(const TensorPair& pair, Side side) const {
+  return std::string(models_[side].values[pair.values[side]].name);
+}
+
 bool TensorPairs::are_weights(const TensorPair& pair) const {
   return tensor(Side::Base, pair.values.base).is_weight &&
          tensor(Side::Head, pair.values.head).is_weight;
@@ -114,7 +118,7 @@ std::vector<Detail> TensorPairs::details_of(const TensorPair& pair) const {
   }
   Detail sharing{Field::SharedWith};
   for (const Side side : kSides) {
-    if (pair.shared[side]) sharing.value[side] = models_[side].values[pair.values[side]].name;
+    if (pair.shared[side]) sharing.value[side] = name_of(pair, side);
   }
   if (pair.shared.base || pair.shared.head) details.push_back(std::move(sharing));
   compare_unknown_fields(base.unknown_fields, head.unknown_fields, details);
@@ -126,8 +130,7 @@ Change TensorPairs::record_of(const TensorPair& pair, std::vector<Detail> detail
   Change change = node_record(models_, kind, Severity::Minor,
                               pair.readers.empty() ? Ids{kNone, kNone} : pair.readers.front());
   change.details = std::move(details);
-  change.tensor = TensorRef{.name = {models_.base.values[pair.values.base].name,
-                                     models_.head.values[pair.values.head].name},
+  change.tensor = TensorRef{.name = {name_of(pair, Side::Base), name_of(pair, Side::Head)},
                             .type = to_string(type_of(tensor(Side::Head, pair.values.head))),
                             .is_weight = are_weights(pair),
 

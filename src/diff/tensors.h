@@ -33,6 +33,7 @@ class TensorPairs {
 
  private:
   const graph::Tensor& tensor(Side side, graph::ValueId value) const;
+  std::string name_of(const TensorPair& pair, Side side) const;
   bool are_weights(const TensorPair& pair) const;
   void compare_values();
   void find_sharing();

@@ -162,9 +162,9 @@ bool Wiring::step_back(Side side) {
   if (producer == kNone || models_.matching.nodes[side][producer] != kNone) return false;
   const graph::Node& node = models_[side].nodes[producer];
   steps_left_ -= std::min<std::uint64_t>(steps_left_, node.inputs.size() + node.captures().size());
-  const auto meets = [&](const std::vector<ValueId>& read) {
+  const auto meets = [&](std::span<const ValueId> read) {
     const std::size_t count = steps_left_ == 0 ? std::min(read.size(), kOwnSteps) : read.size();
-    return std::ranges::any_of(std::span(read).first(count),
+    return std::ranges::any_of(read.first(count),
                                [&](ValueId value) { return reach(side, value); });
   };
   return meets(node.inputs) || meets(node.captures());

@@ -15,11 +15,12 @@ namespace archdiff::exports {
 namespace {
 
 namespace fs = std::filesystem;
-using Names = std::map<std::string, std::string>;
+using Names = ChangedFiles::Names;
 
 constexpr std::size_t kMostLinks = 5'000;
 constexpr std::size_t kMostNames = 2'000'000;
-constexpr int kMostHops = 6;
+constexpr int kMostHops = 40;  // as many as Linux follows
+constexpr int kMostLoops = 6;
 constexpr std::size_t kMaxTargetBytes = 4'096;
 constexpr std::size_t kMostDataFiles = 200;
 
@@ -30,14 +31,22 @@ bool matches(const workspace::Glob& pattern, std::string_view path) {
 }
 
 auto starting_with(const Names& names, const std::string& prefix) {
-  auto last = names.lower_bound(prefix);
-  const auto first = last;
-  while (last != names.end() && last->first.starts_with(prefix)) ++last;
-  return std::ranges::subrange(first, last);
+  return std::ranges::subrange(names.lower_bound(prefix), names.end()) |
+         std::views::take_while(
+             [prefix](const auto& name) { return name.first.starts_with(prefix); });
 }
 
 std::string as_prefix(const fs::path& folder) {
   return folder.empty() || folder == "." ? "" : (folder / "").string();
+}
+
+/// The submodule that holds `path`, or the link to a folder that does, if it is among `names`.
+const std::string* holder_of(const fs::path& path, const Names& names) {
+  for (fs::path above = path.parent_path(); above.has_filename(); above = above.parent_path()) {
+    if (const auto found = names.find(as_prefix(above)); found != names.end())
+      return &found->second;
+  }
+  return nullptr;
 }
 
 /// The names that one link gives to what is in `names`.
@@ -48,26 +57,25 @@ void add_aliases(const Names& names, const std::string& link, const fs::path& ta
   const std::string folder = as_prefix(target);
   for (const auto& [name, path] : starting_with(names, folder))
     aliases.emplace(link + "/" + name.substr(folder.size()), path);
-  for (fs::path above = target.parent_path(); above.has_filename(); above = above.parent_path()) {
-    if (const auto submodule = names.find(as_prefix(above)); submodule != names.end())
-      aliases.insert({{link, submodule->second}, {link + "/", submodule->second}});
-  }
+  if (const std::string* holder = holder_of(target, names))
+    aliases.insert({{link, *holder}, {link + "/", *holder}});
 }
 
-/// False if there are too many. A link to its own folder gives ever more, which are never new
-/// files.
+/// Adds the names that links give. False if they do not come to an end.
 bool follow(const std::map<std::string, fs::path>& links, Names& names) {
   for (int hop = 0; hop < kMostHops; ++hop) {
     Names aliases;
     for (const auto& [link, target] : links) {
+      // A link to a folder above itself gives ever longer names, and no search passes through it.
+      if (hop >= kMostLoops && link.starts_with(as_prefix(target))) continue;
       add_aliases(names, link, target, aliases);
       if (names.size() + aliases.size() > kMostNames) return false;
     }
     const std::size_t known = names.size();
     names.merge(aliases);
-    if (names.size() == known) break;
+    if (names.size() == known) return true;
   }
-  return true;
+  return false;
 }
 
 /// As a model would spell it. Text forms escape what is not ASCII.
@@ -88,22 +96,23 @@ const ChangedFiles::Tree& ChangedFiles::tree() {
   if (tree_) return *tree_;
   Tree& tree = tree_.emplace();
   for (const std::string& path : paths_) tree.changed.emplace(path, path);
-  for (const std::string& path : workspace::all_paths(repository_, commits_.base))
-    tree.all.emplace(path, path);
 
   std::map<std::string, fs::path> links;
   for (const Side side : kSides) {
-    for (const std::string& link : workspace::link_paths(repository_, commits_[side])) {
-      if (tree.changed.contains(link)) tree.changed.emplace(link + "/", link);
+    for (const auto& [path, is_link] : workspace::list_tree(repository_, commits_[side])) {
+      if (is_link && tree.changed.contains(path)) tree.changed.emplace(path + "/", path);
       if (side == Side::Head) continue;
-      tree.is_whole &= links.size() < kMostLinks;
-      const auto target = tree.is_whole
-                              ? file_content(repository_, commits_.base, link, kMaxTargetBytes)
+      tree.is_whole &= !is_link || links.size() < kMostLinks;
+      const auto target = is_link && tree.is_whole
+                              ? file_content(repository_, commits_.base, path, kMaxTargetBytes)
                               : std::nullopt;
-      if (!target) continue;
-      // Joined to "" first, so that a slash at its end goes.
-      links[link] = (fs::path(link).parent_path() / *target / "").lexically_normal().parent_path();
-      tree.all.erase(link);
+      if (target) {
+        // Joined to "" first, so that a slash at its end goes.
+        links[path] =
+            (fs::path(path).parent_path() / *target / "").lexically_normal().parent_path();
+      } else {
+        tree.all.emplace_hint(tree.all.end(), path, path);
+      }
     }
   }
   tree.is_whole = tree.is_whole && follow(links, tree.changed) && follow(links, tree.all);
@@ -120,9 +129,9 @@ bool ChangedFiles::touch(const workspace::Glob& pattern) {
 
 bool ChangedFiles::has_match(const workspace::Glob& pattern) {
   const auto is_match = [&](const std::string& name) { return matches(pattern, name); };
-  return std::ranges::any_of(starting_with(tree().all, pattern.fixed_part()) | std::views::keys,
-                             is_match) ||
-         std::ranges::any_of(tree().all | std::views::keys, is_match);
+  const fs::path fixed = pattern.fixed_part();
+  return holder_of(fixed, tree().all) != nullptr ||
+         std::ranges::any_of(starting_with(tree().all, fixed) | std::views::keys, is_match);
 }
 
 bool ChangedFiles::touch_data_of(const workspace::Glob& models) {
@@ -142,7 +151,7 @@ bool ChangedFiles::has_new_data(const std::string& name, const std::string& path
     if (!load::has_model_extension(changed)) texts.push_back(spelling_of(changed));
   }
   if (texts.empty()) return false;
-  texts.emplace_back("https://git-lfs.github.com/spec/");  // a pointer does not tell
+  texts.emplace_back(load::kLfsPointerStart);  // a pointer does not tell
   return texts.size() > kMostDataFiles || file_holds(repository_, commits_.base, path, texts);
 }
 

@@ -15,6 +15,9 @@ namespace archdiff::exports {
 /// out for this. Where it cannot tell, it says that something changed.
 class ChangedFiles {
  public:
+  /// From each name of a file to the path that git has it under.
+  using Names = std::map<std::string, std::string>;
+
   /// `paths` are as workspace::changed_paths gives them.
   ChangedFiles(const workspace::Repository& repository, Sides<std::string> commits,
                std::vector<std::string> paths);
@@ -27,9 +30,6 @@ class ChangedFiles {
   bool has_match(const workspace::Glob& pattern);
 
  private:
-  /// From each name of a file to the path that git has it under.
-  using Names = std::map<std::string, std::string>;
-
   struct Tree {
     Names all;
     Names changed;

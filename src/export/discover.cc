@@ -136,6 +136,16 @@ FoundFiles find_matching(const fs::path& root, const std::vector<Glob>& patterns
   return found;
 }
 
+std::vector<fs::path> data_files_of(const fs::path& model,
+                                    const std::vector<fs::path>& allowed_roots) {
+  try {
+    return load::data_paths(
+        load::load_model(model, {.read_weights = false, .allowed_roots = allowed_roots}));
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 FilesByModel name_files(FoundFiles found, Side side, const std::string& model) {
   std::vector<FoundFile>& files = found.models;
   // Where two files would share a name, the binary one keeps it and the other goes by its path.

@@ -38,6 +38,11 @@ FoundFiles find_in_folder(const std::filesystem::path& folder,
 FoundFiles find_matching(const std::filesystem::path& root,
                          const std::vector<workspace::Glob>& patterns);
 
+/// The external data of a model. None if it cannot be loaded, which is reported when it is
+/// compared.
+std::vector<std::filesystem::path> data_files_of(
+    const std::filesystem::path& model, const std::vector<std::filesystem::path>& allowed_roots);
+
 using FilesByModel = std::map<std::string, ModelFiles>;
 
 /// Makes all files sub-models of `model`. Where that is empty, each file's first folder names its

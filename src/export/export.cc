@@ -88,11 +88,10 @@ class Exporter {
     try {
       result.files = files_in(folders, target);
     } catch (const Error& error) {
-      return {.failure = fail(request_.folder.without_temporary_paths(error.what()), log)};
+      return {.failure = fail(request_.folder.presentable(error.what(), request_.log), log)};
     }
     for (FailedExport& failed : result.files.failed)
-      failed.log =
-          request_.folder.without_temporary_paths(request_.log.mask(std::move(failed.log)));
+      failed.log = request_.folder.presentable(std::move(failed.log), request_.log);
     return result;
   }
 

@@ -33,9 +33,9 @@ void check_request(const RunRequest& request) {
                 config.file.empty() ? "is not in this checkout" : "has no 'export' or 'models'",
                 "Write one with 'archdiff init', or give a command with --export.");
   }
-  bool runs_commands = !config.setup.empty();
+  bool runs_commands = false;
   for (const Target& target : config.targets) {
-    runs_commands |= !target.export_command.empty();
+    runs_commands |= config.runs_command_for(target);
     if (target.has_source()) continue;
     throw Error(fmt::format("{}:{}", config.file.string(), target.line),
                 fmt::format("the model '{}' has no 'export' and no 'files'", target.name),
@@ -212,7 +212,7 @@ class Run {
         file.path = fs::path(targets[i]->name) / file.path;
         unread_.push_back(std::move(file));
       }
-      check_shared_files(exports.base[i], exports.head[i]);
+      if (!linked_.empty()) check_shared_files(exports.base[i], exports.head[i]);
       gather(*targets[i], {std::move(exports.base[i]), std::move(exports.head[i])}, models);
     }
     return models;
@@ -220,7 +220,7 @@ class Run {
 
   void check_shared_files(const Export& base, Export& head) {
     std::vector<std::string> names;
-    for (const SharedFile& file : shared_files({&base.files, &head.files}, start_)) {
+    for (const SharedFile& file : shared_files({&base, &head}, start_)) {
       names.push_back(file.name);
       if (!file.was_written) continue;
       head = {.failure = report::Failure{
@@ -238,8 +238,7 @@ class Run {
 
   void hide_temporary_paths(report::Report& report) const {
     const auto hide = [&](std::string& text) {
-      for (const Side side : kSides) text = folders_[side].without_temporary_paths(std::move(text));
-      text = log_.mask(std::move(text));
+      for (const Side side : kSides) text = folders_[side].presentable(std::move(text), log_);
     };
     const auto hide_in_note = [&](report::Note& note) {
       for (report::Phrase::Span& span : note.summary.spans) hide(span.text);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "export/discover.h"
+#include "export/export.h"
 
 namespace archdiff::exports {
 
@@ -15,7 +15,7 @@ struct SharedFile {
   bool was_written = false;  // by this run
 };
 
-std::vector<SharedFile> shared_files(const Sides<const FoundFiles*>& found,
+std::vector<SharedFile> shared_files(const Sides<const Export*>& exports,
                                      std::chrono::system_clock::time_point start_of_run);
 
 }  // namespace archdiff::exports

@@ -51,8 +51,9 @@ sources::Tree source_tree(const workspace::Repository& repository,
 
   sources::Tree tree{checkouts, {.head = touched}};
   for (const Side side : kSides) {
-    std::ranges::copy_if(workspace::all_paths(repository, commits[side]),
-                         std::inserter(tree.files[side], tree.files[side].end()), is_python);
+    for (workspace::TreeEntry& entry : workspace::list_tree(repository, commits[side])) {
+      if (is_python(entry.path)) tree.files[side].insert(std::move(entry.path));
+    }
   }
   if (paths.empty()) return tree;
 

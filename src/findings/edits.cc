@@ -114,7 +114,7 @@ std::vector<Records> join_by_line(std::vector<Records> regions, const Context& c
     for (const NodeId node : nodes_in_head(regions[i], context)) {
       const graph::Origin* origin = head.origin_of(node);
       if (origin == nullptr) continue;
-      const std::string& module = head.nodes[node].scope();
+      const std::string_view module = head.nodes[node].scope();
       const auto old = in_base.find(module);
       const std::string_view was =
           module.empty() || old == in_base.end() ? "" : class_of(base, old->second);

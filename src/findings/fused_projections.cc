@@ -36,6 +36,31 @@ bool is_bias(const Model& model, NodeId node) {
                              [&](ValueId input) { return model.constant(input) != nullptr; });
 }
 
+enum class Bias : std::uint8_t { None, Perhaps, Some };
+
+/// Looks past what only moves the result about. A fused op there may add the bias itself.
+Bias bias_after(const Model& model, NodeId product) {
+  constexpr std::size_t kMostNodes = 64;
+  if (model.nodes[product].input(2) != kNone) return Bias::Some;
+  Bias bias = Bias::None;
+  std::vector reached{product};
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    for (const ValueId output : model.nodes[reached[next]].outputs) {
+      if (output == kNone) continue;
+      for (const auto [reader, slot] : model.uses_of(output)) {
+        if (is_bias(model, reader)) return Bias::Some;
+        const graph::OpTraits& op = model.traits_of(reader);
+        if (op.has(graph::Trait::Fused) || reached.size() == kMostNodes) {
+          bias = Bias::Perhaps;
+        } else if (op.has(graph::Trait::Plumbing)) {
+          reached.push_back(reader);
+        }
+      }
+    }
+  }
+  return bias;
+}
+
 class Finder {
  public:
   Finder(const Records& records, const Context& context) : records_(records), context_(context) {
@@ -159,6 +184,18 @@ class Finder {
     return report::listed_names(names, kMostParts);
   }
 
+  /// The records of a bias are taken along, so one that came or went has to be said here.
+  std::string_view bias_words(Side side, NodeId whole, const std::vector<NodeId>& parts) const {
+    Sides<Bias> bias;
+    bias[side] = bias_after(context_[side], whole);
+    for (const NodeId part : parts) {
+      Bias& of_parts = bias[opposite(side)];
+      of_parts = std::max(of_parts, bias_after(context_[opposite(side)], part));
+    }
+    if (bias == Sides{Bias::Some, Bias::None}) return ", without the bias";
+    return bias == Sides{Bias::None, Bias::Some} ? ", with a bias" : "";
+  }
+
   Site site_for(Side side, NodeId whole, const std::vector<NodeId>& parts) {
     Records taken;
     take_from(side, whole, taken);
@@ -179,10 +216,12 @@ class Finder {
     const bool has_names = !names.empty();
     if (!has_names) names.words(report::counted(parts.size(), "projection"));
     if (side == Side::Base) {
-      site.summary.words("One weight split into ").append(names);
+      site.summary.words("One weight split into ")
+          .append(names)
+          .words(bias_words(side, whole, parts));
       return site;
     }
-    site.summary = names.words(" fused into one weight");
+    site.summary = names.words(" fused into one weight").words(bias_words(side, whole, parts));
     if (const std::vector<NodeId> order = unpacked(taken, parts);
         has_names && !order.empty() && order != parts)
       site.summary.words(", but unpacked as ").append(names_of(Side::Base, order));

@@ -46,7 +46,7 @@ std::optional<graph::Use> operand_of(const Record& record, const Context& contex
   if (!record->head || record->tensor->pairs.empty()) return std::nullopt;
   const graph::Model& head = context[Side::Head];
   const graph::ValueId value = pair_of(record, context).values.head;
-  const std::vector<graph::ValueId>& inputs = head.nodes[record->head->id].inputs;
+  const auto inputs = head.nodes[record->head->id].inputs;
   graph::Use use{record->head->id,
                  static_cast<std::uint32_t>(std::ranges::find(inputs, value) - inputs.begin())};
   if (!is_floating(head.tensor_of(value).type)) use = final_use(head, use);

@@ -76,7 +76,7 @@ std::vector<std::string> weights_left(const graph::Model& head, const Types& typ
   std::vector<std::string> names;
   for (const graph::Value& value : head.values) {
     if (value.tensor == graph::kNone || !head.tensors[value.tensor].is_weight) continue;
-    if (head.tensors[value.tensor].type == types.base) names.push_back(value.name);
+    if (head.tensors[value.tensor].type == types.base) names.emplace_back(value.name);
   }
   return names;
 }

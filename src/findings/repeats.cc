@@ -106,7 +106,8 @@ Phrase summary_of(const Group& group) {
 std::string place_by_index(const Group& group) {
   std::map<std::string_view, std::vector<std::uint64_t>> indices;
   for (const Site* site : group) {
-    const diff::NodeRef* node = site->scope->owner != nullptr ? site->scope->owner : site->node;
+    const diff::NodeRef* node = site->scope->owner;
+    if (node == nullptr && site->node) node = &*site->node;
     if (node != nullptr && site->modules.empty()) indices[node->op].push_back(node->index);
   }
   std::vector<std::string> places;

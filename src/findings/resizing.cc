@@ -87,11 +87,8 @@ std::optional<Step> heads_at(graph::NodeId reshape, const Context& context) {
 }
 
 Sides<const graph::Tensor*> tensors_of(const Record& record, const Context& context) {
-  const auto tensor = [&](Side side) {
-    return &context[side]
-                .tensors[context[side].values[pair_of(record, context).values[side]].tensor];
-  };
-  return {tensor(Side::Base), tensor(Side::Head)};
+  const auto [base, head] = pair_of(record, context).values;
+  return {&context[Side::Base].tensor_of(base), &context[Side::Head].tensor_of(head)};
 }
 
 bool is_tensor_change(const Record& record) {
@@ -104,7 +101,9 @@ bool add_tensor(Resize& resize, const Context& context) {
       std::to_array<std::string_view>({"ends", "repeats", "shape", "split", "starts"});
   const auto [before, after] = tensors_of(resize.record, context);
   if (before->type != after->type) return false;
-  if (after->is_weight) return add_steps(before->dims, after->dims, resize.steps);
+  if (after->is_weight)  // with as many elements as before, it was transposed or reshaped
+    return before->elements != after->elements &&
+           add_steps(before->dims, after->dims, resize.steps);
 
   const Model& head = context[Side::Head];
   const std::optional<graph::Use> use = operand_of(resize.record, context);

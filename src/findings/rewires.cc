@@ -28,8 +28,12 @@ std::vector<Slot> slots_of(const Record& record, const Context& context) {
   std::vector<Slot> slots;
   for (const diff::Detail& detail : record->details) {
     Slot& slot = slots.emplace_back(detail.slot);
-    for (const Side side : kSides)
-      slot.value[side] = context[side].nodes[record.node(side)->id].input(detail.slot);
+    // In a list that grew, the other side's slot of this number is another one.
+    for (const Side side : kSides) {
+      slot.value[side] = detail.value[side]
+                             ? context[side].nodes[record.node(side)->id].input(detail.slot)
+                             : kNone;
+    }
     const std::string_view role = role_of(context[Side::Head], {record->head->id, detail.slot});
     role.empty() ? slot.name.words(fmt::format("input {}", slot.number)) : slot.name.code(role);
   }
@@ -41,7 +45,7 @@ bool is_swap(const std::vector<Slot>& slots, const Context& context) {
     if (from.value.base == kNone || to.value.head == kNone) return false;
     const graph::Tensor* base = context[Side::Base].constant(from.value.base);
     const graph::Tensor* head = context[Side::Head].constant(to.value.head);
-    if (base != nullptr && head != nullptr) return base->fingerprint == head->fingerprint;
+    if (base != nullptr && head != nullptr) return content_key(*base) == content_key(*head);
     return context.matching.values.base[from.value.base] == to.value.head;
   };
   return slots.size() == 2 && moved(slots[0], slots[1]) && moved(slots[1], slots[0]);

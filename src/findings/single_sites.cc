@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
+#include "diff/describe.h"
 #include "findings/operands.h"
 #include "findings/passes.h"
 #include "findings/quantization_parameters.h"
@@ -106,6 +108,28 @@ void word_inner_port(Site& site, const Record& record, Side side, const Context&
   if (is_unread_parameter(record, context[side], side)) site.summary.words(", which nothing reads");
 }
 
+/// The nodes of head that read the tensor of a record, and that the record does not name.
+std::vector<graph::NodeId> other_readers(const Record& record, const Context& context) {
+  std::vector<graph::NodeId> nodes;
+  if (record.detail(Field::SharedWith) != nullptr || !record->head) return nodes;
+  for (const std::uint32_t pair : record->tensor->pairs) {
+    for (const Sides<graph::NodeId> readers : context.tensors[pair].readers) {
+      if (readers.head != kNone && readers.head != record->head->id) nodes.push_back(readers.head);
+    }
+  }
+  return nodes;
+}
+
+/// Sorted, and each once.
+std::vector<std::string> reading_ops(const Site& site, const Record& record,
+                                     const Context& context) {
+  if (!site.node) return {};
+  std::set<std::string> ops{report::op_name(*site.node)};
+  for (const graph::NodeId reader : other_readers(record, context))
+    ops.insert(report::op_name(diff::describe_node(context[Side::Head], reader)));
+  return {ops.begin(), ops.end()};
+}
+
 void word_tensor(Site& site, const Record& record, const Context& context) {
   const diff::TensorRef& tensor = *record->tensor;
   const std::string& name = report::tensor_name(tensor);
@@ -127,10 +151,12 @@ void word_tensor(Site& site, const Record& record, const Context& context) {
   }
   const auto retyping = retyping_of(record);
   Phrase subject = Phrase().words(noun);
-  site.node != nullptr ? subject.words("of ").code(report::op_name(*site.node))
-                       : subject.code(name);
+  const std::vector<std::string> ops = reading_ops(site, record, context);
+  subject.append(ops.empty()
+                     ? Phrase().code(name)
+                     : Phrase().words("of ").append(report::listed_names(ops, kDetailsShown)));
   const std::optional<graph::Use> use =
-      noun == "Constant " ? operand_of(record, context) : std::nullopt;
+      noun == "Constant " && ops.size() < 2 ? operand_of(record, context) : std::nullopt;
   if (use) {
     subject = Phrase().words(use->node == record->head->id ? "" : "Part of ");
     subject.append(operand_phrase(context[Side::Head], *use));
@@ -160,18 +186,14 @@ void word_tensor(Site& site, const Record& record, const Context& context) {
 
 /// Exporters share equal constants, so one record may stand for a change in every layer.
 void add_other_readers(std::vector<Site>& sites, const Record& record, const Context& context) {
-  if (record.detail(Field::SharedWith) != nullptr || record->tensor->readers < 2 || !record->head)
-    return;
   Site other = sites.back();
   other.focus = {};
   other.records.clear();
-  for (const std::uint32_t pair : record->tensor->pairs) {
-    for (const Sides<graph::NodeId> readers : context.tensors[pair].readers) {
-      if (readers.head == kNone || readers.head == record->head->id) continue;
-      other.modules = {graph::module_path(context[Side::Head], readers.head)};
-      if (other.modules.front().empty()) other.modules.clear();
-      sites.push_back(other);
-    }
+  for (const graph::NodeId reader : other_readers(record, context)) {
+    other.node = diff::describe_node(context[Side::Head], reader);
+    other.modules = {other.node->module};
+    std::erase(other.modules, "");
+    sites.push_back(other);
   }
 }
 
@@ -189,7 +211,7 @@ std::vector<Site> single_sites(const Records& records, const Context& context) {
       word_inner_port(site, record, *type->only_side(), context);
     } else if (record->function) {
       word_function(site, record);
-    } else if (site.node != nullptr &&
+    } else if (site.node &&
                (record->kind == Kind::ChangedAttrs || record->kind == Kind::ChangedOutputs)) {
       word_node(site, record, context);
     } else {

@@ -7,16 +7,16 @@
 namespace archdiff::findings {
 
 Site site_of(const Record& record, const Context& context) {
+  const diff::NodeRef* node = record.node(record.side());
   Site site{.severity = record->severity,
             .scope = record.scope,
-            .node = record.node(record.side()),
+            .node = node != nullptr ? std::optional(*node) : std::nullopt,
             .focus = focus_on(record),
             .records = {record}};
-  std::string module = site.node != nullptr ? site.node->module : "";
+  std::string module = node != nullptr ? node->module : "";
   if (module.empty()) module = record.scope->module;
-  if (module.empty() && site.node != nullptr && record.scope->path.empty()) {
-    module = context.modules[record.side()].around(site.node->id);
-  }
+  if (module.empty() && node != nullptr && record.scope->path.empty())
+    module = context.modules[record.side()].around(node->id);
   if (!module.empty()) site.modules.push_back(std::move(module));
   return site;
 }

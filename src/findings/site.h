@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,7 @@ struct Site {
   diff::Severity severity = diff::Severity::None;
   const Scope* scope = nullptr;
   std::vector<std::string> modules;
-  const diff::NodeRef* node = nullptr;  // names the place if no module does
+  std::optional<diff::NodeRef> node;  // names the place if no module does
   Focus focus;
   bool is_rewrite = false;
   bool has_no_exceptions = false;  // never gets a "but not in"

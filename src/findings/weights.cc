@@ -69,7 +69,7 @@ Unmoved unmoved_weights(const Records& moved, const Context& context) {
     if (pair.basis > diff::TensorPair::Basis::Quantized || !tensor.is_weight ||
         !seen.insert(pair.values.head).second)
       continue;
-    unmoved.names.push_back(value.name);
+    unmoved.names.emplace_back(value.name);
     unmoved.all_equal = unmoved.all_equal && pair.compared && pair.same_values;
     unmoved.all_initial = unmoved.all_initial && has_initial_values(tensor);
   }
@@ -83,7 +83,7 @@ std::string_view seed_hint(const Records& weights, const Context& context) {
   if (2 * std::ranges::count_if(weights, is_unrelated) <= std::ssize(weights)) return {};
   Sides<std::uint64_t> elements;
   for (const Side side : kSides)
-    elements[side] = metrics::size_of_model(context[side], metrics::Size::Parameters);
+    elements[side] = metrics::ModelSizes(context[side])[metrics::Size::Parameters];
   return elements.base == elements.head
              ? ". If nobody retrained the model, its export may be unseeded: set a random seed"
              : ". Random weights are drawn anew, even with a seed, once their number changes";

@@ -50,8 +50,9 @@ bool Dequantized::read_parameters(const Model& model) {
   outer_ = elements / length_ / inner_;
 
   scales_ = numbers_or(model, how_.scale, how_.lacks_factor ? Values{1} : Values{});
-  zero_points_ = numbers_or(model, how_.zero_point,
-                            {has_blocks_in_rows ? std::ldexp(0.5, static_cast<int>(how_.bits)) : 0});
+  zero_points_ =
+      numbers_or(model, how_.zero_point,
+                 {has_blocks_in_rows ? std::ldexp(0.5, static_cast<int>(how_.bits)) : 0});
   if (const Tensor* zero_point = model.constant(how_.zero_point);
       how_.bits < bit_width(type_) && zero_point != nullptr && zero_point->type == type_) {
     const std::string packed = read_bytes(*zero_point, kMaxHeldBytes / 32).value_or("");
@@ -109,7 +110,8 @@ std::size_t Dequantized::read_run(std::uint64_t index, RoundedNumbers numbers) c
   const auto convert = [&, factor = factor_](auto scale_at, auto zero_point_at) {
     for (std::size_t i = 0; i < count; ++i) {
       const double scale = scale_at(i) * factor;
-      steps[i] = slack * std::max(relative_step * std::abs(values[i]), least_step) * std::abs(scale);
+      steps[i] =
+          slack * std::max(relative_step * std::abs(values[i]), least_step) * std::abs(scale);
       values[i] = (values[i] - zero_point_at(i)) * scale;
     }
   };

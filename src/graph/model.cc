@@ -129,7 +129,8 @@ std::string module_path(const Model& model, NodeId node) {
     const Tensor* tensor = model.constant(input);
     if (tensor == nullptr || !tensor->is_weight || model.uses_of(input).size() > 1) continue;
     const std::string_view name = model.values[input].name;
-    if (name.contains('.') && !name.contains('/')) return std::string(name.substr(0, name.rfind('.')));
+    if (name.contains('.') && !name.contains('/'))
+      return std::string(name.substr(0, name.rfind('.')));
   }
   return {};
 }

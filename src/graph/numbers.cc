@@ -37,7 +37,9 @@ void Decoder::look_up(std::string_view bytes, std::uint64_t first,
     return &table[static_cast<unsigned char>(bytes[byte]) * PerByte];
   };
   std::size_t i = 0;
-  const auto take_one = [&] { numbers[i] = numbers_in((first + i) / PerByte)[(first + i) % PerByte]; };
+  const auto take_one = [&] {
+    numbers[i] = numbers_in((first + i) / PerByte)[(first + i) % PerByte];
+  };
   for (; i < numbers.size() && (first + i) % PerByte != 0; ++i) take_one();
   for (std::size_t byte = (first + i) / PerByte; i + PerByte <= numbers.size(); i += PerByte)
     std::memcpy(&numbers[i], numbers_in(byte++), PerByte * sizeof(double));
@@ -45,6 +47,11 @@ void Decoder::look_up(std::string_view bytes, std::uint64_t first,
 }
 
 void Decoder::decode(std::string_view bytes, std::uint64_t first, std::span<double> numbers) const {
+  if (first * width_ % 8 == 0) {
+    const std::size_t done = widen(type_, width_, bytes.substr(first * width_ / 8), numbers);
+    first += done;
+    numbers = numbers.subspan(done);
+  }
   if (width_ == 2) return look_up<4>(bytes, first, numbers);
   if (width_ == 4) return look_up<2>(bytes, first, numbers);
   if (width_ == 8) return look_up<1>(bytes, first, numbers);
@@ -59,8 +66,11 @@ void Decoder::decode(std::string_view bytes, std::uint64_t first, std::span<doub
     case Uint64: return convert<std::uint64_t>(bytes, numbers);
     case Double:
     case Complex128: return convert<double>(bytes, numbers);
-    case Complex64: return widen_floats(Float, bytes, numbers);
-    default: return widen_floats(type_, bytes, numbers);
+    case Float:
+    case Complex64: return convert<float>(bytes, numbers);
+    default:
+      for (std::size_t i = 0; i < numbers.size(); ++i)
+        numbers[i] = to_double(type_, bits_at(bytes, i, width_));
   }
 }
 

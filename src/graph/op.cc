@@ -1,8 +1,7 @@
 #include "graph/op.h"
 
 #include <algorithm>
-
-#include "support/text.h"
+#include <ranges>
 
 namespace archdiff::graph {
 
@@ -12,12 +11,15 @@ std::string to_string(const Op& op) {
 }
 
 bool is_among(const Op& op, std::string_view ops) {
-  if (op.type.contains('.') || !ops.contains(op.type)) return false;
-  const char* prefix = op.domain == "com.microsoft" ? "ms."
-                       : op.domain == "ai.onnx.ml"  ? "ml."
-                                                    : "";
-  return (op.domain.empty() || *prefix != '\0') &&
-         std::ranges::contains(split(ops, ' '), prefix + op.type);
+  const std::string_view prefix = op.domain == "com.microsoft" ? "ms."
+                                  : op.domain == "ai.onnx.ml"  ? "ml."
+                                                               : "";
+  if (!ops.contains(op.type) || op.type.contains('.') || (prefix.empty() && !op.domain.empty()))
+    return false;
+  return std::ranges::any_of(ops | std::views::split(' '), [&](const auto word) {
+    const std::string_view name(word);
+    return name.starts_with(prefix) && name.substr(prefix.size()) == op.type;
+  });
 }
 
 }  // namespace archdiff::graph

@@ -86,7 +86,8 @@ std::optional<Quantization> quantization_of(const Model& model, ValueId value) {
   if (tensor == nullptr || bit_width(tensor->type) == 0 || model.uses_of(value).empty())
     return std::nullopt;
   Use use = model.uses_of(value).front();
-  Quantization found{.reader = use.node, .dims = tensor->copy_dims(), .bits = bit_width(tensor->type)};
+  Quantization found{
+      .reader = use.node, .dims = tensor->copy_dims(), .bits = bit_width(tensor->type)};
 
   if (is_narrow(tensor) && is_op(model, use.node, "Cast")) {
     found.scale = rescaling_of(model, value).constant;

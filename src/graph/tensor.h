@@ -32,7 +32,8 @@ struct SparseData;
 
 /// A std::string_view holds the layout of graph/raw_layout.h. Read any of these through
 /// graph/tensor_data.h.
-using TensorData = std::variant<NoData, std::string_view, FileSpan, std::shared_ptr<const SparseData>>;
+using TensorData =
+    std::variant<NoData, std::string_view, FileSpan, std::shared_ptr<const SparseData>>;
 
 /// Its views live as long as its model.
 struct Tensor {

@@ -18,7 +18,8 @@ constexpr std::size_t kElementsShown = 64;
 /// The first `count` strings of a string tensor, dense or sparse.
 std::vector<std::string_view> leading_strings(const Tensor& tensor, std::size_t count) {
   const SparseData* sparse = tensor.sparse();
-  auto listed = string_elements(std::get<std::string_view>((sparse ? sparse->values : tensor).data));
+  auto listed =
+      string_elements(std::get<std::string_view>((sparse ? sparse->values : tensor).data));
   if (sparse == nullptr) {
     listed.resize(count);
     return listed;

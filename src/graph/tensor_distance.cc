@@ -15,6 +15,11 @@ namespace {
 /// Folding the same numbers in another order moves them by a few units in the last place.
 constexpr double kRoundingSteps = 4;
 
+bool is_small_integer(DataType type) {
+  using enum DataType;
+  return std::ranges::contains(std::array{Int8, Uint8, Int4, Uint4, Int2, Uint2}, type);
+}
+
 class RawDistance {
  public:
   explicit RawDistance(const Tensor& tensor)
@@ -30,8 +35,16 @@ class RawDistance {
       result_.differing += first == second ? 0 : 1;
       return;
     }
-    const std::size_t block_bytes = kBlockNumbers * width_ / 8;
-    for (std::size_t at = 0; at < first.size(); at += block_bytes)
+    std::size_t at = 0;
+    for (; is_small_integer(type_) && at + kIntegerBlockBytes <= first.size();
+         at += kIntegerBlockBytes) {
+      const std::string_view before = first.substr(at, kIntegerBlockBytes);
+      const std::string_view after = second.substr(at, kIntegerBlockBytes);
+      sum_.add(sum_small_integers(type_, before, after));
+      result_.differing += count_unequal(before, after, width_);
+    }
+    for (const std::size_t block_bytes = kBlockNumbers * width_ / 8; at < first.size();
+         at += block_bytes)
       add_block(first.substr(at, block_bytes), second.substr(at, block_bytes));
   }
 

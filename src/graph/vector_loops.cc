@@ -33,28 +33,92 @@ hn::Vec<Tag> load_bytes(Tag tag, const char* bytes) {
   return hn::BitCast(tag, hn::LoadU(as_bytes, reinterpret_cast<const std::uint8_t*>(bytes)));
 }
 
-template <typename Stored>
-void widen(DataType type, std::string_view bytes, std::span<double> numbers) {
-  const Doubles doubles;
-  const std::size_t lanes = hn::Lanes(doubles);
-  std::size_t i = 0;
-  for (; i + lanes <= numbers.size(); i += lanes) {
-    const auto stored = load_bytes(hn::Rebind<Stored, Doubles>(), &bytes[i * sizeof(Stored)]);
-    if constexpr (std::is_same_v<Stored, float>) {
-      hn::StoreU(hn::PromoteTo(doubles, stored), doubles, &numbers[i]);
-    } else {
-      const auto floats = hn::PromoteTo(hn::Rebind<float, Doubles>(), stored);
-      hn::StoreU(hn::PromoteTo(doubles, floats), doubles, &numbers[i]);
-    }
-  }
-  for (; i < numbers.size(); ++i) numbers[i] = to_double(type, bits_at(bytes, i, 8 * sizeof(Stored)));
+using Floats = hn::Rebind<float, Doubles>;
+using Halves = hn::Rebind<std::int16_t, Doubles>;
+using Integers = hn::Rebind<std::int32_t, Doubles>;
+
+// Each load_ gives one vector of numbers, from the bytes where its first element starts.
+
+hn::Vec<Floats> load_float(const char* bytes) {
+  return load_bytes(Floats(), bytes);
 }
 
-void widen_floats(DataType type, std::string_view bytes, std::span<double> numbers) {
+template <typename Stored, typename Wide>
+hn::Vec<Wide> load_promoted(const char* bytes) {
+  return hn::PromoteTo(Wide(), load_bytes(hn::Rebind<Stored, Doubles>(), bytes));
+}
+
+/// All lanes get the same word. Each shifts its own element to the top, and from there back down.
+hn::Vec<Integers> load_int4(const char* bytes) {
+  const Integers integers;
+  std::int32_t word = 0;
+  std::memcpy(&word, bytes, hn::Lanes(integers) / 2);
+  const auto above = hn::Sub(hn::Set(integers, 28), hn::ShiftLeft<2>(hn::Iota(integers, 0)));
+  return hn::ShiftRight<28>(hn::Shl(hn::Set(integers, word), above));
+}
+
+hn::Vec<Integers> load_uint4(const char* bytes) {
+  return hn::And(load_int4(bytes), hn::Set(Integers(), 0xF));
+}
+
+hn::Vec<Floats> from_finite_float16(hn::Vec<Halves> bits) {
+  return hn::PromoteTo(Floats(), hn::BitCast(hn::Rebind<hwy::float16_t, Doubles>(), bits));
+}
+
+/// Without an instruction for it, Highway takes infinity and NaN for numbers from 65,536 on.
+hn::Vec<Floats> from_float16(hn::Vec<Halves> bits) {
+  const Floats floats;
+  const auto numbers = from_finite_float16(bits);
+  const auto is_special = hn::Ge(hn::Abs(numbers), hn::Set(floats, 65'536));
+  return hn::Or(numbers, hn::IfThenElseZero(is_special, hn::Inf(floats)));
+}
+
+hn::Vec<Floats> load_float16(const char* bytes) {
+  return from_float16(load_bytes(Halves(), bytes));
+}
+
+/// It is the upper half of a float16.
+hn::Vec<Floats> load_e5m2(const char* bytes) {
+  return from_float16(hn::ShiftLeft<8>(load_promoted<std::int8_t, Halves>(bytes)));
+}
+
+/// It fits into a float16 below the first bit of the exponent. That makes it 256 times too small,
+/// and turns its NaN into 1.875.
+hn::Vec<Floats> load_e4m3(const char* bytes) {
+  const Floats floats;
+  const auto bits = hn::ShiftLeft<7>(load_promoted<std::int8_t, Halves>(bytes));
+  const auto numbers = from_finite_float16(hn::AndNot(hn::Set(Halves(), 0x4000), bits));
+  return hn::IfThenElse(hn::Eq(hn::Abs(numbers), hn::Set(floats, 1.875F)), hn::NaN(floats),
+                        hn::Mul(numbers, hn::Set(floats, 256)));
+}
+
+template <unsigned Width, auto Load>
+std::size_t widen_with(std::string_view bytes, std::span<double> numbers) {
+  const Doubles doubles;
+  const std::size_t lanes = hn::Lanes(doubles);
+  if (lanes * Width % 8 != 0) return 0;
+  std::size_t i = 0;
+  for (; i + lanes <= numbers.size(); i += lanes)
+    hn::StoreU(hn::PromoteTo(doubles, Load(&bytes[i * Width / 8])), doubles, &numbers[i]);
+  return i;
+}
+
+std::size_t widen(DataType type, unsigned width, std::string_view bytes,
+                  std::span<double> numbers) {
+  using enum DataType;
+  if (width == 4 && (type == Uint4 || type == Uint8))
+    return widen_with<4, load_uint4>(bytes, numbers);
+  if (width != bit_width(type)) return 0;
   switch (type) {
-    case DataType::Float16: widen<hwy::float16_t>(type, bytes, numbers); break;
-    case DataType::Bfloat16: widen<hwy::bfloat16_t>(type, bytes, numbers); break;
-    default: widen<float>(type, bytes, numbers);
+    case Float: return widen_with<32, load_float>(bytes, numbers);
+    case Float16: return widen_with<16, load_float16>(bytes, numbers);
+    case Bfloat16: return widen_with<16, load_promoted<hwy::bfloat16_t, Floats>>(bytes, numbers);
+    case Float8E4M3Fn: return widen_with<8, load_e4m3>(bytes, numbers);
+    case Float8E5M2: return widen_with<8, load_e5m2>(bytes, numbers);
+    case Int8: return widen_with<8, load_promoted<std::int8_t, Integers>>(bytes, numbers);
+    case Uint8: return widen_with<8, load_promoted<std::uint8_t, Integers>>(bytes, numbers);
+    case Int4: return widen_with<4, load_int4>(bytes, numbers);
+    default: return 0;
   }
 }
 
@@ -87,6 +151,45 @@ PairSums sum_pairs(std::span<const double> first, std::span<const double> second
   }
   for (std::size_t i = whole; i < first.size(); ++i) total += PairSums::of(first[i], second[i]);
   return total;
+}
+
+// Each pass takes one element out of every 16 bits. The order does not matter: nothing is rounded.
+template <typename Word>
+PairSums sum_fields(std::string_view first, std::string_view second, int width) {
+  const hn::ScalableTag<std::int16_t> shorts;
+  const hn::RepartitionToWide<decltype(shorts)> sums;
+  const auto field = [&](const char* bytes, int above) {
+    const auto words = load_bytes(hn::Rebind<Word, decltype(shorts)>(), bytes);
+    return hn::BitCast(shorts, hn::ShiftRightSame(hn::ShiftLeftSame(words, above), 16 - width));
+  };
+  auto max_abs = hn::Zero(shorts);
+  auto largest = hn::Zero(shorts);
+  auto moved = hn::Zero(sums);
+  auto of_first = hn::Zero(sums);
+  auto of_second = hn::Zero(sums);
+  for (int above = 0; above < 16; above += width) {
+    for (std::size_t at = 0; at < first.size(); at += 2 * hn::Lanes(shorts)) {
+      const auto before = field(&first[at], above);
+      const auto after = field(&second[at], above);
+      const auto change = hn::Sub(after, before);
+      max_abs = hn::Max(max_abs, hn::Abs(change));
+      largest = hn::Max(largest, hn::Abs(before));
+      moved = hn::Add(moved, hn::WidenMulPairwiseAdd(sums, change, change));
+      of_first = hn::Add(of_first, hn::WidenMulPairwiseAdd(sums, before, before));
+      of_second = hn::Add(of_second, hn::WidenMulPairwiseAdd(sums, after, after));
+    }
+  }
+  return {static_cast<double>(hn::ReduceMax(shorts, max_abs)),
+          static_cast<double>(hn::ReduceMax(shorts, largest)),
+          static_cast<double>(hn::ReduceSum(sums, moved)),
+          static_cast<double>(hn::ReduceSum(sums, of_first)),
+          static_cast<double>(hn::ReduceSum(sums, of_second))};
+}
+
+PairSums sum_small_integers(DataType type, std::string_view first, std::string_view second) {
+  const auto width = static_cast<int>(bit_width(type));
+  return to_integer(type, (1U << width) - 1) < 0 ? sum_fields<std::int16_t>(first, second, width)
+                                                 : sum_fields<std::uint16_t>(first, second, width);
 }
 
 // Adding ones to the low bits of an element carries into its top bit unless they are all 0. With
@@ -133,20 +236,26 @@ HWY_AFTER_NAMESPACE();
 namespace archdiff::graph {
 namespace {
 
-HWY_EXPORT(widen_floats);
+HWY_EXPORT(widen);
 HWY_EXPORT(sum_pairs);
+HWY_EXPORT(sum_small_integers);
 HWY_EXPORT(count_unequal);
 HWY_EXPORT(count_apart);
 
 }  // namespace
 
-void widen_floats(DataType type, std::string_view bytes, std::span<double> numbers) {
-  HWY_DYNAMIC_DISPATCH(widen_floats)(type, bytes, numbers);
+std::size_t widen(DataType type, unsigned width, std::string_view bytes,
+                  std::span<double> numbers) {
+  return HWY_DYNAMIC_DISPATCH(widen)(type, width, bytes, numbers);
 }
 
 std::optional<PairSums> sum_pairs(std::span<const double> first, std::span<const double> second) {
   const PairSums sums = HWY_DYNAMIC_DISPATCH(sum_pairs)(first, second);
   return std::isfinite(sums.moved + sums.first + sums.second) ? std::optional(sums) : std::nullopt;
+}
+
+PairSums sum_small_integers(DataType type, std::string_view first, std::string_view second) {
+  return HWY_DYNAMIC_DISPATCH(sum_small_integers)(type, first, second);
 }
 
 std::uint64_t count_unequal(std::string_view first, std::string_view second, unsigned width) {

@@ -12,11 +12,18 @@
 // processor has. Their results are the same to the bit on every processor.
 namespace archdiff::graph {
 
-/// Fills `numbers` from as many elements of `bytes`. `type` is float32, float16 or bfloat16.
-void widen_floats(DataType type, std::string_view bytes, std::span<double> numbers);
+/// Does to_double() for the first elements of `bytes`, which are `width` bits each. Returns how
+/// many of `numbers` it has filled: the last few are left, and all of them for a rare type.
+std::size_t widen(DataType type, unsigned width, std::string_view bytes, std::span<double> numbers);
 
 /// Of two lists of one length. Nothing if a number, or a sum, is not finite.
 std::optional<PairSums> sum_pairs(std::span<const double> first, std::span<const double> second);
+
+/// Their squares add up within 32 bits.
+inline constexpr std::size_t kIntegerBlockBytes = 2'048;
+
+/// Of kIntegerBlockBytes a side, in an integer type of up to 8 bits.
+PairSums sum_small_integers(DataType type, std::string_view first, std::string_view second);
 
 /// The elements whose bits differ. `width` is a power of two, at most 64.
 std::uint64_t count_unequal(std::string_view first, std::string_view second, unsigned width);

@@ -58,6 +58,14 @@ bool needs_confirming(const graph::Node& node, const graph::Attribute& attribute
 }  // namespace
 
 void confirm_defaults(graph::Model& model, const Shapes& shapes) {
+  std::vector<graph::Attribute*> doubtful;
+  for (graph::Node& node : model.nodes) {
+    for (graph::Attribute& attribute : node.attributes) {
+      if (needs_confirming(node, attribute)) doubtful.push_back(&attribute);
+    }
+  }
+  if (doubtful.empty()) return;
+
   // A function's body has a run for each way that it is called, and the default must fit them all.
   std::map<const graph::Attribute*, bool> fitting;
   for (const Run& run : shapes.runs) {
@@ -74,11 +82,7 @@ void confirm_defaults(graph::Model& model, const Shapes& shapes) {
       }
     }
   }
-  for (graph::Node& node : model.nodes) {
-    for (graph::Attribute& attribute : node.attributes) {
-      if (needs_confirming(node, attribute)) attribute.is_default = fitting[&attribute];
-    }
-  }
+  for (graph::Attribute* attribute : doubtful) attribute->is_default = fitting[attribute];
 }
 
 }  // namespace archdiff::infer

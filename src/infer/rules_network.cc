@@ -1,9 +1,10 @@
 #include <array>
 
+#include "graph/attribute_values.h"
 #include "infer/einsum.h"
 #include "infer/rule.h"
 
-// Matrix products, convolutions, pools, normalizations and recurrent layers.
+// Matrix products, convolutions, pools, normalizations, recurrent layers and trees.
 namespace archdiff::infer {
 namespace {
 
@@ -200,6 +201,27 @@ Dims recurrent(const Call& call, std::size_t output) {
   return output == 0 ? Dims{first, directions, second, hidden} : Dims{directions, second, hidden};
 }
 
+/// A vector is one row. libonnx would need a copy of all the trees to tell this.
+std::int64_t rows_of(const Call& call) {
+  return call.dims(0).size() == 1 ? 1 : call.dim(0, 0);
+}
+
+Dims tree_targets(const Call& call, std::size_t /*output*/) {
+  return {rows_of(call), call.integer("n_targets", -1)};
+}
+
+Element tree_class_element(const Call& call, std::size_t output) {
+  return {output > 0 ? Float : call.ints("classlabels_int64s").empty() ? String : Int64, true};
+}
+
+Dims tree_classes(const Call& call, std::size_t output) {
+  if (output == 0) return {rows_of(call)};
+  const graph::Attribute* labels = call.attribute(
+      call.ints("classlabels_int64s").empty() ? "classlabels_strings" : "classlabels_int64s");
+  require(labels != nullptr);
+  return {rows_of(call), static_cast<std::int64_t>(length_of(*labels))};
+}
+
 constexpr auto kRules = std::to_array<Rule>({
     {"MatMul", shared, matmul, 2},
     {"MatMulInteger ms.MatMulInteger16", always<Int32>, matmul, 2},
@@ -233,6 +255,10 @@ constexpr auto kRules = std::to_array<Rule>({
     {"ms.QEmbedLayerNormalization", embed_norm_element<8>, embed_norm},
 
     {"GRU LSTM RNN ms.DynamicQuantizeLSTM", like<0>, recurrent, 3},
+
+    {"ml.TreeEnsemble", like<0>, tree_targets},
+    {"ml.TreeEnsembleRegressor", always<Float>, tree_targets},
+    {"ml.TreeEnsembleClassifier", tree_class_element, tree_classes},
 });
 
 }  // namespace

@@ -238,8 +238,7 @@ Sized choose_sizes(Sides<const graph::Model*> models, const match::Matching* mat
   guess(Side::Head, dims.base);
 
   Sized sized;
-  parallel_for(kSides.size(), threads, [&](std::size_t number) {
-    const Side side = kSides.at(number);
+  for_each_side(threads, [&](Side side) {
     if (models[side] != nullptr) sized.shapes[side] = infer_shapes(*models[side], dims[side]);
   });
   const DimValues first = dims.base;

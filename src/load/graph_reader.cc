@@ -1,6 +1,7 @@
 #include "load/graph_reader.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 #include <utility>
 
@@ -57,7 +58,10 @@ Op own(const OpName& name) {
 }  // namespace
 
 GraphReader::GraphReader(Model& model, Source& source, ExternalData& external)
-    : model_(model), source_(source), tensors_(source, external, model.arena), scopes_(model.arena) {
+    : model_(model),
+      source_(source),
+      tensors_(source, external, model.arena),
+      scopes_(model.arena) {
   nested_.graph = [this](std::string_view message) { return read_subgraph(message); };
   nested_.tensor = [this](std::string_view message, bool is_sparse) {
     return add_tensor(
@@ -106,8 +110,8 @@ GraphId GraphReader::read_subgraph(std::string_view message) {
 
 // Files need not be sorted, so all values are defined before the last inputs are resolved.
 GraphId GraphReader::open_graph(const GraphMessage& message) {
-  const GraphId id = append(model_.graphs,
-                            {.parent = open_.empty() ? kNone : open_.back().id,
+  const GraphId id =
+      append(model_.graphs, {.parent = open_.empty() ? kNone : open_.back().id,
                              .owner = open_.empty() ? kNone : open_.back().current_node,
                              .function = function_,
                              .unknown_fields = message.unknown});
@@ -166,9 +170,19 @@ void GraphReader::define_inputs(const GraphMessage& message) {
 
 std::vector<GraphReader::Pending> GraphReader::define_nodes(const GraphMessage& message) {
   std::vector<Pending> pending;
-  NodeMessage node;
+  std::array<NodeMessage, 2> nodes;  // this one and the next
+  const auto read_ahead = [&](std::size_t index) {
+    if (index == message.nodes.size()) return;
+    NodeMessage& next = nodes.at(index % 2);
+    next.read(message.nodes[index]);
+    for (const Views* names : {&next.inputs, &next.outputs}) {
+      if (!names->empty()) scopes_.expect(names->back());
+    }
+  };
+  read_ahead(0);
   for (std::uint32_t index = 0; index < message.nodes.size(); ++index) {
-    node.read(message.nodes[index]);
+    read_ahead(index + 1);
+    const NodeMessage& node = nodes.at(index % 2);
     model_.trace_bytes += node.trace_bytes;
     if (is_constant(node)) {
       define_constant_node(node);
@@ -346,9 +360,10 @@ ValueId GraphReader::resolve(std::string_view name, NodeId reader) {
     if (const auto dims = fixed_dims(type)) {
       const TensorId tensor = add_tensor(tensors_.without_data(type.element, *dims, name));
       binding->value = append(model_.values, {.kind = Value::Kind::Constant,
-                                        .graph = binding->graph,
-                                        .tensor = tensor,
-                                        .type = binding->declared, .name = binding->name});
+                                              .graph = binding->graph,
+                                              .tensor = tensor,
+                                              .type = binding->declared,
+                                              .name = binding->name});
       model_.graphs[binding->graph].constants.push_back(binding->value);
     }
   }
@@ -394,9 +409,9 @@ std::uint32_t GraphReader::intern_origin(const NodeMessage& message) {
   const auto [entry, is_new] =
       origins_.try_emplace(mix(hash_bytes(trace), hash_bytes(classes)), kNone);
   if (is_new && model_.origins.size() < kMaxOrigins) {
-    entry->second = append(
-        model_.origins,
-        std::make_shared<const Origin>(Origin{std::string(trace), std::string(classes)}));
+    entry->second =
+        append(model_.origins,
+               std::make_shared<const Origin>(Origin{std::string(trace), std::string(classes)}));
   }
   return entry->second;
 }

@@ -15,7 +15,8 @@
 namespace archdiff::load {
 
 /// Fills a model's tables from its messages: resolves every name to a value, turns Constant nodes
-/// into constants, notes captures, and puts nodes in dataflow order. The file has passed its census.
+/// into constants, notes captures, and puts nodes in dataflow order. The file has passed its
+/// census.
 class GraphReader {
  public:
   GraphReader(graph::Model& model, Source& source, ExternalData& external);
@@ -74,7 +75,7 @@ class GraphReader {
   const graph::Node::Extras* last_extras_ = nullptr;
   std::unordered_map<std::string_view, graph::TypeId> types_;
   std::unordered_map<Hash, std::uint32_t> origins_;
-  std::map<OpName, graph::OpId> ops_;
+  std::unordered_map<OpName, graph::OpId, OpName::Hasher> ops_;
   std::map<std::pair<graph::OpId, std::int64_t>, graph::SchemaId> schemas_;
 };
 

@@ -17,6 +17,7 @@
 #include "load/text_forms.h"
 #include "load/type_reader.h"
 #include "support/error.h"
+#include "support/large_table.h"
 #include "support/text.h"
 
 namespace archdiff::load {
@@ -134,9 +135,9 @@ Model read_binary(Source& source, const fs::path& path, const Options& options) 
               .unknown_fields = std::move(message.unknown)};
   if (model.ir_version < 3) model.opsets.try_emplace("", 1);
 
-  model.nodes.reserve(census.nodes);
-  model.values.reserve(census.values);
-  model.tensors.reserve(census.tensors);
+  reserve_table(model.nodes, census.nodes);
+  reserve_table(model.values, census.values);
+  reserve_table(model.tensors, census.tensors);
 
   ExternalData external(path, options);
   GraphReader reader(model, source, external);
@@ -201,6 +202,14 @@ FileKind kind_of_file(const fs::path& path) {
   const bool is_model = has_model_extension(path) &&
                         (extension_of(path).form != Form::ProtobufText || has_model_fields(path));
   return is_model ? FileKind::Model : FileKind::Other;
+}
+
+std::vector<fs::path> data_paths(const Model& model) {
+  std::vector<fs::path> paths;
+  paths.reserve(model.data_files.size());
+  for (const std::string& name : model.data_files)
+    paths.push_back((model.path.parent_path() / name).lexically_normal());
+  return paths;
 }
 
 void check_values(const Model& model, const Options& options) {

@@ -9,6 +9,9 @@
 
 namespace archdiff::load {
 
+/// How a file begins that stands in for one in Git LFS.
+inline constexpr std::string_view kLfsPointerStart = "version https://git-lfs.github.com/spec/";
+
 struct Options {
   /// False: the values of weights are never read, and their absence is no cause for a warning.
   bool read_weights = true;
@@ -36,6 +39,9 @@ graph::Model load_model(const std::filesystem::path& path, const Options& option
 /// The same for a file's content. `path` tells the format and where external data lies.
 graph::Model parse_model(std::string_view content, const std::filesystem::path& path,
                          const Options& options = {});
+
+/// Where the model looks for its external data.
+std::vector<std::filesystem::path> data_paths(const graph::Model& model);
 
 /// Loading only locates large tensors. This reads them all, and throws Error if one is damaged.
 void check_values(const graph::Model& model, const Options& options = {});

@@ -20,7 +20,15 @@ struct OpName {
   std::string_view type;
   std::string_view overload;
 
-  auto operator<=>(const OpName&) const = default;
+  bool operator==(const OpName&) const = default;
+
+  struct Hasher {
+    Hash operator()(const OpName& op) const {
+      return hash_bytes(op.type) + (op.domain.empty() && op.overload.empty()
+                                        ? 0
+                                        : mix(hash_bytes(op.domain), hash_bytes(op.overload)));
+    }
+  };
 };
 
 struct NodeMessage {

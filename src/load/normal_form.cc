@@ -108,9 +108,10 @@ void classify_tensors(Model& model, bool read_weights) {
 }
 
 void attach_compiled_networks(Model& model, ExternalData& external) {
+  const auto is_compiled = [](const Op& op) { return is_among(op, "ms.EPContext"); };
+  if (std::ranges::none_of(model.ops, is_compiled)) return;
   for (Node& node : model.nodes) {
-    if (node.int_attribute("embed_mode", 1) != 0 || !is_among(model.ops[node.op], "ms.EPContext"))
-      continue;
+    if (node.int_attribute("embed_mode", 1) != 0 || !is_compiled(model.ops[node.op])) continue;
     const Attribute* named = node.attribute("ep_cache_context");
     if (named == nullptr || named->strings().size() != 1 || named->strings().front().empty())
       continue;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "load/bounds.h"
+#include "load/load.h"
 #include "support/text.h"
 
 namespace archdiff::load {
@@ -22,7 +23,7 @@ Refusal nested_too_deep() {
 }
 
 bool is_lfs_pointer(std::string_view content) {
-  return content.starts_with("version https://git-lfs.github.com/spec/");
+  return content.starts_with(kLfsPointerStart);
 }
 
 }  // namespace archdiff::load

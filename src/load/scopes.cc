@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "support/hash.h"
+#include "support/large_table.h"
 
 namespace archdiff::load {
 
@@ -16,6 +17,10 @@ void Scopes::enter(graph::GraphId graph, std::size_t expected_names) {
 void Scopes::leave() {
   for (const auto& [binding, before] : open_.back().hidden) *binding = before;
   open_.pop_back();
+}
+
+void Scopes::expect(std::string_view name) const {
+  __builtin_prefetch(&slots_[hash_bytes(name) & (slots_.size() - 1)]);
 }
 
 Scopes::Binding* Scopes::find(std::string_view name) {
@@ -55,8 +60,12 @@ Scopes::Slot& Scopes::slot_for(std::string_view name) {
 }
 
 void Scopes::make_room(std::size_t names) {
-  if (2 * names <= slots_.size()) return;
-  for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(std::bit_ceil(2 * names)))) {
+  const std::size_t wanted = names + (names / 2) + 1;
+  if (wanted <= slots_.size()) return;
+  const std::vector<Slot> old = std::exchange(slots_, {});
+  reserve_table(slots_, std::bit_ceil(wanted));
+  slots_.resize(std::bit_ceil(wanted));
+  for (const Slot& slot : old) {
     if (slot.binding != kNone) slot_for(bindings_[slot.binding].name) = slot;
   }
 }

@@ -35,6 +35,8 @@ class Scopes {
   /// 0 in the main graph or a function's body.
   std::uint32_t depth() const { return static_cast<std::uint32_t>(open_.size() - 1); }
 
+  /// Starts to fetch what a look-up of `name` will need. In a large graph that is a cache miss.
+  void expect(std::string_view name) const;
   /// Null for a name that means nothing here.
   Binding* find(std::string_view name);
 

@@ -111,7 +111,8 @@ struct TensorReader::Stored {
   ExternalRange range;
 };
 
-Tensor TensorReader::without_data(DataType type, std::span<const std::int64_t> dims, std::string_view name) {
+Tensor TensorReader::without_data(DataType type, std::span<const std::int64_t> dims,
+                                  std::string_view name) {
   if (std::ranges::any_of(dims, [](std::int64_t size) { return size < 0; })) {
     throw refuse_tensor(name, "has a negative dimension");
   }

@@ -14,6 +14,11 @@ namespace archdiff::load::wire {
 enum class Type : std::uint8_t { Varint = 0, Fixed64 = 1, Bytes = 2, Fixed32 = 5 };
 
 inline std::uint64_t take_varint(std::string_view& bytes) {
+  if (!bytes.empty() && static_cast<unsigned char>(bytes.front()) < 0x80) [[likely]] {
+    const std::uint64_t byte = static_cast<unsigned char>(bytes.front());
+    bytes.remove_prefix(1);
+    return byte;
+  }
   std::uint64_t value = 0;
   for (unsigned shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
     const std::uint64_t byte = static_cast<unsigned char>(bytes.front());
@@ -67,7 +72,7 @@ class Fields {
   const Field& operator*() const { return field_; }
   bool operator==(std::default_sentinel_t /*unused*/) const { return field_.number == 0; }
 
-  Fields& operator++() {
+  [[gnu::always_inline]] Fields& operator++() {
     field_.number = 0;
     if (rest_.empty()) return *this;
     const std::string_view start = rest_;
@@ -83,7 +88,7 @@ class Fields {
   }
 
  private:
-  std::uint64_t take_length() {
+  [[gnu::always_inline]] std::uint64_t take_length() {
     switch (field_.type) {
       case Type::Bytes: return take_varint(rest_);
       case Type::Fixed32: return 4;

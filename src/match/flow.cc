@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "graph/attribute_values.h"
+#include "support/large_table.h"
 
 namespace archdiff::match {
 namespace {
@@ -45,9 +46,9 @@ class FlowBuilder {
       vertices += 1 + graph.inputs.size() + graph.outputs.size();
       operands += 2 * graph.outputs.size();
     }
-    flow_.vertices.reserve(vertices);
+    reserve_table(flow_.vertices, vertices);
     flow_.operand_starts.reserve(vertices + 1);
-    flow_.operands.reserve(operands);
+    reserve_table(flow_.operands, operands);
   }
 
   Flow build() && {
@@ -96,8 +97,7 @@ class FlowBuilder {
                       .body = flow_.body_of_graph[id],
                       .name = short_hash(name),
                       .op = std::to_underlying(kind),
-                      .attributes = identity
-                      },
+                      .attributes = identity},
                      std::span(&ports[position].value, kind == Kind::Output ? 1 : 0)));
     }
     return vertices;
@@ -139,8 +139,10 @@ class FlowBuilder {
     vertex.label = mix(vertex.op, vertex.attributes);
     for (const ValueId input : inputs) {
       Operand operand;
+      Hash constant = 0;
       if (const Tensor* tensor = model_.constant(input)) {
-        operand.constant = hash_constant(*tensor);
+        constant = hash_constant(*tensor);
+        operand.constant = static_cast<std::uint32_t>(constant);
         if (tensor->is_weight && tensor->fingerprint != 0) {
           vertex.weights = mix(vertex.weights, tensor->fingerprint);
         }
@@ -148,7 +150,7 @@ class FlowBuilder {
         const Value& value = model_.values[input];
         operand = {vertex_of_value_[input], value.kind == Value::Kind::Input ? 0 : value.slot};
       }
-      vertex.label = mix(vertex.label, operand.constant);
+      vertex.label = mix(vertex.label, constant);
       flow_.operands.push_back(operand);
     }
     flow_.vertices.push_back(vertex);

@@ -17,7 +17,8 @@ using VertexId = std::uint32_t;
 struct Operand {
   VertexId from = kNone;
   std::uint32_t from_slot = 0;
-  Hash constant = 0;  // type and shape, and a small constant's values; 0 if there is none
+  std::uint32_t constant =
+      0;  // hashes type and shape, and a small constant's values; 0 if there is none
 
   bool is_live() const { return from != kNone; }
 };

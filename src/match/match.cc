@@ -58,18 +58,19 @@ Pairing start_pairing(Sides<const graph::Model*> models, const Options& options,
       read_port_names(*models.base, *models.head, options.ignore_port_names, by_values);
   Sides<Flow> flows;
   Sides<std::vector<Signature>> signatures;
-  parallel_for(kSides.size(), options.threads, [&](std::size_t number) {
-    const Side side = kSides.at(number);
+  for_each_side(options.threads, [&](Side side) {
     flows[side] = make_flow(*models[side], *models[opposite(side)], port_names);
     if (!by_values) {
       for (Vertex& vertex : flows[side].vertices) vertex.weights = 0;
     }
     signatures[side] = signatures_of(flows[side]);
   });
-  for (const Side side : kSides) mark_against(flows[side], flows[opposite(side)]);
+  for_each_side(options.threads,
+                [&](Side side) { mark_against(flows[side], flows[opposite(side)]); });
   const std::uint64_t budget =
       kBaseBudget + (kBudgetPerVertex * (flows.base.size() + flows.head.size()));
-  return {std::move(flows), std::move(signatures), options.budget.value_or(budget)};
+  return {std::move(flows), std::move(signatures), options.budget.value_or(budget),
+          options.threads};
 }
 
 Vertices all_vertices(const Pairing& pairing) {

@@ -21,8 +21,12 @@ class Pairing {
     bool joined = true;
   };
 
-  Pairing(Sides<Flow> flows, Sides<std::vector<Signature>> signatures, std::uint64_t budget)
-      : flows_(std::move(flows)), signatures_(std::move(signatures)), budget_(budget) {
+  Pairing(Sides<Flow> flows, Sides<std::vector<Signature>> signatures, std::uint64_t budget,
+          unsigned threads)
+      : flows_(std::move(flows)),
+        signatures_(std::move(signatures)),
+        budget_(budget),
+        threads_(threads) {
     for (const Side side : kSides) partners_[side].assign(flows_[side].size(), kNone);
   }
 
@@ -71,6 +75,8 @@ class Pairing {
     for (const Move& move : moves_ | std::views::reverse) apply(move.pair, !move.joined);
   }
 
+  unsigned threads() const { return threads_; }
+
   void spend(std::uint64_t steps) { spent_ += steps; }
   std::uint64_t spent() const { return spent_; }
   bool has_budget() const { return spent_ < budget_; }
@@ -88,6 +94,7 @@ class Pairing {
   bool on_trial_ = false;
   std::uint64_t spent_ = 0;
   std::uint64_t budget_;
+  unsigned threads_;
 };
 
 }  // namespace archdiff::match

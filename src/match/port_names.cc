@@ -36,7 +36,7 @@ PortNames::List read_list(Models models, std::vector<graph::Port> graph::Graph::
   std::unordered_map<std::string, int> family_growth;
   for (const Side side : kSides) {
     for (const graph::Port& port : models[side]->main().*list) {
-      const std::string& name = models[side]->values[port.value].name;
+      const std::string_view name = models[side]->values[port.value].name;
       names[side].insert(name);
       family_growth[graph::DottedName(name).without_numbers()] += side == Side::Head ? 1 : -1;
     }

@@ -9,10 +9,18 @@ namespace {
 
 using Kind = Vertex::Kind;
 
-graph::Type type_of(const Flow& flow, VertexId vertex) {
+graph::Port port_at(const Flow& flow, VertexId vertex) {
   const Vertex& port = flow[vertex];
   const graph::Graph& graph = flow.model->graphs[flow[port.body].id];
-  return flow.model->type_of((port.kind == Kind::Input ? graph.inputs : graph.outputs)[port.id]);
+  return (port.kind == Kind::Input ? graph.inputs : graph.outputs)[port.id];
+}
+
+graph::Type type_of(const Flow& flow, VertexId vertex) {
+  return flow.model->type_of(port_at(flow, vertex));
+}
+
+std::string_view name_of(const Flow& flow, VertexId vertex) {
+  return flow.model->values[port_at(flow, vertex).value].name;
 }
 
 /// Whether a node of one op, or an input, gives or reads both ports.
@@ -53,11 +61,12 @@ bool may_be_renamed(const Pairing& pairing, Pair ports) {
 }
 
 void pair_by_name(Pairing& pairing, const Vertices& members) {
-  Sides<std::map<std::pair<Kind, Hash>, VertexId>> named;
+  Sides<std::map<std::pair<Kind, std::string_view>, VertexId>> named;
   for (const Side side : kSides) {
     for (const VertexId member : members[side]) {
       const Vertex& port = pairing.flow(side)[member];
-      if (port.is_named && port.attributes == 0) named[side][{port.kind, port.name}] = member;
+      if (port.is_named && port.attributes == 0)
+        named[side][{port.kind, name_of(pairing.flow(side), member)}] = member;
     }
   }
   for (const auto& [name, base] : named.base) {
@@ -100,7 +109,7 @@ void settle_model_ports(Pairing& pairing, bool ignore_names) {
   for (const VertexId member : members.base) {
     if (!pairing.base()[member].is_named || pairing.is_unpaired(Side::Base, member)) continue;
     const Pair ports = pairing.pair_of(Side::Base, member);
-    if (pairing.base()[ports.base].name != pairing.head()[ports.head].name &&
+    if (name_of(pairing.base(), ports.base) != name_of(pairing.head(), ports.head) &&
         !may_be_renamed(pairing, ports))
       pairing.unpair(ports);
   }

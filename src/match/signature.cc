@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "support/large_table.h"
+
 namespace archdiff::match {
 namespace {
 
@@ -18,7 +20,8 @@ void add_neighbour(Neighbourhood& neighbourhood, Hash edge, const Vertex& neighb
     neighbourhood.labels[step] += fold(label, step == 0 ? 0 : beyond.labels[step - 1]);
   }
   for (std::size_t step = 0; step < Neighbourhood::kOpSteps; ++step) {
-    neighbourhood.ops[step] += fold(op, step == 0 ? 0 : beyond.ops[step - 1]);
+    neighbourhood.ops[step] +=
+        static_cast<std::uint16_t>(fold(op, step == 0 ? 0 : beyond.ops[step - 1]) >> 16U);
   }
   neighbourhood.cone += mix(label, beyond.cone);
 }
@@ -26,7 +29,9 @@ void add_neighbour(Neighbourhood& neighbourhood, Hash edge, const Vertex& neighb
 }  // namespace
 
 std::vector<Signature> signatures_of(const Flow& flow) {
-  std::vector<Signature> signatures(flow.size());
+  std::vector<Signature> signatures;
+  reserve_table(signatures, flow.size());
+  signatures.resize(flow.size());
   for (VertexId vertex = 0; vertex < flow.size(); ++vertex) {
     Signature& signature = signatures[vertex];
     signature.role = flow[vertex].label;

@@ -9,13 +9,14 @@
 
 namespace archdiff::match {
 
-/// What lies in one direction from a vertex, the vertex itself left out.
+/// What lies in one direction from a vertex, the vertex itself left out. The hashes are short,
+/// since they are a sixth of a large diff's memory, and a collision only misleads a score.
 struct Neighbourhood {
   static constexpr std::size_t kSteps = 6;
   static constexpr std::size_t kOpSteps = 3;
 
   std::array<std::uint32_t, kSteps> labels{};  // [k]: all that is within k + 1 steps
-  std::array<std::uint32_t, kOpSteps> ops{};   // the same, blind to attributes and constants
+  std::array<std::uint16_t, kOpSteps> ops{};   // the same, blind to attributes and constants
   Hash cone = 0;                               // all the way to the ports
 
   /// For how many steps two neighbourhoods are the same.
@@ -23,9 +24,8 @@ struct Neighbourhood {
   int op_steps_shared(const Neighbourhood& other) const { return shared(ops, other.ops); }
 
  private:
-  template <std::size_t Size>
-  static int shared(const std::array<std::uint32_t, Size>& first,
-                    const std::array<std::uint32_t, Size>& second) {
+  template <typename Short, std::size_t Size>
+  static int shared(const std::array<Short, Size>& first, const std::array<Short, Size>& second) {
     int count = 0;
     for (std::size_t step = 0; step < Size; ++step) count += first[step] == second[step] ? 1 : 0;
     return count;

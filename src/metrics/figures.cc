@@ -20,10 +20,11 @@ std::uint64_t constant_nodes(const graph::Model& model) {
 
 /// By node: 1, or 0 in a fallback function.
 std::vector<std::uint64_t> counted_nodes(const graph::Model& model) {
-  std::vector<std::uint64_t> counts;
-  counts.reserve(model.nodes.size());
-  for (const graph::Node& node : model.nodes)
-    counts.push_back(model.lies_in_fallback(node.graph) ? 0 : 1);
+  std::vector<std::uint64_t> counts(model.nodes.size(), 1);
+  for (graph::GraphId id = 0; id < model.graphs.size(); ++id) {
+    if (!model.lies_in_fallback(id)) continue;
+    for (const graph::NodeId node : model.graphs[id].nodes) counts[node] = 0;
+  }
   return counts;
 }
 
@@ -37,8 +38,11 @@ class FigureBuilder {
   FigureBuilder(Profiles profiles, const match::Matching* matching,
                 std::span<const diff::TensorPair> tensors)
       : profiles_(profiles), matching_(matching), tensors_(tensors) {
-    for (const Side side : kSides)
-      models_[side] = profiles[side] == nullptr ? nullptr : profiles[side]->model;
+    for (const Side side : kSides) {
+      if (profiles[side] == nullptr) continue;
+      models_[side] = profiles[side]->model;
+      sizes_[side] = ModelSizes(*models_[side]);
+    }
   }
 
   Sides<std::uint64_t> on_each_side(auto figure_of) const {
@@ -54,8 +58,7 @@ class FigureBuilder {
   }
 
   MetricChange of_tensors(Metric metric, Size size) const {
-    MetricChange row =
-        start(metric, [&](const Profile& side) { return size_of_model(*side.model, size); });
+    MetricChange row = start(metric, sizes(size));
     if (moved(row)) row.causes = size_causes(models_, *matching_, tensors_, size, grew(row));
     return row;
   }
@@ -64,10 +67,9 @@ class FigureBuilder {
     const auto size = [](const Profile& side) {
       return side.model->file_bytes + side.model->external_bytes;
     };
-    MetricChange row = start(Metric::FileSizeBytes, size);
+    MetricChange row = start(Metric::FileSizeBytes, on_each_side(size));
     if (!moved(row)) return row;
-    const auto stored = on_each_side(
-        [](const Profile& side) { return size_of_model(*side.model, Size::StoredBytes); });
+    const auto stored = sizes(Size::StoredBytes);
     if (stored.base != stored.head)
       row.causes = size_causes(models_, *matching_, tensors_, Size::StoredBytes, grew(row));
     const auto traces = on_each_side([](const Profile& side) { return side.model->trace_bytes; });
@@ -79,9 +81,10 @@ class FigureBuilder {
   }
 
   MetricChange nodes() const {
-    MetricChange row = start(Metric::NumNodes, [](const Profile& side) {
-      return std::ranges::count(counted_nodes(*side.model), 1) + constant_nodes(*side.model);
-    });
+    MetricChange row = start(Metric::NumNodes, on_each_side([](const Profile& side) {
+                               return std::ranges::count(counted_nodes(*side.model), 1) +
+                                      constant_nodes(*side.model);
+                             }));
     if (!moved(row)) return row;
     row.causes =
         node_causes(models_, *matching_,
@@ -91,7 +94,8 @@ class FigureBuilder {
   }
 
   MetricChange of_shapes(Metric metric, Figure Profile::* figure) const {
-    MetricChange row = start(metric, [&](const Profile& side) { return (side.*figure).amount; });
+    MetricChange row =
+        start(metric, on_each_side([&](const Profile& side) { return (side.*figure).amount; }));
     for (const Side side : kSides) {
       if (profiles_[side] == nullptr) continue;
       row.coverage[side] = (profiles_[side]->*figure).coverage;
@@ -113,8 +117,9 @@ class FigureBuilder {
   }
 
  private:
-  MetricChange start(Metric metric, auto figure_of) const {
-    const Sides<std::uint64_t> amount = on_each_side(figure_of);
+  Sides<std::uint64_t> sizes(Size size) const { return {sizes_.base[size], sizes_.head[size]}; }
+
+  MetricChange start(Metric metric, Sides<std::uint64_t> amount) const {
     MetricChange row{.metric = metric};
     if (profiles_.base != nullptr) row.base = amount.base;
     if (profiles_.head != nullptr) row.head = amount.head;
@@ -131,6 +136,7 @@ class FigureBuilder {
 
   Profiles profiles_;
   Models models_;
+  Sides<ModelSizes> sizes_;
   const match::Matching* matching_;
   std::span<const diff::TensorPair> tensors_;
 };

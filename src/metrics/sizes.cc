@@ -48,17 +48,25 @@ std::uint64_t size_of_attributes(const graph::Model& model, graph::NodeId node, 
   return sum;
 }
 
-std::uint64_t size_of_model(const graph::Model& model, Size size) {
-  std::uint64_t sum = 0;
-  for (graph::ValueId value = 0; value < model.values.size(); ++value)
-    sum = saturating_add(sum, size_of_value(model, value, size));
-  for (graph::NodeId node = 0; node < model.nodes.size(); ++node)
-    sum = saturating_add(sum, size_of_attributes(model, node, size));
+ModelSizes::ModelSizes(const graph::Model& model) {
+  const auto add = [&](auto size_as) {
+    for (const Size size : {Size::Bytes, Size::StoredBytes, Size::Parameters}) {
+      std::uint64_t& sum = sums_.at(std::to_underlying(size));
+      sum = saturating_add(sum, size_as(size));
+    }
+  };
+  for (graph::ValueId value = 0; value < model.values.size(); ++value) {
+    if (model.values[value].tensor != graph::kNone)
+      add([&](Size size) { return size_of_value(model, value, size); });
+  }
+  for (graph::NodeId node = 0; node < model.nodes.size(); ++node) {
+    if (!model.nodes[node].attributes.empty())
+      add([&](Size size) { return size_of_attributes(model, node, size); });
+  }
   for (const graph::Function& function : model.functions) {
     for (const graph::Attribute& parameter : function.parameters)
-      sum = saturating_add(sum, size_of(model, parameter, size, false));
+      add([&](Size size) { return size_of(model, parameter, size, false); });
   }
-  return sum;
 }
 
 }  // namespace archdiff::metrics

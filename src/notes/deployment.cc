@@ -126,7 +126,7 @@ void note_dimensions(Notes& notes, const Pair& pair, bool now_fixed) {
     for (std::size_t axis = 0; axis < after->size(); ++axis) {
       const bool fixed = (*after)[axis].size.has_value();
       if (fixed != now_fixed || (*before)[axis].size.has_value() == fixed) continue;
-      ports.push_back(pair[Side::Head].values[port.head.value].name);
+      ports.emplace_back(pair[Side::Head].values[port.head.value].name);
       axes.push_back(axis);
     }
   }
@@ -141,7 +141,7 @@ void note_dimensions(Notes& notes, const Pair& pair, bool now_fixed) {
 }
 
 /// The name of some float64 tensor, port, or result that an attribute makes one.
-std::optional<std::string> first_float64(const Model& model) {
+std::optional<std::string_view> first_float64(const Model& model) {
   const auto is_double = [&](graph::TensorId id) {
     return id != kNone && model.tensors[id].type == DataType::Double;
   };

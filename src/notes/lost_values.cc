@@ -4,9 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "graph/raw_layout.h"
+#include "graph/numbers.h"
 #include "graph/tensor_data.h"
-#include "graph/tensor_stream.h"
 #include "notes/checks.h"
 #include "report/wording.h"
 
@@ -36,26 +35,6 @@ struct Loss {
   double is = 0;
 };
 
-/// The numbers of a tensor, one at a time and in constant memory.
-class Numbers {
- public:
-  explicit Numbers(const Tensor& tensor) : type_(tensor.type), stream_(tensor) {}
-
-  double next() {
-    if (index_ == chunk_.size() * 8 / bit_width(type_)) {
-      chunk_ = stream_.next();
-      index_ = 0;
-    }
-    return to_double(type_, graph::bits_at(chunk_, index_++, bit_width(type_)));
-  }
-
- private:
-  DataType type_;
-  graph::TensorStream stream_;
-  std::string_view chunk_;
-  std::size_t index_ = 0;
-};
-
 double cast_to(DataType type, double number) {
   const graph::Precision precision = precision_of(type);
   if (std::abs(number) >= precision.largest * (1 + (precision.relative / 4)))
@@ -74,16 +53,21 @@ std::optional<Loss> loss_in(const Conversion& conversion) {
   const Tensor& after = conversion.after != nullptr ? *conversion.after : before;
   if (!is_real(before) || !is_real(after) || before.elements != after.elements) return std::nullopt;
 
-  Sides<Numbers> numbers{Numbers(before), Numbers(after)};
+  Sides streams{graph::NumberStream(before), graph::NumberStream(after)};
+  Sides<std::vector<double>> block;
   double largest = 0;
   bool is_all_zero = true;
-  for (std::uint64_t i = 0; i < before.elements; ++i) {
-    const double was = numbers.base.next();
-    const double is =
-        conversion.after != nullptr ? numbers.head.next() : cast_to(conversion.type, was);
-    if (std::isfinite(was) && !std::isfinite(is)) return Loss{conversion, was, is};
-    if (std::abs(was) > std::abs(largest)) largest = was;
-    is_all_zero &= is == 0;
+  for (std::uint64_t left = before.elements; left > 0; left -= block.base.size()) {
+    for (const Side side : kSides) {
+      block[side].resize(std::min<std::uint64_t>(left, graph::kBlockNumbers));
+      streams[side].read(block[side]);
+    }
+    for (const auto [was, stored] : std::views::zip(block.base, block.head)) {
+      const double is = conversion.after != nullptr ? stored : cast_to(conversion.type, was);
+      if (std::isfinite(was) && !std::isfinite(is)) return Loss{conversion, was, is};
+      if (std::abs(was) > std::abs(largest)) largest = was;
+      is_all_zero &= is == 0;
+    }
   }
   const bool was_small = std::abs(largest) <= kLargestEpsilon;
   if (is_all_zero && largest != 0 && was_small && !before.is_weight)

@@ -80,7 +80,7 @@ void note_weight_names(Notes& notes, const Pair& pair) {
     };
     if (tensors.basis != diff::TensorPair::Basis::Place || !std::ranges::all_of(kSides, is_only_on))
       continue;
-    for (const Side side : kSides) renamed[side].push_back(name(side));
+    for (const Side side : kSides) renamed[side].emplace_back(name(side));
   }
   if (renamed.head.empty()) return;
 

@@ -70,7 +70,7 @@ void note_unused_inputs(Notes& notes, const Pair& pair) {
   const Liveness before(pair[Side::Base]);
   std::vector<std::string> names;
   for (const auto& [is_input, port] : unused) {
-    if (before.matters(port.base.value)) names.push_back(head.values[port.head.value].name);
+    if (before.matters(port.base.value)) names.emplace_back(head.values[port.head.value].name);
   }
   if (names.empty()) return;
 

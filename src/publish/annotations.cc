@@ -26,10 +26,7 @@ constexpr std::size_t kMaxAnnotations = 10;
 constexpr std::size_t kMaxAnnotationBytes = 1'000;
 
 std::string failure_of(const Model& model, Side side) {
-  std::vector<report::Failure> failures = model.failures;
-  for (const report::SubModel& sub_model : model.sub_models) {
-    failures.insert(failures.end(), sub_model.failures.begin(), sub_model.failures.end());
-  }
+  const std::vector<report::Failure> failures = model.all_failures();
   const auto found = std::ranges::find(failures, side, &report::Failure::side);
   return found == failures.end() ? "" : found->message;
 }
@@ -94,7 +91,7 @@ std::string why(const Model& model, Gate gate) {
 std::string escaped(std::string_view text, std::string_view special) {
   std::string out;
   for (const char c : shorten(printable(text), kMaxAnnotationBytes))
-    special.contains(c) ? out += fmt::format("%{:02X}", static_cast<int>(c)) : out += c;
+    out += special.contains(c) ? fmt::format("%{:02X}", static_cast<int>(c)) : std::string(1, c);
   return out;
 }
 

@@ -17,16 +17,8 @@ using report::Gate;
 using report::Report;
 using report::Severity;
 
-std::vector<report::Failure> failures_of(const report::Model& model) {
-  std::vector<report::Failure> failures = model.failures;
-  for (const report::SubModel& sub_model : model.sub_models) {
-    failures.insert(failures.end(), sub_model.failures.begin(), sub_model.failures.end());
-  }
-  return failures;
-}
-
 bool failed(const report::Model& model, Side side) {
-  return std::ranges::contains(failures_of(model), side, &report::Failure::side);
+  return std::ranges::contains(model.all_failures(), side, &report::Failure::side);
 }
 
 bool measured(const report::Model& model, bool runtime::Measurement::* flag) {
@@ -90,7 +82,7 @@ bool side_failed(const Report& report, Side side) {
 void log_outcome(const Report& report, const Log& log, Side required) {
   std::set<std::string> said;  // one failed command may stand behind many models
   for (const report::Model& model : report.models) {
-    for (const report::Failure& failure : failures_of(model)) {
+    for (const report::Failure& failure : model.all_failures()) {
       const std::string line = fmt::format("{}: {}", name_of(failure.side), failure.message);
       if (!said.insert(line).second) continue;
       if (failure.side == Side::Head || failure.side == required) {

@@ -93,7 +93,8 @@ bool same_first_cause(const MetricChange& first, const MetricChange& second) {
   if (first.causes.empty() || second.causes.empty()) return false;
   const Cause& one = first.causes.front();
   const Cause& other = second.causes.front();
-  return one.kind == other.kind && one.name == other.name && one.sub_model == other.sub_model;
+  return one.kind == other.kind && one.name == other.name && one.sub_model == other.sub_model &&
+         (first.head > first.base) == (second.head > second.base);
 }
 
 /// One sentence for all the rows that have the same cause, since a weight moves three of them.

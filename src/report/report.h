@@ -137,6 +137,13 @@ struct Model {
   std::vector<Note> notes;  // on the files beside its sub-models
   std::vector<SubModel> sub_models;
 
+  /// Those of its exports, and those of its sub-models.
+  std::vector<Failure> all_failures() const {
+    std::vector<Failure> all = failures;
+    for (const SubModel& part : sub_models)
+      all.insert(all.end(), part.failures.begin(), part.failures.end());
+    return all;
+  }
   /// Whether `holds` for a note of its own, or of a sub-model.
   bool any_note(auto holds) const {
     return std::ranges::any_of(notes, holds) ||

@@ -111,7 +111,7 @@ class EditFinder {
     const auto [base, head] = tensors.values;
     const bool is_retyped =
         pair_.tensor(Side::Base, base).type != pair_.tensor(Side::Head, head).type &&
-        pair_.tensor(Side::Base, base).dims == pair_.tensor(Side::Head, head).dims;
+        same_shape(pair_.tensor(Side::Base, base), pair_.tensor(Side::Head, head));
     const bool is_rounded = tensors.movement && tensors.movement->rounded;
     double loss = 0;
     if (is_rounded || (is_retyped && (!tensors.compared || record.tensor->is_weight))) {
@@ -242,8 +242,7 @@ bool are_only_moved(const Pair& pair) {
     const graph::Tensor& now =
         pair.tensor(Side::Head, pair.diff.tensors[record.tensor->pairs.front()].values.head);
     return std::ranges::any_of(pair[Side::Base].tensors, [&](const graph::Tensor& was) {
-      return was.type == now.type && was.dims == now.dims && was.has_data() &&
-             same_values(was, now);
+      return same_type(was, now) && was.has_data() && same_values(was, now);
     });
   });
 }

@@ -26,7 +26,7 @@ struct Pair {
 
   const graph::Model& operator[](Side side) const { return *models[side]; }
   const graph::Tensor& tensor(Side side, ValueId value) const {
-    return models[side]->tensors[models[side]->values[value].tensor];
+    return models[side]->tensor_of(value);
   }
 
   /// It has values, and we were not told to leave them unread.

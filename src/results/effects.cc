@@ -37,6 +37,20 @@ std::optional<Outcome> outcome_of_port(const diff::PortRef& port, const diff::Ch
   return std::nullopt;
 }
 
+/// Trees and tables use an entry only for the few inputs that lead to it, so a run that agrees does
+/// not clear a new one.
+bool has_new_entries(const Pair& pair, const diff::Change& record) {
+  constexpr std::string_view kLookUps =
+      "TfIdfVectorizer ml.CategoryMapper ml.DictVectorizer ml.Imputer ml.LabelEncoder "
+      "ml.OneHotEncoder ml.TreeEnsemble ml.TreeEnsembleClassifier ml.TreeEnsembleRegressor";
+  const auto is_used = [](const diff::Detail& detail) {
+    return !detail.name.starts_with("nodes_hitrates");  // a hint for speed
+  };
+  return record.kind == Kind::ChangedAttrs && record.head &&
+         is_among(pair[Side::Head].op_of(record.head->id), kLookUps) &&
+         std::ranges::any_of(record.details, is_used);
+}
+
 std::optional<Outcome> outcome_of(const Pair& pair, const diff::Change& record, bool as_shipped) {
   if (is_new_weight(pair, record) && !as_shipped)
     return Outcome{Verdict::Different, "weights have new values"};
@@ -44,6 +58,11 @@ std::optional<Outcome> outcome_of(const Pair& pair, const diff::Change& record, 
     return Outcome{Verdict::Unknown,
                    "fields from a newer ONNX changed, and archdiff cannot run them",
                    "Update archdiff."};
+  if (has_new_entries(pair, record))
+    return Outcome{
+        Verdict::Unknown,
+        fmt::format("{} has new entries, which generated inputs may not reach", record.head->op),
+        "Compare its predictions on your own data."};
   return std::nullopt;
 }
 

@@ -22,7 +22,7 @@ std::vector<ValuePair> find_namesakes(const Pair& pair) {
   for (const Side side : kSides) {
     for (const graph::Graph& graph : pair[side].graphs) {
       for (const ValueId value : graph.constants) {
-        const std::string& name = pair[side].values[value].name;
+        const std::string_view name = pair[side].values[value].name;
         if (!pair.is_usable(side, value) && !is_counted_off(name))
           families[graph::DottedName(name).without_numbers()][side].emplace(name, value);
       }

@@ -55,8 +55,8 @@ std::string Tally::name_of(const NodeLists& nodes) const {
 }
 
 std::string describe(const graph::Model& model, NodeId node) {
-  const std::string& name = model.nodes[node].name;
-  const std::string place = model.nodes[node].scope().empty() ? name : model.nodes[node].scope();
+  const std::string_view scope = model.nodes[node].scope();
+  const std::string place(scope.empty() ? model.nodes[node].name : scope);
   return fmt::format("{} {}", model.op_of(node).type,
                      place.empty() ? fmt::format("#{}", model.nodes[node].index) : place);
 }

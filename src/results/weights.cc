@@ -45,15 +45,15 @@ runtime::Array seeded(const graph::Model& model, ValueId value, Hash key, graph:
   const graph::Tensor& tensor = model.tensor_of(value);
   if (is_floating(type) && runtime::can_hold_numbers(type)) {
     const Range range = range_of(model, value, tensor);
-    return runtime::make_array(type, tensor.dims, [&](std::size_t index) {
+    return runtime::make_array(type, tensor.copy_dims(), [&](std::size_t index) {
       return range.middle + (range.spread * runtime::random_real(key, index, false, false));
     });
   }
   // Wide integers are likely to be indices.
   if (runtime::can_hold_numbers(type) && (bit_width(type) > 8 || type == graph::DataType::Bool))
-    return runtime::make_array(type, tensor.dims,
+    return runtime::make_array(type, tensor.copy_dims(),
                                [&](std::size_t index) { return (mix(key, index) >> 8U) % 2; });
-  runtime::Array array{type, tensor.dims, std::string(tensor.bytes, '\0')};
+  runtime::Array array{type, tensor.copy_dims(), std::string(tensor.bytes, '\0')};
   for (std::size_t index = 0; char& byte : array.bytes)
     byte = static_cast<char>(mix(key, index++) >> 8U);
   return array;
@@ -99,8 +99,8 @@ void Weights::link_moved() {
     if (tensors.basis == Basis::Values && pair_.is_usable(Side::Head, head)) {
       link(tensors.values,
            same_values(pair_.tensor(Side::Base, base), pair_.tensor(Side::Head, head)), false);
-    } else if (namesake != named.end() && pair_.tensor(Side::Base, namesake->second).dims ==
-                                              pair_.tensor(Side::Head, head).dims) {
+    } else if (namesake != named.end() && same_shape(pair_.tensor(Side::Base, namesake->second),
+                                                     pair_.tensor(Side::Head, head))) {
       link({namesake->second, head}, false, false);
     } else {
       link(tensors.values, false, /*is_guess=*/true);
@@ -111,7 +111,7 @@ void Weights::link_moved() {
 void Weights::link(ValuePair values, bool is_same, bool is_guess) {
   const graph::Tensor& base = pair_.tensor(Side::Base, values.base);
   const graph::Tensor& head = pair_.tensor(Side::Head, values.head);
-  const bool fits = base.dims == head.dims &&
+  const bool fits = same_shape(base, head) &&
                     (base.type == head.type || (is_floating(base.type) && is_floating(head.type)));
   const bool both_usable =
       pair_.is_usable(Side::Base, values.base) && pair_.is_usable(Side::Head, values.head);
@@ -159,15 +159,16 @@ runtime::Array Weights::values_of(const Source& source, graph::DataType type) co
   constexpr std::uint64_t kMaxBytes = std::uint64_t{3} << 29U;
   const graph::Tensor& tensor = pair_.tensor(source.side, source.value);
   if (tensor.bytes > kMaxBytes || bit_width(type) == 0) {
-    if (auto bytes = read_bytes(tensor, kMaxBytes)) return {type, tensor.dims, *std::move(bytes)};
+    if (auto bytes = read_bytes(tensor, kMaxBytes))
+      return {type, tensor.copy_dims(), *std::move(bytes)};
     throw runtime::RunError(runtime::RunError::Kind::NoValues,
                             "a weight is too large, or of a type that cannot be made up");
   }
   if (source.kind == WeightsUsed::Seeded)
     return seeded(pair_[source.side], source.value,
                   mix(std::to_underlying(source.side), source.value), type);
-  return runtime::converted({tensor.type, tensor.dims, read_bytes(tensor, kMaxBytes).value()},
-                            type);
+  return runtime::converted(
+      {tensor.type, tensor.copy_dims(), read_bytes(tensor, kMaxBytes).value()}, type);
 }
 
 }  // namespace archdiff::results

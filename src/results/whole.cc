@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <unordered_set>
 
 #include <fmt/format.h>
 
@@ -37,8 +38,9 @@ bool can_run_whole(const Pair& pair, const runtime::Sample& sample) {
 }
 
 bool is_newly_misdeclared(const Pair& pair, const Sides<infer::Shapes>& shapes) {
+  const std::unordered_set in_base(shapes.base.misdeclared.begin(), shapes.base.misdeclared.end());
   return std::ranges::any_of(shapes.head.misdeclared, [&](ValueId value) {
-    return !std::ranges::contains(shapes.base.misdeclared, pair.matching.values.head[value]);
+    return !in_base.contains(pair.matching.values.head[value]);
   });
 }
 
@@ -122,7 +124,7 @@ void WholeJudge::compare(const runtime::Sample& sample, Sides<runtime::Values> v
   const Tolerance tolerance{.loss = context_.edits.loss};
   bool agrees = true;
   for (const ValuePair exit : piece_.exits) {
-    const std::string& name = pair[Side::Head].values[exit.head].name;
+    const std::string name(pair[Side::Head].values[exit.head].name);
     const runtime::Result& base = values.base.at(exit.base);
     const runtime::Result& head = values.head.at(exit.head);
     shifts_.add(name, base, head);

@@ -132,8 +132,8 @@ std::optional<Divergence> find_divergence(Sides<const graph::Model*> models,
       if (drift.drifted) first = {id, drift.max_abs};
       follow |= !matched || drift.drifted;
     }
-    for (const auto* reads : {node.inputs, node.captures()}) {
-      for (const ValueId value : *reads) {
+    for (const auto reads : {node.inputs, node.captures()}) {
+      for (const ValueId value : reads) {
         if (follow && value != kNone) suspect[value] = true;
       }
     }
@@ -142,7 +142,7 @@ std::optional<Divergence> find_divergence(Sides<const graph::Model*> models,
 
   const auto [node, max_abs] = *first;
   Divergence divergence{.op = head.op_of(node).type,
-                        .name = head.nodes[node].name,
+                        .name = std::string(head.nodes[node].name),
                         .module = module_path(head, node),
                         .index = head.nodes[node].index,
                         .max_abs = max_abs};

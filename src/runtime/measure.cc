@@ -141,7 +141,8 @@ class Measurer {
       const graph::ValueId value = output(Side::Head, pair).value;
       if (!sample.misfit.empty()) return;
       OutputDrift& drift =
-          drifts_.try_emplace(pair.head, models_.head->values[value].name).first->second;
+          drifts_.try_emplace(pair.head, std::string(models_.head->values[value].name))
+              .first->second;
       informative_ |=
           add_drift(base.at(output(Side::Base, pair).value), head.at(value), settings_, drift);
       if (drift.drifted && !drifted_feeds_) drifted_feeds_ = sample.feeds;
@@ -158,7 +159,7 @@ class Measurer {
     for (const match::PortPair pair : matching_.model_ports().outputs) {
       const Side side = pair.head == graph::kNone ? Side::Base : Side::Head;
       if (!match::on_both_sides(pair))
-        result_.unpaired_outputs.push_back(models_[side]->values[output(side, pair).value].name);
+        result_.unpaired_outputs.emplace_back(models_[side]->values[output(side, pair).value].name);
     }
     if (!informative_ && !drifts_.empty()) {
       result_.warnings.emplace_back(

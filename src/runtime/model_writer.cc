@@ -196,7 +196,7 @@ class ModelWriter::Pass {
 
   /// False if the node has no name, or another has taken it.
   bool claim_name(NodeId id) {
-    const std::string& name = model_.nodes[id].name;
+    const std::string_view name = model_.nodes[id].name;
     return !name.empty() && writer_.named_nodes_.try_emplace(name, id).first->second == id;
   }
 
@@ -362,10 +362,10 @@ WrittenModel ModelWriter::write(const Fragment& fragment, const Feeds& inputs,
 }
 
 std::string ModelWriter::name_of(ValueId value) {
-  const std::string& name = model_.values[value].name;
+  const std::string_view name = model_.values[value].name;
   const bool is_own = !name.empty() && !name.contains('\0') &&
                       named_values_.try_emplace(name, value).first->second == value;
-  return is_own ? name : fmt::format("{} #{}", name.c_str(), value);
+  return is_own ? std::string(name) : fmt::format("{} #{}", name.substr(0, name.find('\0')), value);
 }
 
 NodeId ModelWriter::node_named(std::string_view name) const {

@@ -147,8 +147,9 @@ std::vector<SamplePlan> Samples::plans(bool is_given) {
 const Array* Samples::tensor_for(match::PortPair input) const {
   for (const Side side : {Side::Head, Side::Base}) {
     if (input[side] == kNone) continue;
+    const graph::Model& model = *models_[side];
     const auto found =
-        tensors_.find(models_[side]->values[models_[side]->main().inputs[input[side]].value].name);
+        tensors_.find(std::string(model.values[model.main().inputs[input[side]].value].name));
     if (found != tensors_.end()) return &found->second;
   }
   return nullptr;

@@ -71,7 +71,7 @@ std::optional<Array> parse_tensor_proto(const std::string& content,
         path.parent_path() / "tensor.onnx");
     const graph::Tensor& tensor = model.tensors.at(0);
     return read_bytes(tensor, kMaxFileBytes).transform([&](std::string bytes) {
-      return Array{tensor.type, tensor.dims, std::move(bytes)};
+      return Array{tensor.type, tensor.copy_dims(), std::move(bytes)};
     });
   } catch (const Error&) {
     return std::nullopt;

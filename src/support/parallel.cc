@@ -43,13 +43,17 @@ class DeepThread {
 void run_tasks(std::size_t count, std::size_t new_threads, bool caller_works,
                const std::function<void(std::size_t)>& task) {
   std::vector<std::exception_ptr> failures(count);
+  // Many tiny tasks would spend their time fighting over the counter.
+  const std::size_t batch = 1 + (count / 1'024);
   std::atomic<std::size_t> next = 0;
   std::function<void()> work = [&] {
-    for (std::size_t number = next++; number < count; number = next++) {
-      try {
-        task(number);
-      } catch (...) {
-        failures[number] = std::current_exception();
+    for (std::size_t first = 0; (first = next.fetch_add(batch)) < count;) {
+      for (std::size_t number = first; number < std::min(first + batch, count); ++number) {
+        try {
+          task(number);
+        } catch (...) {
+          failures[number] = std::current_exception();
+        }
       }
     }
   };
@@ -74,6 +78,10 @@ void parallel_for(std::size_t count, unsigned threads,
                   const std::function<void(std::size_t)>& task) {
   if (count == 0) return;
   run_tasks(count, std::clamp<std::size_t>(threads, 1, count) - 1, true, task);
+}
+
+void for_each_side(unsigned threads, const std::function<void(Side)>& task) {
+  parallel_for(kSides.size(), threads, [&](std::size_t number) { task(kSides.at(number)); });
 }
 
 void run_on_deep_stack(const std::function<void()>& task) {

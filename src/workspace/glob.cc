@@ -56,6 +56,9 @@ Glob::Glob(std::string_view pattern) {
       part.remove_prefix(1);
     }
     parts_.emplace_back(part);
+    for (const std::string_view run : split(part.substr(0, part.find_first_of("?[\\")), '*')) {
+      if (run.size() > literal_.size()) literal_ = run;
+    }
   }
 }
 
@@ -89,7 +92,7 @@ Glob::Fit Glob::fit(std::string_view path) const {
 }
 
 bool Glob::matches(std::string_view path) const {
-  return fit(path) == Fit::Yes;
+  return path.contains(literal_) && fit(path) == Fit::Yes;
 }
 
 bool Glob::may_match_under(std::string_view folder) const {

@@ -25,6 +25,7 @@ class Glob {
   Fit fit(std::string_view path) const;
 
   std::vector<std::string> parts_;
+  std::string literal_;  // every match contains it, and few other paths do
 };
 
 enum class Links : bool { Keep, Follow };

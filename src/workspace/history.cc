@@ -13,6 +13,10 @@ namespace {
 
 constexpr std::array kDepths{32, 512, std::numeric_limits<int>::max()};
 
+// Modes of entries in a tree.
+constexpr std::string_view kSymlink = "120000";
+constexpr std::string_view kGitlink = "160000";
+
 /// Deepens the history that `range` lists, if it is cut off anywhere. False if nothing came.
 bool deepen(const Repository& repository, Arguments range, int depth) {
   range.insert(range.begin(), "rev-list");
@@ -95,23 +99,19 @@ std::vector<std::string> changed_paths(const Repository& repository, const std::
       {"diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", base, head});
   std::vector<std::string> paths;
   for (std::size_t i = 0; i + 1 < fields.size(); i += 2) {
-    const bool submodule = fields[i].substr(0, sizeof ":160000 160000").contains("160000");
+    const bool submodule = fields[i].substr(0, sizeof ":160000 160000").contains(kGitlink);
     paths.push_back(fields[i + 1] + (submodule ? "/" : ""));
   }
   return paths;
 }
 
-std::vector<std::string> all_paths(const Repository& repository, const std::string& commit) {
-  const std::string empty_tree = repository.store().run({"hash-object", "-t", "tree", "--stdin"});
-  return changed_paths(repository, std::string(trim(empty_tree)), commit);
-}
-
-std::vector<std::string> link_paths(const Repository& repository, const std::string& commit) {
-  std::vector<std::string> paths;
-  for (const std::string& entry : repository.store().list({"ls-tree", "-r", "-z", commit})) {
-    if (entry.starts_with("120000")) paths.push_back(entry.substr(entry.find('\t') + 1));
+std::vector<TreeEntry> list_tree(const Repository& repository, const std::string& commit) {
+  std::vector<TreeEntry> entries;
+  for (const std::string& line : repository.store().list({"ls-tree", "-r", "-z", commit})) {
+    entries.push_back({line.substr(line.find('\t') + 1) + (line.starts_with(kGitlink) ? "/" : ""),
+                       line.starts_with(kSymlink)});
   }
-  return paths;
+  return entries;
 }
 
 bool file_holds(const Repository& repository, const std::string& commit, const std::string& path,

@@ -27,11 +27,13 @@ std::vector<std::string> parents(const Repository& repository, const std::string
 std::vector<std::string> changed_paths(const Repository& repository, const std::string& base,
                                        const std::string& head);
 
-/// In the same form.
-std::vector<std::string> all_paths(const Repository& repository, const std::string& commit);
+struct TreeEntry {
+  std::string path;  // a submodule's ends in '/'
+  bool is_link = false;
+};
 
-/// The paths of the symbolic links.
-std::vector<std::string> link_paths(const Repository& repository, const std::string& commit);
+/// All but the folders, sorted by path.
+std::vector<TreeEntry> list_tree(const Repository& repository, const std::string& commit);
 
 /// Whether a file holds any of `texts`. In doubt, it does.
 bool file_holds(const Repository& repository, const std::string& commit, const std::string& path,

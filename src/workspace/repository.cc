@@ -25,7 +25,7 @@ constexpr auto kConnectionSettings = std::to_array<std::string_view>(
 constexpr auto kContentSettings =
     std::to_array<std::string_view>({"remote.", "lfs.", "core.autocrlf", "core.eol"});
 
-bool is_among(std::string_view key, std::span<const std::string_view> prefixes) {
+bool starts_with_any(std::string_view key, std::span<const std::string_view> prefixes) {
   return std::ranges::any_of(prefixes, [&](auto prefix) { return key.starts_with(prefix); });
 }
 
@@ -81,7 +81,7 @@ Repository::Repository(const GitContext& context, const std::string& url, const 
       remote_("origin"),
       remote_url_(url) {
   for (const auto& [key, value] : parent.settings_) {
-    if (!is_among(key, kConnectionSettings)) continue;
+    if (!starts_with_any(key, kConnectionSettings)) continue;
     settings_.emplace_back(key, value);
     store_.configure(key, value);
   }
@@ -98,7 +98,8 @@ void Repository::copy_settings() {
         entry.substr(0, end), end == std::string::npos ? "true" : entry.substr(end + 1));
     if (key == "lfs.storage") {
       store_.configure(key, (git_dir_ / value).string());
-    } else if (is_among(key, kConnectionSettings) || is_among(key, kContentSettings)) {
+    } else if (starts_with_any(key, kConnectionSettings) ||
+               starts_with_any(key, kContentSettings)) {
       store_.configure(key, value);
     }
     const bool names_remote = key.starts_with("remote.") && key.ends_with(".url");

@@ -85,13 +85,13 @@ CommandOutcome SideFolder::run(const std::string& command, const std::string& mo
                                       .folder = checkout() / settings.folder,
                                       .environment = std::move(environment),
                                       .timeout = settings.timeout});
-  std::string text = log.mask(std::move(result.log));
+  std::string text = presentable(std::move(result.log), log);
   if (result.log_was_cut) drop_cut_line(text);
-  return {.failure = std::move(result.failure),
-          .log = last_lines(without_temporary_paths(std::move(text)))};
+  return {.failure = std::move(result.failure), .log = last_lines(text)};
 }
 
-std::string SideFolder::without_temporary_paths(std::string text) const {
+std::string SideFolder::presentable(std::string text, const Log& log) const {
+  text = log.mask(std::move(text));
   for (auto at = text.find(root_.native()); at != std::string::npos;
        at = text.find(root_.native(), at)) {
     const std::string_view rest = std::string_view(text).substr(at + root_.native().size());

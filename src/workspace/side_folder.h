@@ -44,8 +44,9 @@ class SideFolder {
                      const std::filesystem::path& output, const CommandSettings& settings,
                      const Log& log) const;
 
-  /// `text` with this side's folders called what the user knows them as.
-  std::string without_temporary_paths(std::string text) const;
+  /// `text` as a report may show it: with no secret, and with this side's folders called what the
+  /// user knows them as.
+  std::string presentable(std::string text, const Log& log) const;
 
  private:
   Side side_;

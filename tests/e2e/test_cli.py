@@ -1,6 +1,7 @@
 """The command line, the configuration, and how `diff` finds its models."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -123,6 +124,20 @@ def test_output_goes_to_a_file_or_fails_loudly(diff, environment, tmp_path):
     with open("/dev/full", "w") as full:
         command = [BINARY, "diff", "base", "head"]
         assert subprocess.call(command, cwd=tmp_path, env=environment, stdout=full) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [(["inspect", "base/net.onnxtxt"], 0), (["diff", "base", "head", "--fail-on=minor"], 1)],
+)
+def test_a_reader_that_leaves_early_is_no_error(diff, environment, tmp_path, arguments, status):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as pipe:
+        done = subprocess.run(
+            [BINARY, *arguments], cwd=tmp_path, env=environment, stdout=pipe, stderr=subprocess.PIPE
+        )
+    assert (done.returncode, b"error" in done.stderr) == (status, False)
 
 
 @pytest.mark.parametrize(

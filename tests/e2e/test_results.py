@@ -547,3 +547,24 @@ def test_nor_is_one_after_a_window_that_crashed(judge):
 def test_a_weight_without_values_may_have_any_rank(judge):
     text = "(float[2, 2] x) => (float[2, 2] y) <float w> {{ n = Neg(x) y = {}(n, w) }}"
     assert judge(text.format("MatMul"), text.format("Gemm")).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("edit", "verdict"),
+    [
+        ({"near": 2.0}, "different"),
+        ({"far": 2.0}, "unknown"),
+        ({"hits": 0.5}, "same"),
+    ],
+)
+def test_a_leaf_that_no_input_reaches_is_not_the_same(judge, edit, verdict):
+    def stump(near=1.0, far=1.0, hits=1.0):
+        return f"""(float[n, 1] x) => (float[n, 1] y) {{ y = ai.onnx.ml.TreeEnsembleRegressor<
+            n_targets = 1, nodes_treeids = [0, 0, 0], nodes_nodeids = [0, 1, 2],
+            nodes_featureids = [0, 0, 0], nodes_values = [1e9, 0.0, 0.0],
+            nodes_modes = ["BRANCH_LEQ", "LEAF", "LEAF"], nodes_hitrates = [1.0, {hits}, 1.0],
+            nodes_truenodeids = [1, 0, 0], nodes_falsenodeids = [2, 0, 0], target_ids = [0, 0],
+            target_treeids = [0, 0], target_nodeids = [1, 2],
+            target_weights = [{near}, {far}]>(x) }}"""
+
+    assert judge(stump(), stump(**edit)).verdict == verdict

@@ -55,6 +55,7 @@ def test_new_data_alone_makes_its_model_due_and_no_other(repo, location):
         ({"m/a.onnxtxt": "../store/v1/a.onnxtxt"}, "m/a.onnxtxt"),
         ({"m/a.onnxtxt": "../latest/a.onnxtxt", "latest": "store/v1/"}, "m/*.onnxtxt"),
         ({"m": "store/v1", "store/loop": "."}, "m/a.onnxtxt"),
+        ({"m": "l0", "l9": "store/v1"} | {f"l{n}": f"l{n + 1}" for n in range(9)}, "m/a.onnxtxt"),
     ],
 )
 def test_a_change_behind_a_link_makes_its_model_due(repo, links, pattern):
@@ -95,6 +96,16 @@ def test_an_export_into_a_linked_folder_is_not_compared_with_itself(repo, config
     (repo.path / "out").mkdir()
     comment = repo.run(status=2).stdout
     assert "was written through 'link'" in comment and "✅" not in comment
+
+
+@pytest.mark.parametrize("location", ["a.onnx.data", "shared/weights.bin"])
+def test_nor_are_weights_that_it_writes_through_a_link(repo, location):
+    config = f"link: m/{location}\nexport: cp trained.bin m/{location}\nfiles: m/a.onnx"
+    files = {"m/a.onnx": split_model(location), "trained.bin": data(0)}
+    repo.change(config, files, {"trained.bin": data(1)})
+    repo.write({f"m/{location}": data(0)})
+    comment = repo.run(status=2).stdout
+    assert f"m/{location} was written through 'link'" in comment and "✅" not in comment
 
 
 def test_a_linked_model_that_nothing_writes_gets_a_warning(repo):

@@ -220,8 +220,9 @@ TEST(Findings, ThreeProjectionsBecomeOne) {
   EXPECT_THAT(lines_of(apart, fused), ElementsAre("q, k and v fused into one weight in attn"));
   EXPECT_THAT(lines_of(fused, apart), ElementsAre("One weight split into q, k and v in attn"));
 
-  const std::string biased = replaced(replaced(apart, "Mix(q,", "Mix(qb,"), "y = custom",
-                                      "b = Constant<value_float = 2.0>() qb = Add(q, b) y = custom");
+  const std::string biased =
+      replaced(replaced(apart, "Mix(q,", "Mix(qb,"), "y = custom",
+               "b = Constant<value_float = 2.0>() qb = Add(q, b) y = custom");
   EXPECT_THAT(lines_of(biased, fused),
               ElementsAre("q, k and v fused into one weight, without the bias in attn"));
   EXPECT_THAT(lines_of(fused, biased),
@@ -240,17 +241,19 @@ TEST(Findings, AWidthIsOneFindingWithAllThatFollowsFromIt) {
 }
 
 TEST(Findings, TransposedWeightsAreNoNewWidth) {
-  const auto net = [](std::string_view wide, std::string_view narrow, int transposed) {
-    return fmt::format(R"((float[1,4] x) => (float y)
-        <float[{0}] a, float[{1}] b, float[{0}] c, float[{1}] d>
-        {{ h = Gemm<transB = {2}>(x, a) i = Gemm<transB = {2}>(h, b)
-           j = Gemm<transB = {2}>(i, c) y = Gemm<transB = {2}>(j, d) }})",
-                       wide, narrow, transposed);
+  const auto net = [](int transposed, std::string_view weights) {
+    return fmt::format(R"((float[1,4] x) => (float y) <{1}>
+        {{ h = Gemm<transB = {0}>(x, a) i = Gemm<transB = {0}>(h, b)
+           j = Gemm<transB = {0}>(i, c) y = Gemm<transB = {0}>(j, d) }})",
+                       transposed, weights);
   };
-  EXPECT_THAT(lines_of(net("4,8", "8,4", 0), net("8,4", "4,8", 1)),
-              testing::UnorderedElementsAre("Gemm: transB 0 → 1",
-                                            "Weight of Gemm: float32[4, 8] → float32[8, 4]",
-                                            "Weight of Gemm: float32[8, 4] → float32[4, 8]"));
+  EXPECT_THAT(
+      lines_of(net(0, "float[4,8] a, float[8,16] b, float[16,32] c, float[32,64] d"),
+               net(1, "float[8,4] a, float[16,8] b, float[32,16] c, float[64,32] d")),
+      testing::UnorderedElementsAre("Gemm: transB 0 → 1", "Weight a: float32[4, 8] → float32[8, 4]",
+                                    "Weight b: float32[8, 16] → float32[16, 8]",
+                                    "Weight c: float32[16, 32] → float32[32, 16]",
+                                    "Weight d: float32[32, 64] → float32[64, 32]"));
 }
 
 TEST(Findings, AnInputThatJoinsAListReplacesNone) {

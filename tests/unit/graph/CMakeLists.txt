@@ -1,1 +1,1 @@
-archdiff_test(graph archdiff_load)
+archdiff_test(graph archdiff_load hwy::hwy)

@@ -1,3 +1,4 @@
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -67,6 +68,9 @@ TEST(DottedName, FindsLayers) {
 TEST(OpTraits, GoByDomainAndWholeName) {
   EXPECT_TRUE(find_traits({.type = "MatMulInteger"}).has(Trait::Quantized));
   EXPECT_FALSE(is_among({.type = "Mul"}, find_traits({.type = "MatMulInteger"}).stands_for));
+  EXPECT_TRUE(is_among({"com.microsoft", "Gelu"}, "Relu ms.Gelu"));
+  EXPECT_FALSE(is_among({.type = "Gelu"}, "Relu ms.Gelu"));
+  EXPECT_FALSE(is_among({"com.microsoft", "Gelu"}, "Gelu ms.FastGelu"));
   EXPECT_FALSE(find_traits({"local", "QuantizeLinear"}).has(Trait::Quantized));
   EXPECT_FALSE(find_traits({.type = "MatMulNBits"}).has(Trait::Quantized));
 }
@@ -88,6 +92,54 @@ TEST(ConvertedDistance, DequantizesByAxis) {
   EXPECT_EQ(quantized_distance(floats, constants, "y = DequantizeLinear(q, s, z)").max_abs, 0);
   EXPECT_FALSE(
       quantized_distance(floats, constants, "y = DequantizeLinear<axis=0>(q, s, z)").rounded);
+}
+
+/// A matrix of 20 by 60 small integers times their scales, quantized without loss.
+Distance distance_of_matrix(int axis, int block, bool is_transposed) {
+  constexpr std::array kDims{20, 60};
+  std::array scale_dims = kDims;
+  scale_dims.at(axis) = block == 0 ? kDims.at(axis) : (kDims.at(axis) + block - 1) / block;
+  if (block == 0) scale_dims.at(1 - axis) = 1;
+  std::vector<int> scales(static_cast<std::size_t>(scale_dims[0]) * scale_dims[1]);
+  for (int number = 0; int& scale : scales) scale = 1 + (number++ % 7);
+
+  std::vector<int> stored;
+  std::vector<int> real(static_cast<std::size_t>(kDims[0]) * kDims[1]);
+  for (int row = 0; row < kDims[0]; ++row) {
+    for (int column = 0; column < kDims[1]; ++column) {
+      std::array place{row, column};
+      place.at(block == 0 ? 1 - axis : axis) = block == 0 ? 0 : place.at(axis) / block;
+      stored.push_back(((row * 31) + (column * column)) % 100);
+      real[is_transposed ? (column * kDims[0]) + row : (row * kDims[1]) + column] =
+          stored.back() * scales[(place[0] * scale_dims[1]) + place[1]];
+    }
+  }
+  const std::string scale_shape =
+      block == 0 ? std::to_string(scales.size()) : fmt::to_string(fmt::join(scale_dims, ","));
+  return quantized_distance(
+      fmt::format("[{}] w = {{{}}}", is_transposed ? "60,20" : "20,60", fmt::join(real, ",")),
+      fmt::format("int8[20,60] q = {{{}}}, float[{}] s = {{{}}}", fmt::join(stored, ","),
+                  scale_shape, fmt::join(scales, ",")),
+      fmt::format("y = DequantizeLinear<axis={}, block_size={}>(q, s)", axis, block));
+}
+
+TEST(ConvertedDistance, DequantizesEveryLayout) {
+  for (const int axis : {0, 1}) {
+    for (const int block : {0, 1, 8, 64}) {
+      for (const bool is_transposed : {false, true}) {
+        const Distance found = distance_of_matrix(axis, block, is_transposed);
+        EXPECT_EQ(found.elements, 1'200);
+        EXPECT_EQ(found.max_abs, 0) << axis << ' ' << block << ' ' << is_transposed;
+      }
+    }
+  }
+}
+
+TEST(ConvertedDistance, RefusesBlocksAlongAnAxisThatIsNotThere) {
+  const Model base = text_model("() => (float y) <float[2,2] w = {1, 2, 3, 4}> { y = Neg(w) }");
+  const Model head = text_model(R"(() => (float y) <int8[2,2] q = {1, 2, 3, 4}, float[2] s = {1, 1}>
+      { y = DequantizeLinear<axis=5, block_size=2>(q, s) })");
+  EXPECT_FALSE(converted_distance(base, value_named(base, "w"), head, value_named(head, "q")));
 }
 
 TEST(ConvertedDistance, FindsTheScaleBehindAnIntegerOp) {

@@ -43,6 +43,21 @@ TEST(Shapes, FollowTheValuesOfAShapeComputation) {
             "float32[1, 5, 3, 4]");
 }
 
+TEST(Shapes, AreKnownAfterTrees) {
+  const auto after = [](std::string_view input, std::string_view outputs, std::string_view op) {
+    return inferred(fmt::format("({} x) => (y) {{ {} = ai.onnx.ml.{}(x) }}", input, outputs, op));
+  };
+  EXPECT_EQ(after("double[5,3]", "y", "TreeEnsembleRegressor<n_targets = 2>"), "float32[5, 2]");
+  EXPECT_EQ(after("float[3]", "y", "TreeEnsembleRegressor<n_targets = 1>"), "float32[1, 1]");
+  EXPECT_EQ(after("double[5,3]", "y", "TreeEnsemble<n_targets = 2>"), "float64[5, 2]");
+  constexpr auto numbered = "TreeEnsembleClassifier<classlabels_int64s = [4, 5, 6]>";
+  constexpr auto named = R"(TreeEnsembleClassifier<classlabels_strings = ["no", "yes"]>)";
+  EXPECT_EQ(after("float[5,3]", "y, p", numbered), "int64[5]");
+  EXPECT_EQ(after("float[5,3]", "l, y", numbered), "float32[5, 3]");
+  EXPECT_EQ(after("float[5,3]", "y, p", named), "string[5]");
+  EXPECT_EQ(after("float[5,3]", "l, y", named), "float32[5, 2]");
+}
+
 TEST(Shapes, AreKnownAfterTheRuntimesOwnOps) {
   const std::vector<std::array<std::string_view, 3>> cases{
       {"float s, int8 z, int8[2,3] a, int8[2,4] b",

@@ -43,6 +43,32 @@ TEST(Load, NotesWhatSubgraphsCapture) {
   EXPECT_THAT(model.nodes[0].captures(), ElementsAre(model.nodes[1].output(0)));
 }
 
+TEST(Load, AnInnerNameHidesAnOuterOneOnlyInItsGraph) {
+  const graph::Model model = text_model(R"((bool c, float x) => (float y) {
+      r = Relu(x)
+      i = If(c) <then_branch = a () => (float t) { t = Neg(r) r = Exp(x) },
+                 else_branch = b () => (float e) { e = Abs(r) }>
+      y = Add(i, r) })");
+  const auto source_of = [&](std::string_view op, std::size_t slot) {
+    const auto reader = std::ranges::find(
+        model.nodes, op, [&](const graph::Node& node) -> auto& { return model.ops[node.op].type; });
+    return model.op_of(model.producer_of(reader->input(slot))).type;
+  };
+  EXPECT_EQ(source_of("Neg", 0), "Exp");
+  EXPECT_EQ(source_of("Abs", 0), "Relu");
+  EXPECT_EQ(source_of("Add", 1), "Relu");
+}
+
+TEST(Load, ANameEndsWithItsGraph) {
+  EXPECT_THAT(
+      [] {
+        text_model(R"((bool c, float x) => (float y) {
+            y = If(c) <then_branch = a () => (float t) { t = Neg(x) },
+                       else_branch = b () => (float e) { e = Abs(t) }> })");
+      },
+      ThrowsMessage<Error>(HasSubstr("undefined value 't'")));
+}
+
 TEST(Load, MarksDefaults) {
   EXPECT_THAT(defaults_of("Conv<group = 1, pads = [0,0], strides = [2]>"),
               ElementsAre("group", "pads"));
@@ -59,7 +85,7 @@ TEST(Load, TellsWeightsFromSmallConstants) {
   std::vector<std::string> weights;
   for (const graph::Value& value : model.values) {
     if (value.tensor != graph::kNone && model.tensors[value.tensor].is_weight)
-      weights.push_back(value.name);
+      weights.emplace_back(value.name);
   }
   EXPECT_THAT(weights, ElementsAre("bias", "q"));
 }

@@ -22,7 +22,7 @@ std::vector<std::string> pairs_of(std::string_view base_text, std::string_view h
   for (graph::ValueId value = 0; value < base.values.size(); ++value) {
     const graph::ValueId partner = matching.values.base[value];
     if (partner != kNone)
-      pairs.push_back(base.values[value].name + "=" + head.values[partner].name);
+      pairs.push_back(fmt::format("{}={}", base.values[value].name, head.values[partner].name));
   }
   return pairs;
 }

@@ -89,9 +89,10 @@ TEST(Performance, FiguresThatMoveOppositeWaysDoNotShareASentence) {
   Report report{.models = {model("a", {finding("x", Verdict::Same)})}};
   report.models[0].metrics = {figure(metrics::Metric::NumNodes, 150, metrics::Verdict::Regression),
                               figure(metrics::Metric::Macs, 50, metrics::Verdict::Improved)};
-  EXPECT_THAT(performance_view(report).shown.at(0).notes,
-              ElementsAre(Phrase().code("a").words(" num_nodes grew by 50: ").code("mlp").words("."),
-                          Phrase().code("a").words(" macs fell by 50: ").code("mlp").words(".")));
+  EXPECT_THAT(
+      performance_view(report).shown.at(0).notes,
+      ElementsAre(Phrase().code("a").words(" num_nodes grew by 50: ").code("mlp").words("."),
+                  Phrase().code("a").words(" macs fell by 50: ").code("mlp").words(".")));
 }
 
 }  // namespace

@@ -1,0 +1,1 @@
+archdiff_test(compare archdiff_compare)

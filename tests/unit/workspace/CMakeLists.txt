@@ -1,0 +1,1 @@
+archdiff_test(workspace archdiff_workspace)
