@@ -1,20 +1,17 @@
 // Stands in for libFuzzer's main(): runs a fuzz target once on each file of a folder.
-#include <cstdint>
 #include <filesystem>
 
 #include <fmt/format.h>
 
+#include "fuzzer.h"
 #include "support/file.h"
-
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
 
 int main(int argc, char** argv) try {
   if (argc != 2) return 2;
   int replayed = 0;
   for (const auto& entry : std::filesystem::directory_iterator(argv[1])) {
     fmt::println("{}", entry.path().string());
-    const std::string input = archdiff::read_file(entry.path(), 1U << 20U);
-    LLVMFuzzerTestOneInput(reinterpret_cast<const std::uint8_t*>(input.data()), input.size());
+    archdiff::fuzz(archdiff::read_file(entry.path(), 1U << 20U));
     ++replayed;
   }
   return replayed > 0 ? 0 : 1;

@@ -1,24 +1,19 @@
 // A saved report is untrusted: whatever parses must render in every format, within its bounds.
 
 #include <cstddef>
-#include <cstdint>
-#include <cstdlib>
 #include <string>
 #include <string_view>
 
+#include "fuzzer.h"
 #include "render/render.h"
 #include "report/json.h"
 #include "support/error.h"
 #include "support/text.h"
 
+namespace archdiff {
 namespace {
 
-using namespace archdiff;
-using namespace archdiff::render;
-
-void require(bool holds) {
-  if (!holds) std::abort();
-}
+using namespace render;
 
 void require_harmless(const std::string& text) {
   require(valid_utf8(text) == text && !text.contains('\x1b') && !text.contains("##["));
@@ -42,13 +37,14 @@ void render_everything(const Report& report) {
 
 }  // namespace
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+void fuzz(std::string_view input) {
   Report report;
   try {
-    report = parse_report({reinterpret_cast<const char*>(data), size}, "report.json");
+    report = parse_report(input, "report.json");
   } catch (const Error&) {
-    return 0;
+    return;
   }
   render_everything(report);
-  return 0;
 }
+
+}  // namespace archdiff
