@@ -7,7 +7,7 @@
 
 #include "export/commits.h"
 #include "export/export.h"
-#include "export/lfs_files.h"
+#include "export/needed_files.h"
 #include "export/plan.h"
 #include "export/shared_files.h"
 #include "export/source_tree.h"
@@ -146,14 +146,24 @@ class Run {
     return paths;
   }
 
+  workspace::CheckedOut check_out(Side side, workspace::Lfs lfs,
+                                  std::vector<workspace::Glob> needed) const {
+    return workspace::check_out(
+        repository_,
+        {.commit = commits_.sha[side],
+         .edits = side == Side::Head ? edits_ : std::vector<workspace::Edit>(),
+         .lfs = lfs,
+         .needed = std::move(needed)},
+        folders_[side].fresh_checkout());
+  }
+
   void prepare_checkouts(const std::vector<const Target*>& due) {
     for (const Side side : kSides) {
       log_.progress(fmt::format("{}: checking out", name_of(side)));
-      const auto edits = side == Side::Head ? edits_ : std::vector<workspace::Edit>();
-      const fs::path checkout = folders_[side].checkout();
-      auto [gaps, pointers] = check_out(repository_, commits_.sha[side], edits, checkout,
-                                        lfs_mode(request_.config, due));
-      fetch_lfs_files(project_, due, checkout, pointers);
+      auto [gaps, pointers, is_partial] =
+          check_out(side, lfs_mode(request_.config, due), needed_folders(project_, due));
+      fetch_lfs_files(project_, due, folders_[side].checkout(), pointers);
+      lacks_code_[side] = is_partial;
       for (const auto& gap : gaps)
         warnings_.push_back(fmt::format("{} for {}.", gap, name_of(side)));
       whole_[side] = gaps.empty();
@@ -259,6 +269,10 @@ class Run {
   void locate_sources(report::Report& report) const {
     if (!sources::has_clues(report)) return;
     try {
+      for (const Side side : kSides) {
+        if (lacks_code_[side])
+          check_out(side, workspace::Lfs::OnRequest, {workspace::Glob("**/*.py")});
+      }
       sources::locate(report, source_tree(repository_, commits_.sha,
                                           {folders_.base.checkout(), folders_.head.checkout()},
                                           changed_paths()));
@@ -299,7 +313,8 @@ class Run {
   std::vector<std::string> warnings_;
   std::vector<report::UnreadFile> unread_;
   std::vector<workspace::Edit> edits_;
-  Sides<bool> whole_;  // the checkout has all its submodules
+  Sides<bool> whole_;       // the checkout has all its submodules
+  Sides<bool> lacks_code_;  // it has only the folders of committed models
   std::vector<fs::path> taken_from_head_;
   std::vector<fs::path> linked_;
 };

@@ -125,6 +125,8 @@ std::vector<std::string> reading_ops(const Site& site, const Record& record,
                                      const Context& context) {
   if (!site.node) return {};
   std::set<std::string> ops{report::op_name(*site.node)};
+  // Whoever quantizes by a scale and whoever undoes it always share it.
+  if (!parameter_noun(record, context).empty()) return {*ops.begin()};
   for (const graph::NodeId reader : other_readers(record, context))
     ops.insert(report::op_name(diff::describe_node(context[Side::Head], reader)));
   return {ops.begin(), ops.end()};

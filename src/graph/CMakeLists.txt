@@ -4,6 +4,6 @@ archdiff_stage(graph PUBLIC archdiff_support PRIVATE hwy::hwy)
 set_source_files_properties(vector_loops.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
 
-# Every weight passes through these, and GCC turns their loops into vector code only at -O3.
+# Weights pass through these too, and GCC turns their loops into vector code only at -O3.
 set_source_files_properties(converted_distance.cc dequantized.cc numbers.cc PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

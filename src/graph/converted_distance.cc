@@ -17,6 +17,8 @@ namespace {
 /// Converters to float16 clamp at 65,504 or at this.
 constexpr double kLowestClamp = 1e4;
 
+constexpr std::uint64_t kSampleNumbers = 1U << 16U;
+
 using Dims = std::vector<std::int64_t>;
 
 bool holds_numbers(const Tensor& tensor) {
@@ -107,8 +109,7 @@ class ConvertedDistance {
       const RoundedNumbers after = RoundedNumbers{blocks[2], blocks[3]}.part(0, count);
       first(before);
       second(after);
-      std::ranges::transform(before.steps, after.steps, before.steps.begin(), std::plus());
-      add_block(before.values, after.values, before.steps);
+      add_block(before, after);
     }
     counts_.rounded = counts_.differing == 0;
   }
@@ -117,15 +118,15 @@ class ConvertedDistance {
   double growth() const { return sum_.growth(); }
 
  private:
-  void add_block(std::span<const double> before, std::span<const double> after,
-                 std::span<const double> allowed) {
-    if (const auto sums = sum_pairs(before, after);
+  void add_block(RoundedNumbers before, RoundedNumbers after) {
+    if (const auto sums = sum_pairs(before.values, after.values);
         sums && sums->largest + sums->max_abs <= largest_) {
       sum_.add(*sums);
-      counts_.differing += count_apart(before, after, allowed);
-    } else {
-      for (std::size_t i = 0; i < before.size(); ++i) add_one(before[i], after[i], allowed[i]);
+      counts_.differing += count_apart(before, after);
+      return;
     }
+    for (std::size_t i = 0; i < before.size(); ++i)
+      add_one(before.values[i], after.values[i], before.steps[i] + after.steps[i]);
   }
 
   void add_one(double before, double after, double allowed) {
@@ -177,23 +178,29 @@ std::optional<Distance> converted_distance(const Model& first_model, ValueId fir
 
   const Dims& dims = second_how->dims;
   const Dims other_dims = first_how ? first_how->dims : stored.copy_dims();
-  const auto measure = [&](bool transposed) {
-    return ConvertedDistance(saturating_product(dims), other ? by_rows(*other) : as_stored(stored),
-                             transposed ? ByColumns(*quantized, dims) : by_rows(*quantized));
-  };
-  std::optional<Distance> nearest;
-  for (const bool transposed : {false, true}) {
-    const bool fits =
-        transposed ? dims.size() == 2 && other_dims == Dims{dims[1], dims[0]} : dims == other_dims;
-    if (!fits || (nearest && nearest->rounded)) continue;
+  const auto measure = [&](bool transposed, std::uint64_t count) {
+    const auto compare = [&] {
+      return ConvertedDistance(count, other ? by_rows(*other) : as_stored(stored),
+                               transposed ? ByColumns(*quantized, dims) : by_rows(*quantized));
+    };
     if (second_how->lacks_factor || (first_how && first_how->lacks_factor)) {
       quantized->set_factor(1);
-      if (const double growth = measure(transposed).growth(); growth > 0)
-        quantized->set_factor(1 / growth);
+      if (const double growth = compare().growth(); growth > 0) quantized->set_factor(1 / growth);
     }
-    const Distance found = measure(transposed).distance();
-    if (!nearest || found.relative < nearest->relative) nearest = found;
+    return compare().distance();
+  };
+  const std::uint64_t elements = saturating_product(dims);
+  std::optional<Distance> nearest;
+  if (dims == other_dims) nearest = measure(false, elements);
+  if (dims.size() != 2 || other_dims != Dims{dims[1], dims[0]} || (nearest && nearest->rounded))
+    return nearest;
+  // A square matrix fits both ways. Reading by columns is slow, so its start has to look promising.
+  if (nearest && elements > kSampleNumbers) {
+    const Distance start = measure(true, kSampleNumbers);
+    if (!start.rounded && start.relative > 0.9 * nearest->relative) return nearest;
   }
+  const Distance found = measure(true, elements);
+  if (!nearest || found.relative < nearest->relative) nearest = found;
   return nearest;
 }
 

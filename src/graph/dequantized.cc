@@ -1,7 +1,9 @@
 #include "graph/dequantized.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 
 #include "graph/tensor_data.h"
 #include "support/checked.h"
@@ -81,48 +83,39 @@ void Dequantized::read(std::uint64_t index, RoundedNumbers numbers) const {
     done += read_run(index + done, numbers.part(done, numbers.size() - done));
 }
 
-/// Reads as far as each parameter stays the same or moves on by one, and returns how far that is.
+/// Reads to the end of a row at most, and returns how far that is.
 std::size_t Dequantized::read_run(std::uint64_t index, RoundedNumbers numbers) const {
   const std::uint64_t inner = index % inner_;
   const std::uint64_t along = index / inner_ % length_;
   const std::uint64_t outer = index / inner_ / length_;
   const auto block = static_cast<std::uint64_t>(how_.block);
-  std::size_t count = std::min(numbers.size(), columns_ - (index % columns_));
-  count = std::min(count, inner_ > 1 ? inner_ - inner : length_ - along);
-  if (inner_ == 1 && block > 0) count = std::min(count, block - (along % block));
+  const std::size_t count = std::min({numbers.size(), kBlockNumbers, columns_ - (index % columns_),
+                                      inner_ > 1 ? inner_ - inner : length_ - along});
 
-  const auto in_run = [&](const Values& parameter) {
-    const std::span all(parameter);
+  using Room = std::array<double, kBlockNumbers>;
+  const auto in_run = [&](std::span<const double> all, Room& room) -> std::span<const double> {
     if (all.size() == 1) return all;
     if (block == 0) return all.subspan(along, inner_ == 1 ? count : 1);
     const std::uint64_t blocks = all.size() / (outer_ * inner_);
-    return all.subspan((((outer * blocks) + (along / block)) * inner_) + inner,
-                       inner_ == 1 ? 1 : count);
+    all = all.subspan((((outer * blocks) + (along / block)) * inner_) + inner);
+    if (inner_ > 1) return all.first(count);
+    // The run crosses blocks, so each block's parameter is repeated.
+    std::uint64_t length = block - (along % block);
+    for (std::size_t done = 0, next = 0; done < count; done += std::exchange(length, block))
+      std::fill_n(&room.at(done), std::min(length, count - done), all[next++]);
+    return std::span(room).first(count);
   };
-  const std::span scales = in_run(scales_);
-  const std::span zero_points = in_run(zero_points_);
-
-  const auto [values, steps] = numbers.part(0, count);
-  decoder_.decode(bytes_, (index / columns_ * pitch_) + (index % columns_), values);
+  Room scales;
+  Room zero_points;
   const double slack = how_.lacks_factor ? 2 : 1.01;
-  const double least_step = is_floating(type_) ? precision_.smallest : 1;
-  const double relative_step = precision_.relative;
-  const auto convert = [&, factor = factor_](auto scale_at, auto zero_point_at) {
-    for (std::size_t i = 0; i < count; ++i) {
-      const double scale = scale_at(i) * factor;
-      steps[i] =
-          slack * std::max(relative_step * std::abs(values[i]), least_step) * std::abs(scale);
-      values[i] = (values[i] - zero_point_at(i)) * scale;
-    }
-  };
-  // A loop of its own for each case, so that the compiler can use vectors.
-  const auto with = [](std::span<const double> parameter, auto use) {
-    if (parameter.size() == 1) return use([one = parameter[0]](std::size_t) { return one; });
-    return use([parameter](std::size_t i) { return parameter[i]; });
-  };
-  with(scales, [&](auto scale_at) {
-    with(zero_points, [&](auto zero_point_at) { convert(scale_at, zero_point_at); });
-  });
+  decoder_.decode(bytes_, (index / columns_ * pitch_) + (index % columns_),
+                  numbers.values.first(count));
+  dequantize({.scales = in_run(scales_, scales),
+              .zero_points = in_run(zero_points_, zero_points),
+              .factor = factor_,
+              .least_step = slack * (is_floating(type_) ? precision_.smallest : 1),
+              .relative_step = slack * precision_.relative},
+             numbers.part(0, count));
   return count;
 }
 

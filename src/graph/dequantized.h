@@ -9,22 +9,12 @@
 #include "graph/model.h"
 #include "graph/numbers.h"
 #include "graph/quantization.h"
+#include "graph/vector_loops.h"
 
 namespace archdiff::graph {
 
 /// The most bytes of a tensor that is held whole, or expanded, to be compared.
 inline constexpr std::uint64_t kMaxHeldBytes = std::uint64_t{2} << 30U;
-
-/// Numbers, each with the distance to the next one that could have been stored.
-struct RoundedNumbers {
-  std::span<double> values;
-  std::span<double> steps;
-
-  std::size_t size() const { return values.size(); }
-  RoundedNumbers part(std::size_t first, std::size_t count) const {
-    return {values.subspan(first, count), steps.subspan(first, count)};
-  }
-};
 
 /// The real numbers of a quantized tensor, in any order.
 class Dequantized {

@@ -37,6 +37,14 @@ using Floats = hn::Rebind<float, Doubles>;
 using Halves = hn::Rebind<std::int16_t, Doubles>;
 using Integers = hn::Rebind<std::int32_t, Doubles>;
 
+/// Calls `step` with a tag and a position: for whole vectors of doubles, then for the single rest.
+void for_each_vector(std::size_t count, auto step) {
+  const Doubles doubles;
+  std::size_t i = 0;
+  for (; i + hn::Lanes(doubles) <= count; i += hn::Lanes(doubles)) step(doubles, i);
+  for (; i < count; ++i) step(hn::CappedTag<double, 1>(), i);
+}
+
 // Each load_ gives one vector of numbers, from the bytes where its first element starts.
 
 hn::Vec<Floats> load_float(const char* bytes) {
@@ -158,7 +166,7 @@ template <typename Word>
 PairSums sum_fields(std::string_view first, std::string_view second, int width) {
   const hn::ScalableTag<std::int16_t> shorts;
   const hn::RepartitionToWide<decltype(shorts)> sums;
-  const auto field = [&](const char* bytes, int above) {
+  const auto field = [&](const char* bytes, int above) HWY_ATTR {
     const auto words = load_bytes(hn::Rebind<Word, decltype(shorts)>(), bytes);
     return hn::BitCast(shorts, hn::ShiftRightSame(hn::ShiftLeftSame(words, above), 16 - width));
   };
@@ -214,18 +222,30 @@ std::uint64_t count_unequal(std::string_view first, std::string_view second, uns
   return count;
 }
 
-std::uint64_t count_apart(std::span<const double> first, std::span<const double> second,
-                          std::span<const double> allowed) {
-  const Doubles doubles;
-  const std::size_t lanes = hn::Lanes(doubles);
+std::uint64_t count_apart(RoundedNumbers first, RoundedNumbers second) {
   std::uint64_t count = 0;
-  std::size_t i = 0;
-  for (; i + lanes <= first.size(); i += lanes) {
-    const auto gap = hn::AbsDiff(hn::LoadU(doubles, &first[i]), hn::LoadU(doubles, &second[i]));
-    count += hn::CountTrue(doubles, hn::Gt(gap, hn::LoadU(doubles, &allowed[i])));
-  }
-  for (; i < first.size(); ++i) count += std::abs(first[i] - second[i]) > allowed[i] ? 1 : 0;
+  for_each_vector(first.size(), [&](auto tag, std::size_t i) HWY_ATTR {
+    const auto gap =
+        hn::AbsDiff(hn::LoadU(tag, &first.values[i]), hn::LoadU(tag, &second.values[i]));
+    const auto allowed = hn::Add(hn::LoadU(tag, &first.steps[i]), hn::LoadU(tag, &second.steps[i]));
+    count += hn::CountTrue(tag, hn::Gt(gap, allowed));
+  });
   return count;
+}
+
+void dequantize(const Scaling& scaling, RoundedNumbers numbers) {
+  for_each_vector(numbers.size(), [scaling, numbers](auto tag, std::size_t i) HWY_ATTR {
+    const auto parameter = [&](std::span<const double> list) HWY_ATTR {
+      return list.size() == 1 ? hn::Set(tag, list[0]) : hn::LoadU(tag, &list[i]);
+    };
+    const auto stored = hn::LoadU(tag, &numbers.values[i]);
+    const auto scale = hn::Mul(parameter(scaling.scales), hn::Set(tag, scaling.factor));
+    const auto step = hn::Max(hn::Mul(hn::Abs(stored), hn::Set(tag, scaling.relative_step)),
+                              hn::Set(tag, scaling.least_step));
+    hn::StoreU(hn::Mul(step, hn::Abs(scale)), tag, &numbers.steps[i]);
+    hn::StoreU(hn::Mul(hn::Sub(stored, parameter(scaling.zero_points)), scale), tag,
+               &numbers.values[i]);
+  });
 }
 
 }  // namespace
@@ -241,6 +261,7 @@ HWY_EXPORT(sum_pairs);
 HWY_EXPORT(sum_small_integers);
 HWY_EXPORT(count_unequal);
 HWY_EXPORT(count_apart);
+HWY_EXPORT(dequantize);
 
 }  // namespace
 
@@ -262,9 +283,12 @@ std::uint64_t count_unequal(std::string_view first, std::string_view second, uns
   return HWY_DYNAMIC_DISPATCH(count_unequal)(first, second, width);
 }
 
-std::uint64_t count_apart(std::span<const double> first, std::span<const double> second,
-                          std::span<const double> allowed) {
-  return HWY_DYNAMIC_DISPATCH(count_apart)(first, second, allowed);
+std::uint64_t count_apart(RoundedNumbers first, RoundedNumbers second) {
+  return HWY_DYNAMIC_DISPATCH(count_apart)(first, second);
+}
+
+void dequantize(const Scaling& scaling, RoundedNumbers numbers) {
+  HWY_DYNAMIC_DISPATCH(dequantize)(scaling, numbers);
 }
 
 }  // namespace archdiff::graph

@@ -28,8 +28,31 @@ PairSums sum_small_integers(DataType type, std::string_view first, std::string_v
 /// The elements whose bits differ. `width` is a power of two, at most 64.
 std::uint64_t count_unequal(std::string_view first, std::string_view second, unsigned width);
 
-/// The places where two lists are further apart than `allowed` says there.
-std::uint64_t count_apart(std::span<const double> first, std::span<const double> second,
-                          std::span<const double> allowed);
+/// Numbers, each with the distance to the next one that could have been stored.
+struct RoundedNumbers {
+  std::span<double> values;
+  std::span<double> steps;
+
+  std::size_t size() const { return values.size(); }
+  RoundedNumbers part(std::size_t first, std::size_t count) const {
+    return {values.subspan(first, count), steps.subspan(first, count)};
+  }
+};
+
+/// The places where two lists are further apart than their steps together.
+std::uint64_t count_apart(RoundedNumbers first, RoundedNumbers second);
+
+struct Scaling {
+  // Each holds one for every number, or one for all.
+  std::span<const double> scales;
+  std::span<const double> zero_points;
+  double factor = 1;  // on the scales
+  // Before it is scaled, a number's step is the larger of these.
+  double least_step = 0;
+  double relative_step = 0;
+};
+
+/// Turns stored values into real ones, and fills in their steps.
+void dequantize(const Scaling& scaling, RoundedNumbers numbers);
 
 }  // namespace archdiff::graph

@@ -7,6 +7,7 @@
 
 #include "support/error.h"
 #include "support/text.h"
+#include "workspace/history.h"
 #include "workspace/tree.h"
 
 namespace archdiff::workspace {
@@ -91,6 +92,30 @@ std::optional<Repository> own_clone(const Repository& parent, const Submodule& s
   return clone.obtain(submodule.commit) ? std::optional(std::move(clone)) : std::nullopt;
 }
 
+using Paths = std::vector<std::string>;
+
+/// Nothing if everything has to be checked out: a link or a submodule may lead anywhere.
+std::optional<Paths> needed_files(const Repository& repository, const CheckoutRequest& request) {
+  constexpr std::size_t kMostFiles = 2'000;  // for more, one command for all is as quick
+  const auto is_link = [&](const Edit& edit) {
+    return edit.path.ends_with('/') || fs::is_symlink(repository.top() / edit.path);
+  };
+  if (request.needed.empty() || std::ranges::any_of(request.edits, is_link)) return std::nullopt;
+  Paths files;
+  for (const TreeEntry& entry : list_tree(repository, request.commit)) {
+    const bool is_file = !entry.is_link && !entry.path.ends_with('/');
+    const std::string_view path =
+        std::string_view(entry.path).substr(0, entry.path.find_last_not_of('/') + 1);
+    const auto needs_it = [&](const Glob& glob) {
+      return is_file ? glob.matches(path) : glob.may_match_under(path);
+    };
+    if (std::ranges::none_of(request.needed, needs_it)) continue;
+    if (!is_file || files.size() == kMostFiles) return std::nullopt;
+    files.push_back(entry.path);
+  }
+  return files;
+}
+
 class Checkout {
  public:
   Checkout(const fs::path& root, Lfs lfs) : pointers(root), root_(root), lfs_(lfs) {}
@@ -142,12 +167,9 @@ class Checkout {
     }
   }
 
-  std::vector<std::string> warnings;
-  LfsPointers pointers;
-
- private:
-  void write_files(const Repository& repository, const std::string& commit,
-                   const fs::path& folder) {
+  /// All of them, or `only` those.
+  void write_files(const Repository& repository, const std::string& commit, const fs::path& folder,
+                   const std::optional<Paths>& only = std::nullopt) {
     repository.make_view(folder, commit);
     Git git = repository.store().with_work_tree(folder);
     git.set_variable("GIT_INDEX_FILE", folder / ".git/index");
@@ -160,22 +182,36 @@ class Checkout {
     }
     Git writing = git;
     if (lfs_ == Lfs::OnRequest) writing.set_variable("GIT_LFS_SKIP_SMUDGE", "1");
-    writing.run({"read-tree", "--reset", "-u", "--no-recurse-submodules", commit});
+    if (only) {
+      writing.run({"read-tree", commit});
+      writing.run_on({"checkout-index"}, *only);
+    } else {
+      writing.run({"read-tree", "--reset", "-u", "--no-recurse-submodules", commit});
+    }
     if (has_lfs && lfs_ == Lfs::OnRequest) pointers.add(git, folder);
   }
 
+  std::vector<std::string> warnings;
+  LfsPointers pointers;
+
+ private:
   fs::path root_;
   Lfs lfs_;
 };
 
 }  // namespace
 
-CheckedOut check_out(const Repository& repository, const std::string& commit,
-                     const std::vector<Edit>& edits, const fs::path& folder, Lfs lfs) {
-  Checkout checkout(folder, lfs);
-  checkout.fill(repository, commit, folder, 0);
-  checkout.lay_over(repository, edits, folder);
-  return {std::move(checkout.warnings), std::move(checkout.pointers)};
+CheckedOut check_out(const Repository& repository, const CheckoutRequest& request,
+                     const fs::path& folder) {
+  Checkout checkout(folder, request.lfs);
+  const std::optional<Paths> only = needed_files(repository, request);
+  if (only) {
+    checkout.write_files(repository, request.commit, folder, only);
+  } else {
+    checkout.fill(repository, request.commit, folder, 0);
+  }
+  checkout.lay_over(repository, request.edits, folder);
+  return {std::move(checkout.warnings), std::move(checkout.pointers), only.has_value()};
 }
 
 }  // namespace archdiff::workspace

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "workspace/glob.h"
 #include "workspace/lfs.h"
 #include "workspace/repository.h"
 
@@ -16,11 +17,20 @@ struct CheckedOut {
   /// One for each submodule that could not be had, since the export may not need it.
   std::vector<std::string> warnings;
   LfsPointers pointers;
+  bool is_partial = false;  // files that are not needed were left out
 };
 
-/// Fills the empty `folder` with the files of `commit` and its submodules, and lays `edits` from
-/// the user's working tree over them.
-CheckedOut check_out(const Repository& repository, const std::string& commit,
-                     const std::vector<Edit>& edits, const std::filesystem::path& folder, Lfs lfs);
+struct CheckoutRequest {
+  std::string commit;
+  std::vector<Edit> edits;  // from the user's working tree, to be laid over it
+  Lfs lfs = Lfs::AtOnce;
+  /// If there are any, only what they match has to be there. In a large repository, writing the
+  /// rest would be most of a run.
+  std::vector<Glob> needed;
+};
+
+/// Fills the empty `folder` with the files of a commit and its submodules.
+CheckedOut check_out(const Repository& repository, const CheckoutRequest& request,
+                     const std::filesystem::path& folder);
 
 }  // namespace archdiff::workspace

@@ -1,6 +1,7 @@
 #include "workspace/git.h"
 
 #include <charconv>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -59,6 +60,16 @@ std::string Git::run(const Arguments& arguments) const {
                 "Check the repository, the free space in TMPDIR, and that git is 2.31 or later.");
   }
   return std::move(result.output);
+}
+
+void Git::run_on(const Arguments& command, std::span<const std::string> paths) const {
+  constexpr std::size_t kPathsPerCommand = 100;
+  for (const auto some : paths | std::views::chunk(kPathsPerCommand)) {
+    Arguments arguments = command;
+    arguments.emplace_back("--");
+    arguments.insert(arguments.end(), some.begin(), some.end());
+    run(arguments);
+  }
 }
 
 std::optional<std::string> Git::ask(const Arguments& arguments) const {

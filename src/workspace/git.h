@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,8 @@ class Git {
   ProcessResult attempt(Arguments arguments) const;
   /// Standard output. Throws Error if git fails.
   std::string run(const Arguments& arguments) const;
+  /// Runs the command on `paths`, a few at a time. Throws Error if git fails.
+  void run_on(const Arguments& command, std::span<const std::string> paths) const;
   /// Trimmed standard output, or nothing if git fails.
   std::optional<std::string> ask(const Arguments& arguments) const;
   /// The output, cut at each `separator`. Throws Error if git fails.

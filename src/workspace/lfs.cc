@@ -1,17 +1,10 @@
 #include "workspace/lfs.h"
 
-#include <ranges>
-
 #include "support/file.h"
 
 namespace archdiff::workspace {
-namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t kPathsPerCommand = 100;
-
-}  // namespace
 
 void LfsPointers::add(const Git& git, const fs::path& folder) {
   Git searching = git;
@@ -38,13 +31,8 @@ void LfsPointers::fetch(const std::vector<fs::path>& paths) {
     wanted[pointer.mapped()].push_back(
         pointer.key().lexically_relative(trees_[pointer.mapped()].folder));
   }
-  for (const auto& [tree, files] : wanted) {
-    for (const auto some : files | std::views::chunk(kPathsPerCommand)) {
-      Arguments arguments{"checkout-index", "--index", "--"};
-      arguments.insert(arguments.end(), some.begin(), some.end());
-      trees_[tree].git.run(arguments);
-    }
-  }
+  for (const auto& [tree, files] : wanted)
+    trees_[tree].git.run_on({"checkout-index", "--index"}, files);
 }
 
 }  // namespace archdiff::workspace

@@ -61,6 +61,12 @@ SideFolder::SideFolder(Side side, const fs::path& scratch)
   }
 }
 
+fs::path SideFolder::fresh_checkout() const {
+  remove_inside(root_, "checkout");
+  make_folder_inside(root_, "checkout");
+  return checkout();
+}
+
 fs::path SideFolder::output(std::size_t number) const {
   const std::string name = fmt::format("out-{}", number);
   make_folder_inside(root_, name);

@@ -37,6 +37,8 @@ class SideFolder {
 
   Side side() const { return side_; }
   std::filesystem::path checkout() const { return root_ / "checkout"; }
+  /// The same, emptied.
+  std::filesystem::path fresh_checkout() const;
   /// Makes the folder.
   std::filesystem::path output(std::size_t number) const;
 

@@ -58,9 +58,10 @@ class Stack:
         if not self.quantized:
             return self.node(module, "MatMul", x, self.constant(weight, f"{module}.weight"))
         small, scale, zero = self.node(module, "DynamicQuantizeLinear", x, outputs=3)
-        weight = self.constant(weight * 127, f"{module}.weight_quantized", np.int8)
+        # In 7 bits: with 8, ONNX Runtime saturates on processors that lack VNNI.
+        weight = self.constant(weight * 63, f"{module}.weight_quantized", np.int8)
         product = self.node(module, "MatMulInteger", small, weight, zero)
-        scale = self.node(module, "Mul", scale, self.constant(1 / 127))
+        scale = self.node(module, "Mul", scale, self.constant(1 / 63))
         return self.node(module, "Mul", self.node(module, "Cast", product, to=1), scale)
 
     def norm(self, module, x, scale):

@@ -28,15 +28,15 @@ def exported(name, edit=lambda trace: trace):
 def tidy_up(repo):
     """Commits the demo's pull request, with the code at `path`. Gives both commits."""
 
-    def commit(path="model.py", exporter="", edit=lambda trace: trace, save=str.encode):
+    def commit(path="model.py", exporter="", edit=lambda trace: trace, save=str.encode, folder=""):
         repo.write({"model.py": CODE})
         repo.git("apply", EXPORTED / "tidy-up.patch")
         tidied = (repo.path / "model.py").read_text()
         repo.write({"model.py": None})
         return repo.change(
-            CONFIG,
-            {path: save(CODE), "net.onnx": exported(f"{exporter}base", edit)},
-            {path: save(tidied), "net.onnx": exported(f"{exporter}tidied", edit)},
+            CONFIG.replace("net.onnx", f"{folder}net.onnx"),
+            {path: save(CODE), f"{folder}net.onnx": exported(f"{exporter}base", edit)},
+            {path: save(tidied), f"{folder}net.onnx": exported(f"{exporter}tidied", edit)},
         )
 
     return commit
@@ -67,6 +67,12 @@ def test_each_finding_points_at_the_line_that_changed(repo, tidy_up):
         "h = nn.functional.gelu(h)": "same",
         "pooled = x.mean(dim=1)": "same",
     }
+
+
+def test_the_code_may_lie_outside_the_folder_of_a_committed_model(repo, tidy_up):
+    tidy_up(path="src/model.py", folder="models/")
+    source = bug_in(repo.report())["sources"][0]
+    assert (source["path"], source["changed"]) == ("src/model.py", True)
 
 
 def test_the_outermost_module_is_not_placed_in_the_layer_before_it(repo, tidy_up):

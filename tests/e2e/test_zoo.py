@@ -124,6 +124,25 @@ def test_a_committed_link_to_a_linked_model_gets_none(repo):
     assert (outcomes(report), report["warnings"]) == ({"net": SAME}, [])
 
 
+@pytest.mark.parametrize(
+    ("config", "warnings"), [("files: models/*", 0), ("files: models/*\nsetup: 'true'", 2)]
+)
+def test_committed_models_need_nothing_outside_their_folder(repo, tmp_path, config, warnings):
+    lost = repo.beside("lost").create()
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{lost.commit({'a': ''})},vendor")
+    (repo.path / "vendor").mkdir()
+    repo.write({".gitmodules": f'[submodule "vendor"]\npath = vendor\nurl = {tmp_path}/gone'})
+    repo.change(config)
+    report = repo.report()
+    assert (outcomes(report), len(report["warnings"])) == ({"net": CHANGED}, warnings)
+
+
+def test_an_uncommitted_link_may_lead_out_of_that_folder(repo):
+    repo.change("files: models/*", {"models/net.onnxtxt": RELU, "store/v2.onnxtxt": TANH}, {})
+    link(repo, "models/net.onnxtxt", "../store/v2.onnxtxt")
+    assert outcomes(repo.report()) == {"net": CHANGED}
+
+
 ZOO = {f"models/{name}.onnxtxt": RELU for name in ("a", "b-v1.5", "c")}
 LOG = "Traceback:\nValueError: ghs_secret0123456789"
 FAILED = {"models/b-v1.5.onnxtxt": None, "models/b-v1.5.failed": LOG, "models/a.onnxtxt": TANH}

@@ -135,6 +135,24 @@ TEST(ConvertedDistance, DequantizesEveryLayout) {
   }
 }
 
+TEST(ConvertedDistance, FindsThatALargeSquareMatrixWasTransposed) {
+  constexpr int kSide = 300;
+  std::vector<int> rows;
+  std::vector<int> columns;
+  for (int i = 0; i < kSide * kSide; ++i) {
+    const auto number_at = [](int row, int column) {
+      return ((row * 31) + (column * column)) % 100;
+    };
+    rows.push_back(number_at(i / kSide, i % kSide));
+    columns.push_back(number_at(i % kSide, i / kSide));
+  }
+  EXPECT_TRUE(quantized_distance(
+                  fmt::format("[300,300] w = {{{}}}", fmt::join(rows, ",")),
+                  fmt::format("int8[300,300] q = {{{}}}, float s = {{1}}", fmt::join(columns, ",")),
+                  "y = DequantizeLinear(q, s)")
+                  .rounded);
+}
+
 TEST(ConvertedDistance, RefusesBlocksAlongAnAxisThatIsNotThere) {
   const Model base = text_model("() => (float y) <float[2,2] w = {1, 2, 3, 4}> { y = Neg(w) }");
   const Model head = text_model(R"(() => (float y) <int8[2,2] q = {1, 2, 3, 4}, float[2] s = {1, 1}>

@@ -6,8 +6,13 @@
 #include "export/project.h"
 #include "workspace/checkout.h"
 
-// Which Git LFS files a run downloads. They count against a monthly quota.
+// Which files a run checks out, and which of those in Git LFS it downloads. Downloads count against
+// a monthly quota.
 namespace archdiff::exports {
+
+/// For workspace::CheckoutRequest: the folders of the committed models. Empty if more may be read.
+std::vector<workspace::Glob> needed_folders(const Project& project,
+                                            const std::vector<const config::Target*>& due);
 
 /// A command may read any file, unless the configuration names those that it needs.
 workspace::Lfs lfs_mode(const config::Config& config,
