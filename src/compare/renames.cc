@@ -5,7 +5,6 @@
 #include <optional>
 #include <ranges>
 #include <set>
-#include <tuple>
 
 namespace archdiff::compare {
 namespace {
@@ -35,20 +34,28 @@ double likeness(const Sketch& base, const Sketch& head) {
 class Pairing {
  public:
   explicit Pairing(const Sides<std::vector<Sketch>>& sketches) : sketches_(sketches) {
+    std::map<Sketch::Counts, std::size_t> known;
     for (const Side side : kSides) {
-      for (std::size_t i = 0; i < sketches[side].size(); ++i) {
-        if (!sketches[side][i].is_empty()) free_[side].insert(i);
+      for (std::size_t i = 0; const Sketch& sketch : sketches[side]) {
+        kinds_[side].push_back(known.try_emplace(sketch.counts, known.size()).first->second);
+        if (sketch.counts != Sketch::Counts()) free_[side].insert(i);
+        ++i;
       }
     }
+    kind_count_ = known.size();
   }
 
-  /// Pairs those with one key, in their order.
-  void pair_equal(auto key_of) {
-    std::multimap<decltype(key_of(Sketch())), std::size_t> heads;
-    for (const std::size_t head : free_.head) heads.emplace(key_of(sketches_.head[head]), head);
+  /// Pairs those with equal counts, in their order.
+  void pair_equal(bool with_equal_values) {
+    const auto key_of = [&](Side side, std::size_t i) {
+      return std::pair(kinds_[side][i], with_equal_values ? sketches_[side][i].values : 0);
+    };
+    std::multimap<std::pair<std::size_t, Hash>, std::size_t> heads;
+    for (const std::size_t head : free_.head) heads.emplace(key_of(Side::Head, head), head);
     for (const std::size_t base : std::set(free_.base)) {
-      const auto [first, last] = heads.equal_range(key_of(sketches_.base[base]));
-      if (first != last) take({base, heads.extract(first).mapped()});
+      const auto first = heads.lower_bound(key_of(Side::Base, base));
+      if (first != heads.end() && first->first == key_of(Side::Base, base))
+        take({base, heads.extract(first).mapped()});
     }
   }
 
@@ -80,11 +87,14 @@ class Pairing {
   std::optional<Pair> best_for(Side side, std::size_t own, double least_likeness) const {
     std::optional<Pair> best;
     std::pair<double, bool> best_strength;
+    std::vector<std::optional<double>> by_kind(kind_count_);
     for (const std::size_t other : free_[opposite(side)]) {
       const Pair pair = side == Side::Base ? Pair{own, other} : Pair{other, own};
       const Sketch& base = sketches_.base[pair.base];
       const Sketch& head = sketches_.head[pair.head];
-      const std::pair strength(likeness(base, head), base.values == head.values);
+      std::optional<double>& alike = by_kind[kinds_[opposite(side)][other]];
+      if (!alike) alike = likeness(base, head);
+      const std::pair strength(*alike, base.values == head.values);
       if (strength.first < least_likeness || (best && strength <= best_strength)) continue;
       best = pair;
       best_strength = strength;
@@ -98,6 +108,8 @@ class Pairing {
   }
 
   const Sides<std::vector<Sketch>>& sketches_;
+  Sides<std::vector<std::size_t>> kinds_;  // one number for all with equal counts
+  std::size_t kind_count_ = 0;
   Sides<std::set<std::size_t>> free_;
 };
 
@@ -119,8 +131,8 @@ std::vector<Sides<std::size_t>> pair_alike(const Sides<std::vector<Sketch>>& ske
                                            double least_likeness) {
   // Most models that move keep their graph, and those are found without comparing all with all.
   Pairing pairing(sketches);
-  pairing.pair_equal([](const Sketch& sketch) { return std::tie(sketch.values, sketch.counts); });
-  pairing.pair_equal([](const Sketch& sketch) { return std::tie(sketch.counts); });
+  pairing.pair_equal(/*with_equal_values=*/true);
+  pairing.pair_equal(/*with_equal_values=*/false);
   pairing.pair_similar(least_likeness);
   return std::move(pairing.pairs);
 }

@@ -15,11 +15,12 @@ namespace archdiff::compare {
 /// Enough of one or more files to recognise them under another name: how often each op, each port
 /// name and each shape of weight occurs, and a sum of the weights' fingerprints to break ties.
 struct Sketch {
-  std::array<std::map<Hash, std::uint64_t>, 3> counts;
+  using Counts = std::array<std::map<Hash, std::uint64_t>, 3>;
+
+  Counts counts;
   Hash values = 0;
 
   void add(const graph::Model& model);
-  bool is_empty() const { return counts == decltype(counts)(); }
 };
 
 /// Pairs of positions, each at least `least_likeness` (0 to 1) alike. The most alike get each

@@ -26,10 +26,6 @@ std::string scheme_of(const graph::Model& model, graph::ValueId weight) {
 
 }  // namespace
 
-bool is_signed(graph::DataType type) {
-  return !name_of(type).starts_with('u');
-}
-
 std::string granularity_of(const graph::Model& model, graph::ValueId parameter) {
   if (model.constant(parameter)->elements <= 1) return "per tensor";
   const graph::Node& reader = model.nodes[model.uses_of(parameter).front().node];

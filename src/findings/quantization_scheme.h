@@ -8,9 +8,6 @@
 // How a tensor is quantized, in the words of the tools that do it.
 namespace archdiff::findings {
 
-/// Of an integer type.
-bool is_signed(graph::DataType type);
-
 /// "per tensor", "per channel" or "in blocks of 32", for a scale or a zero point.
 std::string granularity_of(const graph::Model& model, graph::ValueId parameter);
 

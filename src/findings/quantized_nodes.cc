@@ -8,7 +8,6 @@
 #include <map>
 #include <set>
 
-#include "findings/quantization_scheme.h"
 #include "findings/regions.h"
 #include "graph/quantization.h"
 #include "graph/tensor_data.h"

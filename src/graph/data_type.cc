@@ -84,6 +84,10 @@ bool is_floating(DataType type) {
   return traits_of(type).family == Family::Floating;
 }
 
+bool is_signed(DataType type) {
+  return is_floating(type) || traits_of(type).family == Family::Signed;
+}
+
 bool is_complex(DataType type) {
   return type == DataType::Complex64 || type == DataType::Complex128;
 }

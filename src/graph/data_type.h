@@ -46,6 +46,9 @@ bool is_floating(DataType type);
 
 bool is_complex(DataType type);
 
+/// Floating types are, as for `std::is_signed`.
+bool is_signed(DataType type);
+
 /// The size of one element; 0 for strings and unknown types.
 unsigned bit_width(DataType type);
 

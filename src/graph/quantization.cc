@@ -179,7 +179,11 @@ Rescaling rescaling_of(const Model& model, ValueId integers) {
 
     factors_left -= factors.size();
     for (const ValueId each : factors) {
-      is_dynamic_scale(model, each) ? void(found.is_dynamic = true) : void(found.constant = each);
+      if (is_dynamic_scale(model, each)) {
+        found.is_dynamic = true;
+      } else {
+        found.constant = each;
+      }
     }
     found.nodes.push_back(node);
     if (product != kNone) found.nodes.push_back(product);

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "graph/numbers.h"
 #include "graph/raw_layout.h"
 #include "graph/tensor_stream.h"
 #include "support/text.h"
@@ -62,20 +63,9 @@ std::vector<std::string> format_leading(const Tensor& tensor, std::size_t count)
   return texts;
 }
 
-template <typename Number>
-std::optional<std::vector<Number>> read_elements(const Tensor& tensor, std::uint64_t max_elements,
-                                                 Number (*decode)(DataType, std::uint64_t)) {
-  const unsigned width = bit_width(tensor.type);
-  if (!tensor.has_data() || width == 0 || is_complex(tensor.type) ||
-      tensor.elements > max_elements) {
-    return std::nullopt;
-  }
-  const std::string bytes = read_all(tensor);
-  std::vector<Number> numbers(tensor.elements);
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    numbers[i] = decode(tensor.type, bits_at(bytes, i, width));
-  }
-  return numbers;
+bool can_read(const Tensor& tensor, std::uint64_t max_elements) {
+  return tensor.has_data() && bit_width(tensor.type) > 0 && !is_complex(tensor.type) &&
+         tensor.elements <= max_elements;
 }
 
 }  // namespace
@@ -93,12 +83,19 @@ std::optional<std::string> read_bytes(const Tensor& tensor, std::uint64_t max_by
 
 std::optional<std::vector<std::int64_t>> read_integers(const Tensor& tensor,
                                                        std::uint64_t max_elements) {
-  if (is_floating(tensor.type)) return std::nullopt;
-  return read_elements(tensor, max_elements, to_integer);
+  if (is_floating(tensor.type) || !can_read(tensor, max_elements)) return std::nullopt;
+  const std::string bytes = read_all(tensor);
+  std::vector<std::int64_t> numbers(tensor.elements);
+  for (std::size_t i = 0; i < numbers.size(); ++i)
+    numbers[i] = to_integer(tensor.type, bits_at(bytes, i, bit_width(tensor.type)));
+  return numbers;
 }
 
 std::optional<std::vector<double>> read_numbers(const Tensor& tensor, std::uint64_t max_elements) {
-  return read_elements(tensor, max_elements, to_double);
+  if (!can_read(tensor, max_elements)) return std::nullopt;
+  std::vector<double> numbers(tensor.elements);
+  Decoder(tensor.type, bit_width(tensor.type)).decode(read_all(tensor), 0, numbers);
+  return numbers;
 }
 
 std::string format_values(const Tensor& tensor) {

@@ -196,8 +196,8 @@ PairSums sum_fields(std::string_view first, std::string_view second, int width) 
 
 PairSums sum_small_integers(DataType type, std::string_view first, std::string_view second) {
   const auto width = static_cast<int>(bit_width(type));
-  return to_integer(type, (1U << width) - 1) < 0 ? sum_fields<std::int16_t>(first, second, width)
-                                                 : sum_fields<std::uint16_t>(first, second, width);
+  return is_signed(type) ? sum_fields<std::int16_t>(first, second, width)
+                         : sum_fields<std::uint16_t>(first, second, width);
 }
 
 // Adding ones to the low bits of an element carries into its top bit unless they are all 0. With

@@ -23,10 +23,9 @@ struct SchemaRow {
   std::string_view type;
   std::int64_t since_version = 0;
   bool variadic_outputs = false;
-  std::string_view defaults;  // a NodeProto with nothing but attributes
-                              // Names, separated by spaces.
-  std::string_view inputs;
-  std::string_view attributes;
+  std::string_view defaults;    // a NodeProto with nothing but attributes
+  std::string_view inputs;      // names, separated by spaces
+  std::string_view attributes;  // likewise
 };
 
 /// Sorted by domain, type and version.

@@ -94,7 +94,11 @@ Notes SideFileNotes::notes_on(const Sides<std::vector<SideFile>>& files) {
     if (file.base == nullptr || file.head == nullptr) {
       only[file.base == nullptr ? Side::Head : Side::Base].emplace_back(name);
     } else if (const auto& note = compare(file)) {
-      notes.size() < kFilesShown ? notes.push_back(*note) : void(others.emplace_back(name));
+      if (notes.size() < kFilesShown) {
+        notes.push_back(*note);
+      } else {
+        others.emplace_back(name);
+      }
     }
   }
   if (!others.empty())

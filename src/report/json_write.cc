@@ -64,7 +64,11 @@ class Writer {
       const bool finite = std::isfinite(static_cast<double>(value));
       text_ += finite ? fmt::to_string(value) : "null";
     } else if constexpr (Optional<T>) {
-      value ? write(*value) : void(text_ += "null");
+      if (value) {
+        write(*value);
+      } else {
+        text_ += "null";
+      }
     } else if constexpr (List<T> && !std::same_as<T, std::vector<metrics::MetricChange>>) {
       open('[');
       for (const auto& element : value) {

@@ -51,8 +51,8 @@ double integer_at(const Input& input, const Context& context, const Array& shape
   if (rows > 0) return static_cast<double>(random % rows);
   if (bit_width(shape.type) == 8) return static_cast<double>(random % 256);
   // It may be a number like any other, or an index that we could not follow.
-  const bool is_signed = context.plan.number == 1 && !name_of(shape.type).starts_with('u');
-  return static_cast<double>(random % 10) * (is_signed && (random & 1024U) != 0 ? -1 : 1);
+  const bool may_be_negative = context.plan.number == 1 && is_signed(shape.type);
+  return static_cast<double>(random % 10) * (may_be_negative && (random & 1024U) != 0 ? -1 : 1);
 }
 
 /// The last row is padded: at its end, or with a cache at its start. So each token sees some other.
