@@ -101,6 +101,8 @@ std::optional<Paths> needed_files(const Repository& repository, const CheckoutRe
     return edit.path.ends_with('/') || fs::is_symlink(repository.top() / edit.path);
   };
   if (request.needed.empty() || std::ranges::any_of(request.edits, is_link)) return std::nullopt;
+  // Git asks for a whole tree's missing files in one request, but for named ones one by one.
+  if (repository.is_partial_clone()) return std::nullopt;
   Paths files;
   for (const TreeEntry& entry : list_tree(repository, request.commit)) {
     const bool is_file = !entry.is_link && !entry.path.ends_with('/');

@@ -122,6 +122,12 @@ std::optional<std::string> Repository::setting(const std::string& key) const {
   return found == settings_.end() ? std::nullopt : std::optional(found->second);
 }
 
+bool Repository::is_partial_clone() const {
+  return std::ranges::any_of(settings_, [](const auto& setting) {
+    return setting.first.starts_with("remote.") && setting.first.ends_with(".promisor");
+  });
+}
+
 std::optional<std::string> Repository::find(const std::string& name) const {
   return own_->ask({"rev-parse", "--verify", "--quiet", "--end-of-options", name + "^{commit}"});
 }

@@ -48,6 +48,8 @@ class Repository {
   const std::string& remote_url() const { return remote_url_; }
   /// From the user's configuration of the repository.
   std::optional<std::string> setting(const std::string& key) const;
+  /// Whether git fetches files only once it needs them, as after `git clone --filter`.
+  bool is_partial_clone() const;
 
   /// The commit that the user's clone knows by `name`.
   std::optional<std::string> find(const std::string& name) const;

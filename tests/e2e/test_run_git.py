@@ -117,6 +117,17 @@ def test_a_partial_clone_gets_the_files_it_lacks(repo):
     assert outcomes(repo.beside("partial").report("--base=main")) == {"net": CHANGED}
 
 
+def test_it_does_not_ask_for_them_one_by_one(repo, tmp_path):
+    notes = {f"models/{n}.txt": str(n) for n in range(20)}
+    repo.change("files: models/*.onnxtxt", {"models/net.onnxtxt": RELU} | notes)
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "--filter=blob:none", "--sparse", repo.path.as_uri(), "../partial")
+    clone, log = repo.beside("partial"), tmp_path / "requests"
+    clone.git("config", "remote.origin.uploadpack", f"echo >>{log}; git-upload-pack")
+    assert outcomes(clone.report("--base=main")) == {"net": CHANGED}
+    assert 0 < log.read_text().count("\n") < 5
+
+
 def test_a_repository_of_another_user(repo):
     repo.change(CONFIG)
     assert outcomes(repo.report(env={"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"})) == {"net": CHANGED}
@@ -280,3 +291,14 @@ def test_git_lfs_files_come_from_the_clone_or_its_remote(repo):
     assert outcomes(clone.report("--base=main")) == {"net": CHANGED}
     (repo.path / ".git/lfs").rename(repo.path / ".git/gone")
     assert "Git LFS pointer" in clone.run("--base=main", status=2).stderr
+
+
+def test_or_from_the_address_in_lfsconfig(repo):
+    store = repo.beside("store").create()
+    repo.git("lfs", "install", "--local", "--skip-repo")
+    repo.git("lfs", "track", "*.onnxtxt")
+    repo.write({".lfsconfig": f"[lfs]\nurl = {store.path.as_uri()}/.git"})
+    repo.change("files: models/*")
+    clone = repo.shallow_clone("topic")
+    (repo.path / ".git/lfs").rename(store.path / ".git/lfs")
+    assert outcomes(clone.report("--base=main")) == {"net": CHANGED}
