@@ -58,6 +58,7 @@ std::size_t count_entries(const wire::Field& field, Holds holds) {
 Header read_header(std::string_view message) {
   Header header;
   const Layout* filled = nullptr;
+  std::array<std::size_t, kLayouts.size()> entries{};
   wire::Field type;
   for (const wire::Field& field : wire::Fields(message)) {
     switch (field.number) {
@@ -69,13 +70,12 @@ Header read_header(std::string_view message) {
         if (const auto* layout = std::ranges::find(kLayouts, field.number, &Layout::field);
             layout != kLayouts.end()) {
           filled = layout;
-          header.entries += count_entries(field, layout->holds);
+          entries.at(layout - kLayouts.begin()) += count_entries(field, layout->holds);
         } else {
           header.unknown += field.whole;
         }
     }
   }
-  check_bound(header.entries, kMaxListEntries, "entries in one attribute");
   const std::uint64_t number = type.number == 0 ? 0 : type.integer();
   if (number == 0 || number > kLayouts.size()) {
     header.layout = filled;  // IR 1 has no type field
@@ -83,6 +83,8 @@ Header read_header(std::string_view message) {
   } else {
     header.layout = &kLayouts[number - 1];
   }
+  if (header.layout != nullptr) header.entries = entries.at(header.layout - kLayouts.begin());
+  check_bound(header.entries, kMaxListEntries, "entries in one attribute");
   return header;
 }
 
