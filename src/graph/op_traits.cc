@@ -56,10 +56,11 @@ constexpr auto kRows = std::to_array<Row>({
     {"Bernoulli Dropout Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike",
      {{Random}}},
     {"AveragePool Col2Im LpPool MaxPool MaxUnpool", {{Pool}}},
+    {"ml.LinearClassifier ml.LinearRegressor ml.SVMClassifier ml.SVMRegressor ml.Scaler "
+     "ms.EPContext", {{AttributeParameters}}},
     {"TfIdfVectorizer ml.CategoryMapper ml.DictVectorizer ml.Imputer ml.LabelEncoder "
-     "ml.LinearClassifier ml.LinearRegressor ml.OneHotEncoder ml.SVMClassifier ml.SVMRegressor "
-     "ml.Scaler ml.TreeEnsemble ml.TreeEnsembleClassifier ml.TreeEnsembleRegressor ms.EPContext",
-     {{AttributeParameters}}},
+     "ml.OneHotEncoder ml.TreeEnsemble ml.TreeEnsembleClassifier ml.TreeEnsembleRegressor",
+     {{AttributeParameters, Table}}},
 
     {"MatMul", {{Product}}},
     {"Gemm", {{Product}, {1, 2}}},

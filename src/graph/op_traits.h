@@ -40,6 +40,8 @@ enum class Trait : std::uint8_t {
   Random,
   /// Of its input, only the shape counts.
   ReadsShape,
+  /// A tree or a table, which uses each of its entries only for the few inputs that lead to it.
+  Table,
   /// Its inputs are a list, in which one more moves all the others along.
   TakesList,
 };

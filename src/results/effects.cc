@@ -37,18 +37,34 @@ std::optional<Outcome> outcome_of_port(const diff::PortRef& port, const diff::Ch
   return std::nullopt;
 }
 
-/// Trees and tables use an entry only for the few inputs that lead to it, so a run that agrees does
-/// not clear a new one.
-bool has_new_entries(const Pair& pair, const diff::Change& record) {
-  constexpr std::string_view kLookUps =
-      "TfIdfVectorizer ml.CategoryMapper ml.DictVectorizer ml.Imputer ml.LabelEncoder "
-      "ml.OneHotEncoder ml.TreeEnsemble ml.TreeEnsembleClassifier ml.TreeEnsembleRegressor";
+/// Whether a node that both sides have reads another of the values that both sides have.
+bool reads_other_value(const Pair& pair, const diff::Change& record) {
+  const ValueId before = pair[Side::Base].nodes[record.base->id].input(0);
+  const ValueId after = pair[Side::Head].nodes[record.head->id].input(0);
+  if (before == kNone || after == kNone) return false;
+  const ValueId partner = pair.matching.values.base[before];
+  return partner != kNone && partner != after && pair.matching.values.head[after] != kNone;
+}
+
+/// The tree or table that a record changes. A run that agrees may just have missed its entries.
+const diff::NodeRef* changed_table(const Pair& pair, const diff::Change& record) {
+  const diff::NodeRef* table = nullptr;
+  for (const auto& [side, node] :
+       {std::pair(Side::Base, &record.base), {Side::Head, &record.head}}) {
+    if (*node && pair[side].traits_of((*node)->id).has(graph::Trait::Table)) table = &**node;
+  }
+  if (table == nullptr) return nullptr;
   const auto is_used = [](const diff::Detail& detail) {
     return !detail.name.starts_with("nodes_hitrates");  // a hint for speed
   };
-  return record.kind == Kind::ChangedAttrs && record.head &&
-         is_among(pair[Side::Head].op_of(record.head->id), kLookUps) &&
-         std::ranges::any_of(record.details, is_used);
+  switch (record.kind) {
+    case Kind::AddedNode:
+    case Kind::RemovedNode:
+    case Kind::ReplacedNode: return table;
+    case Kind::ChangedAttrs: return std::ranges::any_of(record.details, is_used) ? table : nullptr;
+    case Kind::ChangedConnectivity: return reads_other_value(pair, record) ? table : nullptr;
+    default: return nullptr;
+  }
 }
 
 std::optional<Outcome> outcome_of(const Pair& pair, const diff::Change& record, bool as_shipped) {
@@ -58,10 +74,10 @@ std::optional<Outcome> outcome_of(const Pair& pair, const diff::Change& record, 
     return Outcome{Verdict::Unknown,
                    "fields from a newer ONNX changed, and archdiff cannot run them",
                    "Update archdiff."};
-  if (has_new_entries(pair, record))
+  if (const diff::NodeRef* table = changed_table(pair, record))
     return Outcome{
         Verdict::Unknown,
-        fmt::format("{} has new entries, which generated inputs may not reach", record.head->op),
+        fmt::format("{} changed, and generated inputs may not reach all its entries", table->op),
         "Compare its predictions on your own data."};
   return std::nullopt;
 }

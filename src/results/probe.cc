@@ -54,13 +54,11 @@ class Prober {
           failure.side == Side::Head && failure.blames_model() && !window_.is_open &&
           piece_.graphs.head == graph::kMainGraph &&
           (failure.culprit == kNone || std::ranges::contains(window_.core.head, failure.culprit));
-      const Outcome broken{
-          Verdict::Broken,
-          failure.what(),
-          {},
-          failure.culprit == kNone ? "" : describe(context_.pair[Side::Head], failure.culprit)};
-      return {is_broken ? State::Differs : State::Unfit,
-              {{is_broken ? broken : unknown_for(failure), edited()}}};
+      if (!is_broken) return {State::Unfit, {{unknown_for(failure), edited()}}};
+      Outcome broken{Verdict::Broken, failure.what()};
+      if (failure.culprit != kNone)
+        broken.node = describe(context_.pair[Side::Head], failure.culprit);
+      return {State::Differs, {{broken, edited()}}};
     } catch (const runtime::NoInput& error) {
       return {State::Unfit,
               {{{Verdict::Unknown, error.what(),

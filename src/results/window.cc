@@ -208,11 +208,14 @@ class Cutter {
       while (model.nodes[reader].graph != graphs_[side])
         reader = model.graphs[model.nodes[reader].graph].owner;
       const ValueId other = pair_.counterpart(side, value, use);
-      const bool is_edited = edits_.nodes[side][reader] == Edit::Changed || other == kNone ||
-                             pair_[opposite(side)].values[other].graph > graphs_[opposite(side)];
+      const bool can_leave =
+          other != kNone && pair_[opposite(side)].values[other].graph <= graphs_[opposite(side)];
       if (model.traits_of(reader).has(Trait::ReadsShape)) {
         add(side, reader, true);  // so the values that it reads are no exit
-      } else if (is_edited) {
+      } else if (can_leave && model.traits_of(use.node).has(Trait::Table)) {
+        // It gives one answer for all that it does not know, so no wider window may end past it.
+        add_exit(side, value, other, kNone);
+      } else if (!can_leave || edits_.nodes[side][reader] == Edit::Changed) {
         // All layers may read one mask. Each of them has a window that computes it again.
         if (layouts_[side].is_data[value] || model.uses_of(value).size() == 1)
           add(side, reader, true);
@@ -273,7 +276,7 @@ class Cutter {
   std::vector<Place> readers_;  // of the exits
   std::set<std::pair<ValueId, ValueId>> exits_;
   std::map<std::pair<ValueId, ValueId>, std::vector<Place>>
-      leaves_;  // who reads each; kNone for a port
+      leaves_;  // who reads each; kNone for a port or a table
 };
 
 Sides<graph::GraphId> graphs_around(const Pair& pair, Side side, NodeId node) {

@@ -544,6 +544,13 @@ def test_nor_is_one_after_a_window_that_crashed(judge):
     assert (judged.verdict, "crashed" in judged.reason) == ("unknown", True)
 
 
+def test_base_may_fail_in_a_window_at_a_node_that_head_lacks(judge):
+    steps = " ".join(f"x{n + 1} = Neg(x{n})" for n in range(200))
+    base = unary(f"x0 = Neg(x) {steps} y = Gather(x200, row)", row=np.array([99]))
+    judged = judge(base, RELU)
+    assert (judged.verdict, "base does not run" in judged.reason) == ("unknown", True)
+
+
 def test_a_weight_without_values_may_have_any_rank(judge):
     text = "(float[2, 2] x) => (float[2, 2] y) <float w> {{ n = Neg(x) y = {}(n, w) }}"
     assert judge(text.format("MatMul"), text.format("Gemm")).verdict == "unknown"
@@ -568,3 +575,33 @@ def test_a_leaf_that_no_input_reaches_is_not_the_same(judge, edit, verdict):
             target_weights = [{near}, {far}]>(x) }}"""
 
     assert judge(stump(), stump(**edit)).verdict == verdict
+
+
+def encoded(body):
+    """Generated strings are never "cat", so the table answers all of them alike."""
+    table = 'ai.onnx.ml.LabelEncoder<keys_strings = ["cat"], values_int64s = [1]>'
+    text = (
+        f"(string[n, 2] a, string[n, 2] b) => (int64[n, m] y) {{ {body.replace('Table', table)} }}"
+    )
+    return text, {"first": np.array([0]), "second": np.array([1])}
+
+
+COLUMN = "c = Gather<axis = 1>(a, first) y = Table(c)"
+RECODED = "ai.onnx.ml.LabelEncoder<keys_int64s = [1], values_int64s = [7]>"
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "verdict"),
+    [
+        ("y = Table(a)", "y = Table(b)", "unknown"),
+        (COLUMN, COLUMN.replace("first", "second"), "unknown"),
+        ("y = Table(a)", "c = StringConcat(a, b) y = Table(c)", "unknown"),
+        ("y = Table(a)", f"e = Table(a) y = {RECODED}(e)", "unknown"),
+        (f"e = Table(a) y = {RECODED}(e)", "y = Table(a)", "unknown"),
+        ("y = Table(a)", "c = Identity(a) y = Table(c)", "same"),
+        (COLUMN, "c = Slice(a, first, second, second) y = Table(c)", "same"),
+    ],
+)
+def test_a_table_hides_no_change_in_front_of_it(judge, base, head, verdict):
+    judged = judge(encoded(base), encoded(head))
+    assert (judged.verdict, bool(judged.said(verdict))) == (verdict, True)
