@@ -15,6 +15,13 @@ namespace {
 
 using namespace results;
 
+/// They are not written, and may be what holds a value.
+bool has_unknown_fields(const graph::Node& node) {
+  return std::ranges::any_of(node.attributes, [](const graph::Attribute& attribute) {
+    return !attribute.unknown_fields.empty();
+  });
+}
+
 void check_side(const graph::Model& model, const Layout& layout, const Window& window, Side side) {
   const std::vector<NodeId>& nodes = window.piece.nodes[side];
   runtime::Feeds feeds;
@@ -42,7 +49,8 @@ void check_side(const graph::Model& model, const Layout& layout, const Window& w
                                                         .bindings = window.piece.bindings[side],
                                                         .feeds_weights = true},
                                                        feeds);
-    load::parse_model(written.bytes, "/absent/window.onnx");
+    if (std::ranges::none_of(model.nodes, has_unknown_fields))
+      load::parse_model(written.bytes, "/absent/window.onnx");
   } catch (const runtime::RunError&) {
     return;  // a tensor has no values
   }

@@ -37,7 +37,7 @@ Pairs best_first(const Sketches& sketches) {
   }
   Pairs pairs;
   for (const auto& [distance, retrained, base, head] : candidates) {
-    const auto is_rival = [&](const auto& pair) {
+    const auto is_rival = [&](const Pairs::value_type& pair) {
       return pair.first == base || pair.second == head;
     };
     if (std::ranges::none_of(pairs, is_rival)) pairs.emplace(base, head);
