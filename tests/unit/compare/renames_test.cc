@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <random>
+#include <ranges>
 #include <set>
 #include <tuple>
 
@@ -37,10 +38,9 @@ Pairs best_first(const Sketches& sketches) {
   }
   Pairs pairs;
   for (const auto& [distance, retrained, base, head] : candidates) {
-    const auto is_rival = [&](const Pairs::value_type& pair) {
-      return pair.first == base || pair.second == head;
-    };
-    if (std::ranges::none_of(pairs, is_rival)) pairs.emplace(base, head);
+    if (!std::ranges::contains(pairs | std::views::keys, base) &&
+        !std::ranges::contains(pairs | std::views::values, head))
+      pairs.emplace(base, head);
   }
   return pairs;
 }
