@@ -44,6 +44,7 @@ bool same(const MatchedModels& models, AttributePair pair) {
     return before.is_weight && same_type(before, models.head.tensors[head]);
   };
   return models.options.ignore_weights && !pair.base->tensors().empty() &&
+         pair.base->has_stray_value == pair.head->has_stray_value &&
          std::ranges::equal(pair.base->tensors(), pair.head->tensors(), ignored);
 }
 

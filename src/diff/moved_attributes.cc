@@ -15,6 +15,7 @@ bool is_same_setting(std::string_view attribute, std::string_view input) {
 }
 
 bool holds_same_numbers(const graph::Attribute& attribute, const graph::Tensor& tensor) {
+  if (attribute.has_stray_value) return false;
   const std::size_t length = length_of(attribute);
   if (const auto integers = read_integers(tensor, length); integers && !attribute.ints().empty()) {
     return std::ranges::equal(*integers, attribute.ints());

@@ -47,6 +47,7 @@ std::string format_float(float number) {
 bool same_value(const Model& first_model, const Attribute& first, const Model& second_model,
                 const Attribute& second) {
   if (first.value.index() != second.value.index() || first.is_list != second.is_list ||
+      first.has_stray_value != second.has_stray_value ||
       first.stray_reference != second.stray_reference ||
       first.unknown_fields != second.unknown_fields) {
     return false;
@@ -86,7 +87,7 @@ Hash hash_value(const Model& model, const Attribute& attribute) {
   if (const auto* reference = std::get_if<Attribute::Reference>(&attribute.value)) {
     hash = mix(hash, hash_bytes(reference->parameter));
   }
-  return hash;
+  return attribute.has_stray_value ? mix(hash, 1) : hash;
 }
 
 Hash digest(const Model& model, const Attribute& attribute) {
@@ -130,6 +131,7 @@ std::string format_value(const Model& model, const Attribute& attribute) {
       },
       attribute.value);
   if (!attribute.stray_reference.empty()) text += " (@" + attribute.stray_reference + ")";
+  if (attribute.has_stray_value) text += " and a value of another type";
   if (attribute.unknown_fields.empty()) return text;
   const std::string unknown = format_unknown_fields(attribute.unknown_fields);
   return std::holds_alternative<Attribute::Unset>(attribute.value) ? unknown

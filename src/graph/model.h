@@ -60,6 +60,8 @@ struct Attribute {
   bool is_list = false;
   /// The file spells out what leaving the attribute off would mean.
   bool is_default = false;
+  /// A field that its type does not select is set too, as `i` on a float. Runtimes refuse that.
+  bool has_stray_value = false;
   /// The parameter that it names outside any function, where runtimes take its value instead.
   std::string stray_reference;
   std::string unknown_fields;  // from a newer ONNX, as wire bytes

@@ -46,6 +46,7 @@ struct Header {
   std::string_view reference;
   const Layout* layout = nullptr;
   std::size_t entries = 0;  // of the value
+  bool has_stray_value = false;
   std::string unknown;
 };
 
@@ -85,6 +86,7 @@ Header read_header(std::string_view message) {
   }
   if (header.layout != nullptr) header.entries = entries.at(header.layout - kLayouts.begin());
   check_bound(header.entries, kMaxListEntries, "entries in one attribute");
+  header.has_stray_value = std::ranges::fold_left(entries, 0UZ, std::plus()) > header.entries;
   return header;
 }
 
@@ -161,6 +163,7 @@ Attribute read_attribute(std::string_view message, const NestedReaders& nested, 
   } else if (header.layout != nullptr) {
     attribute.value = read_value(message, header, nested);
     attribute.is_list = header.layout->is_list;
+    attribute.has_stray_value = header.has_stray_value;
   }
   return attribute;
 }

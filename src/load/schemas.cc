@@ -74,7 +74,7 @@ bool is_prose_default(const graph::Model& model, graph::NodeId node,
   const graph::SchemaId schema = model.nodes[node].schema;
   const std::string& name = attribute.name;
   if (!op.domain.empty() || schema == graph::kNone || !attribute.unknown_fields.empty() ||
-      !attribute.stray_reference.empty() ||
+      attribute.has_stray_value || !attribute.stray_reference.empty() ||
       !std::ranges::contains(model.schemas[schema].attribute_names, name) ||
       attribute.is_list == (name == "value" || name == "dtype")) {
     return false;

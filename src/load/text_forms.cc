@@ -40,6 +40,22 @@ void check_depth(std::string_view text) {
   }
 }
 
+void clear_cast_integers(google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes);
+
+/// ONNX prints a whole float as `alpha: float = 1`. Its parser casts that, and leaves `i` set too.
+void clear_cast_integers(google::protobuf::RepeatedPtrField<onnx::AttributeProto>& attributes) {
+  for (onnx::AttributeProto& attribute : attributes) {
+    if (attribute.type() == onnx::AttributeProto::FLOAT) attribute.clear_i();
+    if (attribute.has_g()) clear_cast_integers(*attribute.mutable_g()->mutable_node());
+    for (onnx::GraphProto& graph : *attribute.mutable_graphs())
+      clear_cast_integers(*graph.mutable_node());
+  }
+}
+
+void clear_cast_integers(google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes) {
+  for (onnx::NodeProto& node : nodes) clear_cast_integers(*node.mutable_attribute());
+}
+
 void parse_onnx_text(const std::string& text, onnx::ModelProto& model) {
   constexpr std::string_view form = "ONNX text";
   if (text.contains('\0')) throw syntax_error(form, "it holds binary data");
@@ -51,6 +67,11 @@ void parse_onnx_text(const std::string& text, onnx::ModelProto& model) {
     throw syntax_error(form, error.what());
   }
   if (!status.IsOK()) throw syntax_error(form, status.ErrorMessage());
+  clear_cast_integers(*model.mutable_graph()->mutable_node());
+  for (onnx::FunctionProto& function : *model.mutable_functions()) {
+    clear_cast_integers(*function.mutable_node());
+    clear_cast_integers(*function.mutable_attribute_proto());
+  }
 }
 
 void parse_protobuf_text(const std::string& text, onnx::ModelProto& model) {

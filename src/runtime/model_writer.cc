@@ -284,7 +284,9 @@ class ModelWriter::Pass {
                    },
                },
                attribute.value);
-    return message;
+    if (!attribute.has_stray_value) return message;
+    // Any stray value makes the runtime refuse this as it would the file.
+    return attribute.ints().empty() ? message.number(Int, 0) : message.real(Float, 0);
   }
 
   Message plain_node(std::string_view op, std::string_view output) const {

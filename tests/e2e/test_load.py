@@ -6,7 +6,7 @@ import os
 import numpy as np
 import onnx
 import pytest
-from diffs import parse, write_model
+from diffs import IMPORTS, function, parse, write_model
 from onnx import TensorProto, numpy_helper
 
 TEXT = "g (float[600] x) => (float[600] y) { y = Mul(x, w) }"
@@ -33,6 +33,19 @@ def test_a_text_form_equals_the_binary(archdiff, tmp_path, extension):
     binary = write_model(tmp_path / "m.onnx", embedded())
     done = archdiff("diff", binary, f"m.{extension}", "--format", "json", "--fail-on", "minor")
     assert json.loads(done.stdout)["models"][0]["status"] == "compared"
+
+
+def test_whole_floats_in_text_equal_the_binary(archdiff, tmp_path):
+    text = """g (bool c, float x) => (float y) {
+      e = Elu<alpha: float = 2.0>(x)
+      y = If(c) <then_branch = a () => (float t) { t = Elu<alpha: float = 3.0>(e) },
+                 else_branch = b () => (float f) { f = local.F(e) }> }""" + function(
+        "F <a: float = 4.0> (x) => (y) { y = Selu<alpha: float = @a, gamma: float = 5.0>(x) }"
+    )
+    binary = write_model(tmp_path / "m.onnx", parse(text))
+    header = f"<ir_version: 10, opset_import: [{IMPORTS}]>"
+    (tmp_path / "m.onnxtxt").write_text(header + text.replace(".0", ""))
+    assert "No architecture changes" in archdiff("diff", binary, "m.onnxtxt").stdout
 
 
 @pytest.mark.parametrize("extension", ["onnxtxt", "textproto", "onnxjson"])

@@ -188,6 +188,59 @@ def test_a_new_layer_is_one_finding(judge):
     assert (finding["effect"], "Whole layer added" in finding["summary"]) == ("different", True)
 
 
+def with_stray_value(model, attribute_of, **stray):
+    edited = onnx.ModelProto()
+    edited.CopyFrom(model)
+    attribute_of(edited).MergeFrom(onnx.AttributeProto(**stray))
+    return edited
+
+
+def first_attribute(model):
+    return model.graph.node[0].attribute[0]
+
+
+@pytest.mark.parametrize(
+    ("node", "stray"),
+    [
+        ("LeakyRelu<alpha = 0.25>", {"i": 1}),
+        ("LeakyRelu<alpha = 0.01>", {"i": 0}),  # the default
+        ("Softmax<axis = 0>", {"f": 1}),
+        ("Softmax<axis = 0>", {"ints": [1]}),
+        ("Transpose<perm = [1, 0]>", {"i": 1}),  # a default in prose
+    ],
+)
+def test_a_value_of_another_type_in_an_attribute_breaks_the_model(judge, node, stray):
+    base = build(unary(f"y = {node}(x)", port="float[8, 8]"))
+    judged = judge(base, with_stray_value(base, first_attribute, **stray))
+    assert (judged.verdict, "mismatch in attribute" in judged.reason) == ("broken", True)
+    (said,) = judged.said("broken")
+    assert "and a value of another type" in said
+
+
+@pytest.mark.parametrize(
+    "attribute_of",
+    [
+        first_attribute,
+        lambda model: model.functions[0].attribute_proto[0],
+        lambda model: model.functions[0].node[0].attribute[0],
+    ],
+    ids=["call", "default", "body"],
+)
+def test_a_value_of_another_type_breaks_a_function(judge, attribute_of):
+    base = parse(
+        "g (float[8] x) => (float[8] y) { t = local.F<a = 0.25>(x) y = local.F(t) }"
+        + function(
+            "F <a: float = 0.5> (x) => (y) { e = Elu<alpha=2.0>(x) y = Elu<alpha: float = @a>(e) }"
+        )
+    )
+    assert judge(base, with_stray_value(base, attribute_of, i=1)).verdict == "broken"
+
+
+def test_a_value_of_another_type_in_a_constant_is_no_change(judge):
+    base = build(unary("c = Constant<value_float = 2.0>() y = Add(x, c)"))
+    assert judge(base, with_stray_value(base, first_attribute, i=1)).sub_model["changes"] == []
+
+
 def test_a_failure_is_blamed_in_every_layer_and_other_rewrites_are_cleared(judge):
     def model(first, activation):
         text, tensors = stack([first, activation, SILU, activation])

@@ -109,6 +109,12 @@ TEST(Load, KeepsAReferenceOutsideAFunctionBesideTheValue) {
   EXPECT_EQ(format_value(model, model.nodes[0].attributes[0]), "0 (@slope)");
 }
 
+TEST(Load, TakesAWholeNumberInTextForAPlainFloat) {
+  const graph::Model model =
+      text_model("(float x) => (float y) { y = LeakyRelu<alpha: float = 2>(x) }");
+  EXPECT_EQ(format_value(model, model.nodes[0].attributes[0]), "2");
+}
+
 TEST(Load, RefusesWithTheCause) {
   EXPECT_THAT([] { text_model("(float x) => (float y) { y = Relu(z) }"); },
               ThrowsMessage<Error>(HasSubstr("undefined value 'z'")));
