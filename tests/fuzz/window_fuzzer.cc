@@ -15,11 +15,16 @@ namespace {
 
 using namespace results;
 
-/// They are not written, and may be what holds a value.
-bool has_unknown_fields(const graph::Node& node) {
-  return std::ranges::any_of(node.attributes, [](const graph::Attribute& attribute) {
-    return !attribute.unknown_fields.empty();
-  });
+/// The writer keeps this fault for the runtime to find, and the loader refuses it in a Constant.
+bool lacks_tensor(const graph::Attribute& attribute) {
+  return std::holds_alternative<graph::Attribute::Tensors>(attribute.value) && !attribute.is_list &&
+         attribute.tensors().empty();
+}
+
+bool lacks_a_tensor(const graph::Model& model) {
+  const auto any_lacks = [](const auto& list) { return std::ranges::any_of(list, lacks_tensor); };
+  return std::ranges::any_of(model.nodes, any_lacks, &graph::Node::attributes) ||
+         std::ranges::any_of(model.functions, any_lacks, &graph::Function::parameters);
 }
 
 void check_side(const graph::Model& model, const Layout& layout, const Window& window, Side side) {
@@ -49,8 +54,7 @@ void check_side(const graph::Model& model, const Layout& layout, const Window& w
                                                         .bindings = window.piece.bindings[side],
                                                         .feeds_weights = true},
                                                        feeds);
-    if (std::ranges::none_of(model.nodes, has_unknown_fields))
-      load::parse_model(written.bytes, "/absent/window.onnx");
+    if (!lacks_a_tensor(model)) load::parse_model(written.bytes, "/absent/window.onnx");
   } catch (const runtime::RunError&) {
     return;  // a tensor has no values
   }
