@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(archdiff VERSION 0.1.0 DESCRIPTION "Code review for ONNX models" LANGUAGES CXX)
 
 option(BUILD_TESTING "Build the unit tests" ON)
-option(ARCHDIFF_PRECOMPILE "Precompile common headers: quicker, but of no use to ccache or clang-tidy" OFF)
+option(CMAKE_UNITY_BUILD "Compile each stage as one file, which is much quicker" ON)
 option(ARCHDIFF_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
 
 set(CMAKE_CXX_STANDARD 23)
@@ -10,6 +10,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0) # so that a new file cannot bring two old names together
+set(CMAKE_UNITY_BUILD_RELOCATABLE ON) # for ccache
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 find_package(CLI11 CONFIG REQUIRED)

@@ -10,6 +10,7 @@ dependencies:
   - libhwy=1.4.0
   - libonnx=1.22.0
   - libprotobuf=7.35.1
+  - miniz=3.1.1
   - nlohmann_json=3.12.0
   - onnxruntime-cpp=1.24.2=*cpu*
   - openssl=3.6.5

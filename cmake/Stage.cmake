@@ -6,17 +6,39 @@ target_compile_options(archdiff_options INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
   -Wno-missing-field-initializers) # designated initializers leave the defaults out on purpose
 
-# archdiff_stage(NAME [PUBLIC lib...] [PRIVATE lib...])
-# Makes the library archdiff_NAME from the sources in the current folder.
+# archdiff_precompile(NAME header...)
+# Makes the target NAME, which holds these headers precompiled for the targets that reuse it.
+function(archdiff_precompile name)
+  file(CONFIGURE OUTPUT ${name}.cc CONTENT "")
+  add_library(${name} OBJECT "${CMAKE_CURRENT_BINARY_DIR}/${name}.cc")
+  target_link_libraries(${name} PRIVATE archdiff_options fmt::fmt Threads::Threads)
+  target_precompile_headers(${name} PRIVATE "${PROJECT_SOURCE_DIR}/cmake/common_headers.h" ${ARGN})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
+endfunction()
+
+archdiff_precompile(common_headers)
+
+# archdiff_stage(NAME [NO_UNITY] [PUBLIC lib...] [PRIVATE lib...])
+# Makes the library archdiff_NAME from the sources in the current folder. They are compiled as one
+# file, unless NO_UNITY is given.
 function(archdiff_stage name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_UNITY" "" "PUBLIC;PRIVATE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc *.h)
   add_library(archdiff_${name} STATIC ${sources})
   target_link_libraries(archdiff_${name} PUBLIC archdiff_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  if(ARCHDIFF_PRECOMPILE)
-    target_precompile_headers(archdiff_${name} PRIVATE
-      <algorithm> <chrono> <filesystem> <functional> <map> <ranges> <set> <unordered_map> <fmt/format.h>)
+  target_precompile_headers(archdiff_${name} REUSE_FROM common_headers)
+  if(arg_NO_UNITY)
+    set_target_properties(archdiff_${name} PROPERTIES UNITY_BUILD OFF)
   endif()
+endfunction()
+
+# archdiff_apart(file... [OPTIONS option...])
+# Compiles these files by themselves and without the precompiled headers, which fit no other options.
+function(archdiff_apart)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "OPTIONS")
+  set_source_files_properties(${arg_UNPARSED_ARGUMENTS} PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
+  set_property(SOURCE ${arg_UNPARSED_ARGUMENTS} APPEND PROPERTY COMPILE_OPTIONS ${arg_OPTIONS})
 endfunction()
 
 # archdiff_protobuf_sources(file...)
@@ -24,7 +46,6 @@ endfunction()
 # files that see them are left uninstrumented.
 function(archdiff_protobuf_sources)
   if(CMAKE_BUILD_TYPE STREQUAL "Tsan")
-    set_source_files_properties(${ARGN} PROPERTIES
-      COMPILE_OPTIONS -fno-sanitize=thread SKIP_PRECOMPILE_HEADERS ON)
+    archdiff_apart(${ARGN} OPTIONS -fno-sanitize=thread)
   endif()
 endfunction()

@@ -62,6 +62,7 @@ use_toolchain() {
   export CMAKE_PREFIX_PATH=$toolchain
   export CMAKE_CXX_COMPILER_LAUNCHER=ccache
   export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+  export CCACHE_SLOPPINESS=pch_defines,time_macros # or it passes over precompiled headers
 }
 
 use_toolchain

@@ -1,14 +1,14 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc *.h)
 add_executable(archdiff ${sources})
 target_link_libraries(archdiff PRIVATE archdiff_compare archdiff_publish archdiff_load CLI11::CLI11)
+target_precompile_headers(archdiff REUSE_FROM common_headers)
 
 # Protobuf asks for 80 libraries that we never call. Ahead of the C++ library, they would be searched
 # for each of its symbols at every start.
 target_link_options(archdiff PRIVATE LINKER:--as-needed)
 
 # CLI11 is slow to optimize, and runs once.
-set_source_files_properties(options.cc PROPERTIES
-  COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS ARCHDIFF_VERSION="${PROJECT_VERSION}")
+archdiff_apart(options.cc OPTIONS -O0)
 
-set_source_files_properties(init.cc PROPERTIES COMPILE_DEFINITIONS
-  "ARCHDIFF_VERSION=\"${PROJECT_VERSION}\";ARCHDIFF_REPOSITORY=\"$ENV{ARCHDIFF_REPOSITORY}\"")
+target_compile_definitions(archdiff PRIVATE
+  ARCHDIFF_VERSION="${PROJECT_VERSION}" ARCHDIFF_REPOSITORY="$ENV{ARCHDIFF_REPOSITORY}")

@@ -15,7 +15,7 @@
 namespace archdiff::findings {
 namespace {
 
-constexpr std::size_t kPatternsShown = 4;
+constexpr std::size_t kPortPatternsShown = 4;
 
 /// The side that alone has the port, if one does.
 std::optional<Side> only_side(const Record& port) {
@@ -58,7 +58,7 @@ Phrase retyping_phrase(const Record& port) {
 }
 
 /// Ports with the same key are one finding.
-std::string key_of(const Record& port) {
+std::string port_key(const Record& port) {
   const std::string_view direction = port->port->is_input ? "input" : "output";
   const std::string family = family_of(port->port->name);
   if (const auto side = only_side(port))
@@ -143,7 +143,8 @@ Phrase ports_phrase(const Records& ports) {
     const std::size_t count = names.size();
     const std::vector<std::string> patterns = patterns_of(std::move(names));
     phrase.words(phrase.empty() ? "" : " and ").words(is_input ? "input" : "output");
-    phrase.words(count == 1 ? " " : "s ").append(report::listed_names(patterns, kPatternsShown));
+    phrase.words(count == 1 ? " " : "s ")
+        .append(report::listed_names(patterns, kPortPatternsShown));
     if (count > patterns.size()) phrase.words(fmt::format(" (×{})", report::with_commas(count)));
   }
   return phrase;
@@ -152,7 +153,7 @@ Phrase ports_phrase(const Records& ports) {
 std::vector<Finding> take_ports(Records& records, const Context& context) {
   Grouped<std::string, Records> groups;
   for (const Record& port : take(records, std::mem_fn(&Record::is_model_port)))
-    groups[key_of(port)].push_back(port);
+    groups[port_key(port)].push_back(port);
   std::vector<Finding> findings;
   for (const Records& ports : std::move(groups).values()) {
     const auto side = only_side(ports.front());

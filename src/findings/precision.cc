@@ -81,7 +81,7 @@ std::vector<std::string> weights_left(const graph::Model& head, const Types& typ
   return names;
 }
 
-Finding finding_of(Records records, const Types& types, const Context& context) {
+Finding precision_finding(Records records, const Types& types, const Context& context) {
   Finding finding = finding_for(records, context);
   const Records ports = take(records, std::mem_fn(&Record::is_model_port));
   const Records tensors =
@@ -133,7 +133,7 @@ std::vector<Finding> take_precision(Records& records, const Context& context) {
       return !record->tensor && comes_with(record, types, context);
     });
     if (count == 1 && !has_more) continue;
-    findings.push_back(finding_of(
+    findings.push_back(precision_finding(
         take(records, [&](const Record& record) { return comes_with(record, types, context); }),
         types, context));
   }

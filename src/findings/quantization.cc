@@ -108,7 +108,7 @@ std::vector<report::Clue> own_clues(Records records, Side side, const Context& c
   return clues;
 }
 
-Finding finding_of(const Records& records, Side side, const Context& context) {
+Finding quantization_finding(const Records& records, Side side, const Context& context) {
   Sides<NodeRefs> nodes;
   NodeRefs glue;
   for (const Record& record : records) {
@@ -156,7 +156,7 @@ std::vector<Finding> take_quantization(Records& records, const Context& context)
   const Side side = in_head ? Side::Head : Side::Base;
   const Sides<NodeSet> nodes = quantized_nodes(structural, side, context);
   if (nodes[side].empty()) return {};
-  return {finding_of(take_explained(records, side, nodes, context), side, context)};
+  return {quantization_finding(take_explained(records, side, nodes, context), side, context)};
 }
 
 }  // namespace archdiff::findings

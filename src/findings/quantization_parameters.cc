@@ -65,7 +65,7 @@ std::set<std::string> scheme_changes(const Records& parameters, const Context& c
 }
 
 /// How far a scale moved, as a share of the larger side. 0 if its shape changed.
-double movement_of(const Record& record, const Context& context) {
+double scale_movement(const Record& record, const Context& context) {
   if (record->tensor->movement) return record->tensor->movement->relative;
   const auto [base, head] = pair_of(record, context).values;
   const graph::Tensor& before = *context[Side::Base].constant(base);
@@ -75,7 +75,7 @@ double movement_of(const Record& record, const Context& context) {
   return compares ? distance(before, after).relative : 0;
 }
 
-Phrase summary_of(const Records& parameters, const Context& context) {
+Phrase parameters_summary(const Records& parameters, const Context& context) {
   std::set<graph::ValueId> scales;
   std::set<graph::ValueId> zero_points;
   double most = 0;
@@ -83,7 +83,7 @@ Phrase summary_of(const Records& parameters, const Context& context) {
     const graph::ValueId value = pair_of(record, context).values.head;
     const bool is_scale = !is_zero_point(context[Side::Head], value);
     (is_scale ? scales : zero_points).insert(value);
-    if (is_scale) most = std::max(most, movement_of(record, context));
+    if (is_scale) most = std::max(most, scale_movement(record, context));
   }
   std::vector<std::string> parts;
   if (!scales.empty())
@@ -142,7 +142,7 @@ std::vector<Finding> take_quantization_parameters(Records& records, const Contex
   Finding finding = finding_for(
       take(records, [&](const Record& record) { return is_usual(record) || is_axis(record); }),
       context);
-  finding.summary = summary_of(parameters, context);
+  finding.summary = parameters_summary(parameters, context);
   finding.count = static_cast<std::uint32_t>(parameters.size());
   finding.picture = picture_of(focus_on(parameters.front()), context);
   return {std::move(finding)};

@@ -148,7 +148,7 @@ bool is_scale_for(const Record& record, const std::set<Step>& steps, const Conte
                              });
 }
 
-Phrase summary_of(const std::vector<Resize>& resizes, const Records& records) {
+Phrase resizes_summary(const std::vector<Resize>& resizes, const Records& records) {
   std::map<Step, std::size_t> in_weights;
   std::set<Step> others;
   std::optional<Step> heads;
@@ -202,7 +202,7 @@ Site site_for(const std::vector<Resize>& resizes, Records records, const Context
     }
   }
   site.modules = {places.begin(), places.end()};
-  site.summary = summary_of(resizes, records);
+  site.summary = resizes_summary(resizes, records);
   site.severity = worst_of(records);
   site.records = std::move(records);
   site.has_no_exceptions = site.is_one_edit = true;

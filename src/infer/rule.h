@@ -12,6 +12,9 @@
 // shape computations.
 namespace archdiff::infer {
 
+/// The values of an output, if they can be worked out.
+using Folded = std::optional<Values>;
+
 struct Rule {
   static constexpr std::size_t kAll = SIZE_MAX;
 
@@ -21,8 +24,7 @@ struct Rule {
   /// How many of the first inputs need a shape for `dims` to be worth calling.
   std::size_t needs = 1;
   /// The values of an output that has few.
-  std::optional<Values> (*values)(const Call& call, const Fact& result,
-                                  std::size_t output) = nullptr;
+  Folded (*values)(const Call& call, const Fact& result, std::size_t output) = nullptr;
 };
 
 /// Null if we have none.

@@ -87,7 +87,7 @@ Dims position_bias(const Call& call, std::size_t /*output*/) {
   return {1, call.dim(0, 1), at(call.integers(1), 0), at(call.integers(2), 0)};
 }
 
-constexpr auto kRules = std::to_array<Rule>({
+constexpr auto kAttentionRules = std::to_array<Rule>({
     {"Attention", attention_element, attention<standard_attention>, 3},
     {"LinearAttention ms.LinearAttention", linear_element, linear, 3},
     {"ms.MultiHeadAttention", like<0>, attention<multi_head_attention>, 3},
@@ -180,7 +180,7 @@ Attention projecting_attention(const Call& call) {
 }
 
 std::span<const Rule> attention_rules() {
-  return kRules;
+  return kAttentionRules;
 }
 
 }  // namespace archdiff::infer

@@ -9,7 +9,6 @@ namespace archdiff::infer {
 namespace {
 
 using enum graph::DataType;
-using Folded = std::optional<Values>;
 
 double rounded(double value, graph::DataType type) {
   if (type == Bool) return value != 0 ? 1 : 0;
@@ -207,7 +206,7 @@ Folded range_values(const Call& call, const Fact& result, std::size_t /*output*/
 
 constexpr std::size_t kAll = Rule::kAll;
 
-constexpr auto kRules = std::to_array<Rule>({
+constexpr auto kElementwiseRules = std::to_array<Rule>({
     {"Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Clip Cos Cosh CumProd CumSum Elu Erf Exp "
      "Gelu HardSigmoid HardSwish Hardmax LeakyRelu Log LogSoftmax Mish PRelu Reciprocal "
      "Round Selu Shrink Sigmoid Sign Sin Sinh Softmax Softplus Softsign Swish Tan Tanh "
@@ -270,7 +269,7 @@ constexpr auto kRules = std::to_array<Rule>({
 }  // namespace
 
 std::span<const Rule> elementwise_rules() {
-  return kRules;
+  return kElementwiseRules;
 }
 
 }  // namespace archdiff::infer

@@ -7,7 +7,6 @@ namespace archdiff::infer {
 namespace {
 
 using enum graph::DataType;
-using Folded = std::optional<Values>;
 
 Dims gather(const Call& call, std::size_t /*output*/) {
   Dims dims = call.dims(0);
@@ -150,7 +149,7 @@ Dims compress(const Call& call, std::size_t /*output*/) {
   return dims;
 }
 
-constexpr auto kRules = std::to_array<Rule>({
+constexpr auto kIndexingRules = std::to_array<Rule>({
     {"Gather", like<0>, gather, 2, gather_values},
     {"ms.GatherBlockQuantized", like<2>, gather_quantized, 2},
     {"GatherElements", like<0>, same_dims<1>, 2},
@@ -167,7 +166,7 @@ constexpr auto kRules = std::to_array<Rule>({
 }  // namespace
 
 std::span<const Rule> indexing_rules() {
-  return kRules;
+  return kIndexingRules;
 }
 
 }  // namespace archdiff::infer

@@ -8,7 +8,6 @@ namespace archdiff::infer {
 namespace {
 
 using enum graph::DataType;
-using Folded = std::optional<Values>;
 
 std::span<const std::int64_t> shape_part(const Call& call) {
   const Dims& dims = call.dims(0);
@@ -216,7 +215,7 @@ Dims space_to_depth(const Call& call, std::size_t /*output*/) {
           divided(call.dim(0, 2), block), divided(call.dim(0, 3), block)};
 }
 
-constexpr auto kRules = std::to_array<Rule>({
+constexpr auto kLayoutRules = std::to_array<Rule>({
     {"Shape", always<Int64>, shape_dims, 1, shape_values},
     {"Size", always<Int64>, scalar, 1, size_values},
     {"Reshape", like<0>, reshape, 0, same_values},
@@ -237,7 +236,7 @@ constexpr auto kRules = std::to_array<Rule>({
 }  // namespace
 
 std::span<const Rule> layout_rules() {
-  return kRules;
+  return kLayoutRules;
 }
 
 }  // namespace archdiff::infer

@@ -222,7 +222,7 @@ Dims tree_classes(const Call& call, std::size_t output) {
   return {rows_of(call), static_cast<std::int64_t>(length_of(*labels))};
 }
 
-constexpr auto kRules = std::to_array<Rule>({
+constexpr auto kNetworkRules = std::to_array<Rule>({
     {"MatMul", shared, matmul, 2},
     {"MatMulInteger ms.MatMulInteger16", always<Int32>, matmul, 2},
     {"QLinearMatMul", like<7>, matmul<3>, 4},
@@ -264,7 +264,7 @@ constexpr auto kRules = std::to_array<Rule>({
 }  // namespace
 
 std::span<const Rule> network_rules() {
-  return kRules;
+  return kNetworkRules;
 }
 
 }  // namespace archdiff::infer

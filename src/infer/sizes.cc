@@ -18,10 +18,10 @@ namespace {
 
 using graph::SizeExpression;
 
-constexpr std::size_t kMaxSymbols = 32;
+constexpr std::size_t kMaxFreeSymbols = 32;
 constexpr std::size_t kMaxTrials = 400;
 /// Inferred in all trials together.
-constexpr std::size_t kMaxNodes = 1'000'000;
+constexpr std::size_t kMaxTriedNodes = 1'000'000;
 constexpr auto kUsualSizes =
     std::to_array<std::int64_t>({1, 2, 3, 4, 8, 16, 32, 64, 128, 224, 256, 512, 1024, 16'000});
 
@@ -94,9 +94,9 @@ class Chooser {
 
   /// Only the symbols that first_guess() chose may change.
   void improve(DimValues& dims, Shapes& shapes) const {
-    std::size_t trials = std::min(kMaxTrials, kMaxNodes / (model_.nodes.size() + 1));
+    std::size_t trials = std::min(kMaxTrials, kMaxTriedNodes / (model_.nodes.size() + 1));
     std::set<DimValues> tried{dims};
-    for (bool better = free_.size() <= kMaxSymbols; better && has_contradiction(shapes);) {
+    for (bool better = free_.size() <= kMaxFreeSymbols; better && has_contradiction(shapes);) {
       better = false;
       for (DimValues& guess : next_guesses(DimValues(dims), shapes.faults)) {
         guess = completed(std::move(guess));

@@ -1,6 +1,7 @@
 add_executable(write_schema_table "${PROJECT_SOURCE_DIR}/cmake/write_schema_table.cc")
 target_link_libraries(write_schema_table PRIVATE archdiff_options fmt::fmt ONNX::onnx protobuf::libprotobuf)
 set_target_properties(write_schema_table PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_options(write_schema_table PRIVATE -O0) # it runs once
 archdiff_protobuf_sources("${PROJECT_SOURCE_DIR}/cmake/write_schema_table.cc")
 add_custom_command(OUTPUT schema_table.inc COMMAND write_schema_table schema_table.inc DEPENDS write_schema_table)
 
@@ -8,3 +9,4 @@ archdiff_stage(load PUBLIC archdiff_graph PRIVATE ONNX::onnx protobuf::libprotob
 target_sources(archdiff_load PRIVATE schema_table.inc)
 target_include_directories(archdiff_load SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 archdiff_protobuf_sources(text_forms.cc)
+archdiff_apart(text_forms.cc) # ONNX's parser cannot follow the macros of <sys/mman.h>

@@ -75,7 +75,7 @@ void NodeMessage::read(std::string_view message) {
     switch (field.number) {
       case Input: inputs.push_back(field.bytes()); break;
       case Output: outputs.push_back(field.bytes()); break;
-      case Attribute: attributes.push_back(field.bytes()); break;
+      case node_field::Attribute: attributes.push_back(field.bytes()); break;
       case Name: name = field.bytes(); break;
       case OpType: op.type = field.bytes(); break;
       case Domain: op.domain = normal_domain(field.bytes()); break;

@@ -40,7 +40,8 @@ class TypeReader {
     wire::Field kind;
     for (const wire::Field& field : wire::Fields(message)) {
       using namespace type_field;
-      if (field.number == Tensor || (field.number >= Sequence && field.number <= Optional)) {
+      if (field.number == type_field::Tensor ||
+          (field.number >= Sequence && field.number <= Optional)) {
         if (field.number != Denotation) kind = field;
       } else {
         unknown_ += field.whole;

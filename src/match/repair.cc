@@ -19,7 +19,7 @@ using Kind = Vertex::Kind;
 /// The part of a region's border that gets a head start.
 enum class StartFrom : std::uint8_t { Neither, Upstream, Downstream };
 
-struct Attempt {
+struct Tactic {
   std::size_t region = 0;  // vertices, of both sides
   Trust trust = Trust::Surroundings;
   StartFrom start_from = StartFrom::Neither;
@@ -29,7 +29,7 @@ struct Attempt {
 };
 
 // The cheapest first, in case the budget runs out.
-constexpr auto kAttempts = std::to_array<Attempt>({
+constexpr auto kTactics = std::to_array<Tactic>({
     {.region = 16},
     {.region = 24, .trust = Trust::Wiring, .start_from = StartFrom::Upstream},
     {.region = 24, .trust = Trust::Wiring, .start_from = StartFrom::Downstream},
@@ -81,9 +81,9 @@ class Repairer {
     bool each_tried = false;
     for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
       bool improved = unpair_costly_pairs(records);
-      for (std::size_t number = 0; number < kAttempts.size(); ++number) {
-        growth_.set_ranking({kAttempts[number].trust, kAttempts[number].noise, mix(sweep, number)});
-        improved |= try_everywhere(kAttempts[number], records);
+      for (std::size_t number = 0; number < kTactics.size(); ++number) {
+        growth_.set_ranking({kTactics[number].trust, kTactics[number].noise, mix(sweep, number)});
+        improved |= try_everywhere(kTactics[number], records);
         if (!pairing_.has_budget()) break;
         each_tried = true;
       }
@@ -140,33 +140,33 @@ class Repairer {
     return improved;
   }
 
-  bool try_everywhere(const Attempt& attempt, const std::vector<SideVertex>& records) {
+  bool try_everywhere(const Tactic& tactic, const std::vector<SideVertex>& records) {
     bool improved = false;
     tried_.clear();
     for (const SideVertex centre : records) {
       if (!pairing_.has_budget()) break;
       if (!tried_.contains(centre.side, centre.vertex) && is_record(centre))
-        improved |= regrow(attempt, centre);
+        improved |= regrow(tactic, centre);
     }
     return improved;
   }
 
-  bool regrow(const Attempt& attempt, SideVertex centre) {
-    const std::vector<SideVertex> region = region_around(centre, attempt.region);
+  bool regrow(const Tactic& tactic, SideVertex centre) {
+    const std::vector<SideVertex> region = region_around(centre, tactic.region);
     // The records near the centre would have much the same region.
-    const std::size_t near = attempt.forced_rival == 0 ? region.size() / 3 : 0;
+    const std::size_t near = tactic.forced_rival == 0 ? region.size() / 3 : 0;
     for (const SideVertex at : std::span(region).first(near)) tried_.insert(at.side, at.vertex);
 
     const VertexId old_partner = pairing_.partner(centre.side, centre.vertex);
     pairing_.begin_trial();
     for (const SideVertex at : region) release(at);
-    if (attempt.forced_rival > 0) force_rival(centre, old_partner, region, attempt.forced_rival);
-    if (attempt.start_from != StartFrom::Neither) {
-      for (const Pair pair : border_of(region, attempt.start_from)) growth_.look_around(pair);
+    if (tactic.forced_rival > 0) force_rival(centre, old_partner, region, tactic.forced_rival);
+    if (tactic.start_from != StartFrom::Neither) {
+      for (const Pair pair : border_of(region, tactic.start_from)) growth_.look_around(pair);
       growth_.grow(kFairScore);
     }
     for (const Pair pair : border_of(region, StartFrom::Neither)) growth_.look_around(pair);
-    return finish_trial(attempt.least_score);
+    return finish_trial(tactic.least_score);
   }
 
   bool finish_trial(int least_score) {

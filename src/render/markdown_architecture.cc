@@ -23,7 +23,7 @@ using markdown::cell;
 using markdown::details;
 using markdown::text;
 
-constexpr std::string_view kHeading = "## 🏗️ Architecture Diff\n\n";
+constexpr std::string_view kArchitectureHeading = "## 🏗️ Architecture Diff\n\n";
 constexpr std::string_view kTableHead =
     "| Model | Sub-model | Changes | Results | Status |\n|---|---|--:|---|:-:|\n";
 constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max();
@@ -99,7 +99,7 @@ class Comment {
   std::string write(const Allowance& allowance) {
     allowed_ = allowance;
     shown_ = {};
-    std::string out = std::string(kHeading) + headline();
+    std::string out = std::string(kArchitectureHeading) + headline();
     if (const Phrase gates = gates_phrase(report_, false); !gates.empty()) {
       out += fmt::format("> {}\n\n", text(gates));
     }
@@ -320,7 +320,8 @@ std::string architecture_markdown(const Report& report, const MarkdownOptions& o
                                                   {&allowance.log_lines, 0},
                                                   {&allowance.lines, 0},
                                                   {&allowance.rows, 0}});
-  return markdown::fit([&] { return comment.write(allowance); }, cuts, options.max_bytes, kHeading);
+  return markdown::fit([&] { return comment.write(allowance); }, cuts, options.max_bytes,
+                       kArchitectureHeading);
 }
 
 }  // namespace archdiff::render

@@ -18,12 +18,12 @@ namespace {
 using markdown::text;
 using Models = std::span<const ModelPerformance>;
 
-constexpr std::string_view kHeading = "## Performance Comparison\n\n";
+constexpr std::string_view kPerformanceHeading = "## Performance Comparison\n\n";
 constexpr std::size_t kOpenModels = 10;
 constexpr std::array kVerdictIcons{"⚪", "🟢", "⚠️", "🔴"};
 
 /// Numbers of models, taken from the front of each list.
-struct Allowance {
+struct ModelCounts {
   std::size_t with_notes = 0;
   std::size_t shown = 0;
 };
@@ -55,7 +55,7 @@ std::string notes(Models models, std::size_t max_bytes) {
   return out.empty() ? out : out + "\n";
 }
 
-std::string comment(const Report& report, const PerformanceView& view, const Allowance& allowed,
+std::string comment(const Report& report, const PerformanceView& view, const ModelCounts& allowed,
                     const MarkdownOptions& options) {
   const std::size_t with_notes = std::min(allowed.with_notes, allowed.shown);
   const auto part = [&](std::size_t from, std::size_t to) {
@@ -64,7 +64,7 @@ std::string comment(const Report& report, const PerformanceView& view, const All
     return table(models, options.max_bytes) + notes(explained, options.max_bytes);
   };
   const std::size_t open = std::min(allowed.shown, kOpenModels);
-  std::string out = fmt::format("{}{}\n\n", kHeading, text(comparing_phrase(report)));
+  std::string out = fmt::format("{}{}\n\n", kPerformanceHeading, text(comparing_phrase(report)));
   out += part(0, open);
   if (allowed.shown > open) {
     out +=
@@ -90,13 +90,13 @@ std::string comment(const Report& report, const PerformanceView& view, const All
 
 std::string performance_markdown(const Report& report, const MarkdownOptions& options) {
   const PerformanceView view = performance_view(report);
-  Allowance allowance{view.shown.size(), view.shown.size()};
+  ModelCounts allowance{view.shown.size(), view.shown.size()};
   const auto cuts = std::to_array<markdown::Cut>({{&allowance.with_notes, kOpenModels},
                                                   {&allowance.shown, 1},
                                                   {&allowance.with_notes, 0},
                                                   {&allowance.shown, 0}});
   return markdown::fit([&] { return comment(report, view, allowance, options); }, cuts,
-                       options.max_bytes, kHeading);
+                       options.max_bytes, kPerformanceHeading);
 }
 
 }  // namespace archdiff::render

@@ -13,7 +13,7 @@ namespace archdiff::render {
 namespace {
 
 constexpr std::size_t kPortsShown = 12;
-constexpr std::size_t kNamesShown = 8;
+constexpr std::size_t kPathsShown = 8;
 
 /// Lines about parts. Those that are alike become one, after the titles of their parts.
 class Notices {
@@ -137,13 +137,13 @@ void add_run_notices(std::vector<Entry>& entries, const Report& report) {
     say(changed ? Mark::Unknown : Mark::Info,
         Phrase()
             .words("Not compared, since only plain ONNX is read: ")
-            .append(listed_names(paths, kNamesShown))
+            .append(listed_names(paths, kPathsShown))
             .words(changed ? ". The bytes differ" : ". The bytes are the same"));
   }
   if (!report.ignored.empty()) {
     say(Mark::Info, Phrase()
                         .words("Not compared, on request: ")
-                        .append(listed_names(report.ignored, kNamesShown)));
+                        .append(listed_names(report.ignored, kPathsShown)));
   }
 }
 

@@ -16,7 +16,6 @@ namespace {
 
 using metrics::Metric;
 using metrics::MetricChange;
-using metrics::Verdict;
 using runtime::Measurement;
 
 /// With more models than this, only what moved is listed.
@@ -37,7 +36,7 @@ bool moved_by(double share, const MetricChange& figure) {
 }
 
 bool moved(const MetricChange& figure) {
-  return figure.verdict != Verdict::Ok ||
+  return figure.verdict != metrics::Verdict::Ok ||
          moved_by(figure.metric == Metric::FileSizeBytes ? kFileSizeNoise : kLeastShare, figure);
 }
 
@@ -80,13 +79,15 @@ std::string format_time(double milliseconds) {
 void add_measured_rows(std::vector<MetricRow>& rows, const Measurement& measurement,
                        const std::string& suffix) {
   if (measurement.status == Measurement::Status::LoadFailed) {
-    rows.push_back({"loads" + suffix, "yes", "no", std::string(kAbsent), Verdict::Regression});
+    rows.push_back(
+        {"loads" + suffix, "yes", "no", std::string(kAbsent), metrics::Verdict::Regression});
   } else if (measurement.status == Measurement::Status::RunFailed) {
-    rows.push_back({"runs" + suffix, "yes", "no", std::string(kAbsent), Verdict::Regression});
+    rows.push_back(
+        {"runs" + suffix, "yes", "no", std::string(kAbsent), metrics::Verdict::Regression});
   }
   if (measurement.drifted) {
     rows.push_back({"outputs" + suffix, std::string(kAbsent), std::string(kAbsent), "drift",
-                    Verdict::Warning});
+                    metrics::Verdict::Warning});
   }
   if (const auto& latency = measurement.latency) {
     rows.push_back({"latency" + suffix, format_time(latency->milliseconds.base),
@@ -142,14 +143,14 @@ bool is_quiet(const Model& model) {
          std::ranges::all_of(model.sub_models, ran_alike);
 }
 
-Verdict worst_verdict(const ModelPerformance& model) {
-  Verdict worst = Verdict::Ok;
+metrics::Verdict worst_verdict(const ModelPerformance& model) {
+  metrics::Verdict worst = metrics::Verdict::Ok;
   for (const MetricRow& row : model.rows) worst = std::max(worst, row.verdict);
   return worst;
 }
 
 Phrase closing_line(const Report& report, const PerformanceView& view) {
-  const auto models_with = [&](Verdict verdict) {
+  const auto models_with = [&](metrics::Verdict verdict) {
     return std::ranges::count(view.shown, verdict, worst_verdict);
   };
   const auto failed = std::ranges::count(report.models, Status::Failed, &Model::status);
@@ -157,10 +158,10 @@ Phrase closing_line(const Report& report, const PerformanceView& view) {
   const auto count = [](std::ptrdiff_t models) { return counted(models, "model"); };
 
   std::vector<std::string> sentences;
-  if (const auto models = models_with(Verdict::Regression)) {
+  if (const auto models = models_with(metrics::Verdict::Regression)) {
     sentences.push_back(fmt::format("🔴 Performance regression in {}.", count(models)));
   }
-  if (const auto models = models_with(Verdict::Warning)) {
+  if (const auto models = models_with(metrics::Verdict::Warning)) {
     sentences.push_back(fmt::format("⚠️ Worth a look in {}.", count(models)));
   }
   if (sentences.empty()) {

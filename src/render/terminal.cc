@@ -15,7 +15,7 @@ namespace archdiff::render {
 namespace {
 
 constexpr std::size_t kNamesShown = 20;
-constexpr std::size_t kMaxLine = 2'000;
+constexpr std::size_t kMaxTerminalLine = 2'000;
 constexpr std::size_t kWordWidth = 10;
 
 // SGR parameters.
@@ -25,7 +25,7 @@ constexpr std::string_view kDim = "2";
 constexpr std::array kVerdictColours{"2", "32", "33", "1;31"};
 
 std::string line_of(const Phrase& phrase) {
-  return shorten(printable(phrase.plain()), kMaxLine);
+  return shorten(printable(phrase.plain()), kMaxTerminalLine);
 }
 
 class Terminal {

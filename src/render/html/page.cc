@@ -42,7 +42,7 @@ constexpr std::string_view kArrow =
 
 using Effect = std::optional<results::Verdict>;
 
-std::string text(const Phrase& phrase) {
+std::string phrase_html(const Phrase& phrase) {
   std::string out;
   for (const Phrase::Span& span : phrase.spans) {
     out += span.is_code ? fmt::format("<code>{}</code>", escape(span.text)) : escape(span.text);
@@ -51,10 +51,10 @@ std::string text(const Phrase& phrase) {
 }
 
 std::string paragraph(const Phrase& phrase) {
-  return phrase.empty() ? "" : fmt::format("<p>{}</p>\n", text(phrase));
+  return phrase.empty() ? "" : fmt::format("<p>{}</p>\n", phrase_html(phrase));
 }
 
-std::string details(std::string_view summary, std::string_view body, bool open = false) {
+std::string collapsible(std::string_view summary, std::string_view body, bool open = false) {
   return fmt::format("<details{}><summary>{}</summary>\n{}</details>\n", open ? " open" : "",
                      summary, body);
 }
@@ -94,17 +94,17 @@ std::string quoted(const auto& lines) {
 }
 
 void add_line(ItemList& list, const Line& line, bool may_open_drawing) {
-  std::string words = text(line.text);
+  std::string words = phrase_html(line.text);
   for (const Pointer& pointer : pointers_of(line)) {
     words += fmt::format(" <small class=\"source\">{} <code>{}</code>{}</small>", pointer.words,
-                         escape(pointer.label()), text(pointer.quote()));
+                         escape(pointer.label()), phrase_html(pointer.quote()));
   }
   std::string content = fmt::format("<span>{}</span>", words);
   if (!line.diff.empty()) content += quoted(line.diff);
   if (!line.log.empty()) content += quoted(split(trim(line.log), '\n'));
   const Finding* finding = line.finding;
   if (finding != nullptr && !(finding->picture.base.empty() && finding->picture.head.empty()))
-    content += details("Before and after", figures(finding->picture), may_open_drawing);
+    content += collapsible("Before and after", figures(finding->picture), may_open_drawing);
   list.add(line.mark, finding != nullptr ? finding->effect : std::nullopt, content);
 }
 
@@ -114,7 +114,7 @@ std::string entry_section(const Entry& entry, bool may_open_drawing) {
     add_line(list, cause, std::exchange(may_open_drawing, false));
   for (const Line& evidence : entry.evidence) add_line(list, evidence, false);
   return fmt::format("<section class=\"{0}\">\n<h2><b>{0}</b> {1}</h2>\n{2}</section>\n",
-                     style_of(entry.lead.mark).word, text(entry.lead.text), list.finish());
+                     style_of(entry.lead.mark).word, phrase_html(entry.lead.text), list.finish());
 }
 
 /// Entries of one line share a section.
@@ -159,7 +159,8 @@ std::string records_list(const SubModel& sub_model) {
     }
     const diff::Change* outermost = path.empty() ? &change : path.front();
     list.add(mark_for(change.severity), effects[outermost - sub_model.changes.data()],
-             fmt::format("<span>{} <small>{}</small></span>", text(phrase), name_of(change.kind)));
+             fmt::format("<span>{} <small>{}</small></span>", phrase_html(phrase),
+                         name_of(change.kind)));
     return true;
   });
   return list.finish();
@@ -171,11 +172,11 @@ std::string part_section(const Part& part) {
   if (const results::Results* results = results_of(part))
     facts.push_back(name_of(results->verdict));
   if (!part.size.empty()) facts.emplace_back(part.size);
-  return fmt::format("<section>\n<h2>{} <small>{}</small></h2>\n{}</section>\n", text(part.title),
-                     fmt::join(facts, " · "),
-                     part.records > 0
-                         ? details(counted(part.records, "record"), records_list(*part.sub_model))
-                         : "");
+  return fmt::format(
+      "<section>\n<h2>{} <small>{}</small></h2>\n{}</section>\n", phrase_html(part.title),
+      fmt::join(facts, " · "),
+      part.records > 0 ? collapsible(counted(part.records, "record"), records_list(*part.sub_model))
+                       : "");
 }
 
 std::string controls(const Outline& outline) {
@@ -206,14 +207,16 @@ std::string controls(const Outline& outline) {
 std::string names_list(std::string_view word, const std::vector<Phrase>& names) {
   if (names.empty()) return {};
   std::string items;
-  for (const Phrase& name : names) items += fmt::format("<li>{}</li>\n", text(name));
-  return details(fmt::format("{} {}", with_commas(names.size()), word), "<ul>" + items + "</ul>");
+  for (const Phrase& name : names) items += fmt::format("<li>{}</li>\n", phrase_html(name));
+  return collapsible(fmt::format("{} {}", with_commas(names.size()), word),
+                     "<ul>" + items + "</ul>");
 }
 
 std::string architecture(const Report& report) {
   const Outline outline = outline_of(report);
-  std::string out = fmt::format("<p id=\"verdict\" class=\"{}\">{}</p>\n",
-                                style_of(outline.headline.mark).word, text(outline.headline.text));
+  std::string out =
+      fmt::format("<p id=\"verdict\" class=\"{}\">{}</p>\n", style_of(outline.headline.mark).word,
+                  phrase_html(outline.headline.text));
   out += paragraph(gates_phrase(report, false));
   if (!outline.changed.empty()) out += controls(outline).append(kArrow);
   out += entry_sections(outline);
