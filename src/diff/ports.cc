@@ -49,6 +49,9 @@ class PortComparison {
   }
 
   std::span<const TypePair> types() const { return types_; }
+  std::size_t model_outputs() const {
+    return is_main_ ? models_.matching.ports[graphs_.head].outputs.size() : 0;
+  }
 
   std::vector<Change> run(const SymbolRenaming& renaming, Wiring& wiring,
                           TensorPairs& tensors) const {
@@ -120,7 +123,10 @@ class PortComparison {
     const std::string head_name(value(pair, Side::Head).name);
     if (is_main_ && !models_.options.ignore_port_names && base_name != head_name)
       details.push_back({Field::Name, {base_name, head_name}});
-    if (!renaming.same_type(types, !is_main_))
+    const Declaration declaration = !is_main_       ? Declaration::Inner
+                                    : pair.is_input ? Declaration::Input
+                                                    : Declaration::Output;
+    if (!renaming.same_type(types, declaration))
       details.push_back({Field::Type, {types.base, types.head}});
     if (pair.moved)
       details.push_back({Field::Position,
@@ -153,7 +159,8 @@ class PortComparison {
 std::vector<Change> Ports::compare(Ids graphs) {
   const PortComparison comparison(models_, graphs);
   const bool shares_symbols = main_renaming_ && models_.head.graphs[graphs.head].function == kNone;
-  const SymbolRenaming renaming(comparison.types(), shares_symbols ? &*main_renaming_ : nullptr);
+  const SymbolRenaming renaming(comparison.types(), comparison.model_outputs(),
+                                shares_symbols ? &*main_renaming_ : nullptr);
   if (graphs.head == graph::kMainGraph) main_renaming_ = renaming;
   return comparison.run(renaming, wiring_, tensors_);
 }

@@ -6,6 +6,8 @@
 #include <set>
 #include <vector>
 
+#include "graph/made_up_symbol.h"
+
 namespace archdiff::diff {
 
 namespace {
@@ -21,14 +23,26 @@ void for_each_dim(std::span<const TypePair> ports, auto visit) {
   }
 }
 
+bool is_nameless(const graph::Dim& dim) {
+  return dim.symbol.empty() || dim.symbol == "-1" || dim.symbol == "None";
+}
+
 }  // namespace
 
-SymbolRenaming::SymbolRenaming(std::span<const TypePair> ports, const SymbolRenaming* outer) {
+SymbolRenaming::SymbolRenaming(std::span<const TypePair> ports, std::size_t outputs,
+                               const SymbolRenaming* outer) {
   for_each_dim(ports, [&](const graph::Dim& base, const graph::Dim& head) {
     known_.base.insert(base.symbol);
     known_.head.insert(head.symbol);
   });
-  for (const Side side : kSides) known_[side].erase("");
+  for (const Side side : kSides) {
+    known_[side].erase("");
+    for (const TypePair& input : ports.first(ports.size() - outputs)) {
+      for (const graph::Dim& dim : input[side].shape.value_or(std::vector<graph::Dim>()))
+        bound_[side].merge(graph::SizeExpression(dim.symbol, known_[side]).symbols());
+    }
+    bound_[side].erase("");
+  }
 
   using Symbols = std::pair<std::string, std::string>;
   std::map<Symbols, int> votes;
@@ -36,10 +50,14 @@ SymbolRenaming::SymbolRenaming(std::span<const TypePair> ports, const SymbolRena
   for_each_dim(ports, [&](const graph::Dim& base, const graph::Dim& head) {
     if (base.symbol.empty() && head.symbol.empty()) return;
     const Expressions sizes = parse(base, head);
+    bool has_vote = !base.symbol.empty() && !head.symbol.empty();
     for (const Side side : kSides) {
-      for (const std::string& symbol : sizes[side].symbols()) ++uses_[side][symbol];
+      for (const std::string& symbol : sizes[side].symbols()) {
+        ++uses_[side][symbol];
+        has_vote &= !is_placeholder(side, symbol);
+      }
     }
-    if (base.symbol.empty() || head.symbol.empty()) return;
+    if (!has_vote) return;
     if (sizes.base.is_symbol() && sizes.head.is_symbol()) {
       ++votes[{*sizes.base.symbols().begin(), *sizes.head.symbols().begin()}];
     } else {
@@ -92,11 +110,47 @@ bool SymbolRenaming::same_size(const Expressions& sizes) const {
              sizes.head.normal_form();
 }
 
-bool SymbolRenaming::same_dim(const graph::Dim& base, const graph::Dim& head, bool lenient) const {
+bool SymbolRenaming::is_placeholder(Side side, const std::string& symbol) const {
+  return !bound_[side].contains(symbol) && (symbol.empty() || graph::is_made_up(symbol));
+}
+
+/// A placeholder may stand for any size. So may a symbol that no input binds, within an expression
+/// whose form is the same on both sides.
+bool SymbolRenaming::differ_in_placeholders(const Expressions& sizes) const {
+  const Sides symbols{sizes.base.symbols(), sizes.head.symbols()};
+  for (const Side side : kSides) {
+    if (sizes[side].is_symbol() && is_placeholder(side, *symbols[side].begin())) return true;
+  }
+  graph::SymbolSet shared;  // by head's names
+  const auto in_head = [&](Side side, const std::string& symbol) {
+    if (side == Side::Head) return symbol;
+    return renamed_.contains(symbol) ? renamed_.at(symbol) : std::string();
+  };
+  for (const std::string& symbol : symbols.base) {
+    if (const std::string name = in_head(Side::Base, symbol); symbols.head.contains(name))
+      shared.insert(name);
+  }
+  Sides<std::string> forms;
+  Sides<bool> lost_a_bound_one{};
+  for (const Side side : kSides) {
+    forms[side] = sizes[side].normal_form([&](const std::string& symbol) {
+      if (std::string name = in_head(side, symbol); shared.contains(name)) return name;
+      lost_a_bound_one[side] |= bound_[side].contains(symbol);
+      return std::string();
+    });
+  }
+  return !sizes.base.is_symbol() && forms.base == forms.head &&
+         !(lost_a_bound_one.base && lost_a_bound_one.head);
+}
+
+bool SymbolRenaming::same_dim(const graph::Dim& base, const graph::Dim& head,
+                              Declaration declaration) const {
   const Sides<bool> unknown{base == graph::Dim{}, head == graph::Dim{}};
   if (base.size || head.size) return base.size == head.size;
-  if ((unknown.base && unknown.head) || (lenient && (unknown.base || unknown.head))) return true;
+  if (is_nameless(base) && is_nameless(head)) return true;
+  if (declaration == Declaration::Inner && (unknown.base || unknown.head)) return true;
   const Expressions sizes = parse(base, head);
+  if (declaration == Declaration::Output && differ_in_placeholders(sizes)) return true;
   for (const Side side : kSides) {
     if (unknown[opposite(side)])
       return sizes[side].is_symbol() && uses_[side].at(*sizes[side].symbols().begin()) == 1;
@@ -104,14 +158,15 @@ bool SymbolRenaming::same_dim(const graph::Dim& base, const graph::Dim& head, bo
   return same_size(sizes);
 }
 
-bool SymbolRenaming::same_type(const TypePair& types, bool lenient) const {
+bool SymbolRenaming::same_type(const TypePair& types, Declaration declaration) const {
+  const bool lenient = declaration == Declaration::Inner;
   const auto& [base, head] = types;
   if (lenient && (base == graph::Type{} || head == graph::Type{})) return true;
   if (base.containers != head.containers || base.element != head.element) return false;
   if (!base.shape || !head.shape) return lenient || base.shape == head.shape;
   return std::ranges::equal(*base.shape, *head.shape,
                             [&](const graph::Dim& before, const graph::Dim& after) {
-                              return same_dim(before, after, lenient);
+                              return same_dim(before, after, declaration);
                             });
 }
 

@@ -184,7 +184,7 @@ void DimSettings::override_with(const DimSettings& other) {
 
 std::string dim_name(const Dim& dim, std::string_view input, std::size_t axis) {
   if (dim.size) return {};
-  return dim.symbol.empty() || dim.symbol == "?" ? fmt::format("{}[{}]", input, axis) : dim.symbol;
+  return dim.symbol.empty() ? fmt::format("{}[{}]", input, axis) : dim.symbol;
 }
 
 SizeExpression::SizeExpression(std::string_view text, const SymbolSet& known)

@@ -80,6 +80,10 @@ inline std::size_t position(std::int64_t index, std::size_t size) {
   return index;
 }
 
+inline float to_float(double value) {
+  return static_cast<float>(std::clamp(value, -3.4e38, 3.4e38));
+}
+
 inline std::int64_t at(std::span<const std::int64_t> list, std::int64_t index) {
   return list[position(index, list.size())];
 }

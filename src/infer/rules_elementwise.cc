@@ -12,7 +12,7 @@ using enum graph::DataType;
 
 double rounded(double value, graph::DataType type) {
   if (type == Bool) return value != 0 ? 1 : 0;
-  if (type == Float) return static_cast<float>(std::clamp(value, -3.4e38, 3.4e38));
+  if (type == Float) return to_float(value);
   return graph::is_floating(type) ? value : std::trunc(value);
 }
 
@@ -44,7 +44,9 @@ Folded zip(const Call& call, const Fact& result, std::size_t /*output*/) {
 template <auto Function>
 Folded reduce(const Call& call, const Fact& result, std::size_t /*output*/) {
   if (!call.has_values(0) || product(*result.dims) != 1) return std::nullopt;
-  const auto total = std::ranges::fold_left_first(call.values(0), Function);
+  const auto total = std::ranges::fold_left_first(call.values(0), [&](double a, double b) {
+    return rounded(Function(a, b), result.element.type);
+  });
   return total ? Folded(Values{*total}) : std::nullopt;
 }
 
@@ -192,14 +194,17 @@ double number(const Call& call, std::size_t input) {
 
 Dims range_dims(const Call& call, std::size_t /*output*/) {
   require(number(call, 2) != 0);
-  const double steps = std::ceil((number(call, 1) - number(call, 0)) / number(call, 2));
-  return {to_integer(std::max(steps, 0.0))};
+  // ONNX Runtime subtracts in the inputs' type, and divides in float64.
+  const double span = rounded(number(call, 1) - number(call, 0), call.element(0).type);
+  return {to_integer(std::max(std::ceil(span / number(call, 2)), 0.0))};
 }
 
 Folded range_values(const Call& call, const Fact& result, std::size_t /*output*/) {
   Values values;
+  double next = number(call, 0);
   for (int step = 0; step < result.dims->front(); ++step) {
-    values.push_back(number(call, 0) + (step * number(call, 2)));
+    values.push_back(next);
+    next = rounded(next + number(call, 2), result.element.type);
   }
   return values;
 }

@@ -185,20 +185,22 @@ Dims resize(const Call& call, std::size_t /*output*/) {
   const bool by_size = call.has(3);
   const Values targets = by_size ? call.values(3) : resize_scales(call);
   require(targets.size() == axes.size() && !axes.empty());
-  const auto size = [&](std::size_t i) { return static_cast<double>(call.dims(0)[axes[i]]); };
+  // In float32, as ONNX Runtime has it: 10 times 0.7f is 7, though the exact product is less.
+  const auto size = [&](std::size_t i) { return static_cast<float>(call.dims(0)[axes[i]]); };
+  const auto target = [&](std::size_t i) { return to_float(targets[i]); };
 
   const std::string_view policy = call.text("keep_aspect_ratio_policy");
-  std::optional<double> common;
+  std::optional<float> common;
   for (std::size_t i = 0; by_size && policy.starts_with("not_") && i < axes.size(); ++i) {
     require(size(i) > 0);
-    const double scale = targets[i] / size(i);
+    const float scale = target(i) / size(i);
     if (!common || (scale < *common) == (policy == "not_larger")) common = scale;
   }
   for (std::size_t i = 0; i < axes.size(); ++i) {
     require(std::isfinite(targets[i]));
     dims[axes[i]] = to_integer(common    ? std::round(size(i) * *common)
                                : by_size ? targets[i]
-                                         : std::floor(size(i) * targets[i]));
+                                         : std::floor(size(i) * target(i)));
   }
   return dims;
 }

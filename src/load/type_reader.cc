@@ -88,9 +88,9 @@ class TypeReader {
       }
       const auto [size, symbol] = two_fields(field.bytes(), 3);
       graph::Dim& dim = shape.emplace_back();
-      // Some exporters write -1 for a size that is not known.
+      // Some exporters write -1 or "?" for a size that is not known.
       if (size.number != 0 && size.integer() >= 0) dim.size = size.integer();
-      if (!dim.size) dim.symbol = symbol.payload;
+      if (!dim.size && symbol.payload != "?") dim.symbol = symbol.payload;
       check_bound(shape.size(), kMaxRank, "dimensions in one type");
     }
   }

@@ -10,6 +10,7 @@
 #include "findings/patterns.h"
 #include "findings/weights.h"
 #include "graph/tensor_data.h"
+#include "infer/sizes.h"
 #include "notes/checks.h"
 #include "report/wording.h"
 #include "support/checked.h"
@@ -116,9 +117,40 @@ void note_ir_version(Notes& notes, const Model& base, const Model& head) {
   }
 }
 
+/// By output: its shape at two unlike sizes of the inputs, as far as inference finds it.
+using OutputShapes = std::map<ValueId, std::array<std::optional<infer::Dims>, 2>>;
+
+OutputShapes output_shapes(const Model& model) {
+  OutputShapes found;
+  for (std::size_t trial = 0; trial < infer::kUnlikePlans.size(); ++trial) {
+    const infer::Shapes shapes =
+        infer::choose_sizes({&model, nullptr}, nullptr, {}, infer::kUnlikePlans.at(trial))
+            .shapes.base;
+    for (std::size_t at = 0; at < model.main().outputs.size(); ++at)
+      found[model.main().outputs[at].value].at(trial) = shapes.runs.back().outputs[at]->dims;
+  }
+  return found;
+}
+
+/// Nothing if inference cannot tell.
+std::optional<bool> size_varies(const OutputShapes& shapes, ValueId output, std::size_t axis) {
+  const auto& [one, other] = shapes.at(output);
+  if (!one || !other || axis >= std::min(one->size(), other->size())) return std::nullopt;
+  return (*one)[axis] != (*other)[axis];
+}
+
+bool names_an_input_size(const Model& model, const graph::Dim& dim) {
+  return !dim.symbol.empty() && std::ranges::any_of(model.main().inputs, [&](graph::Port input) {
+    const auto shape = model.type_of(input).shape;
+    return shape && std::ranges::contains(*shape, dim);
+  });
+}
+
 void note_dimensions(Notes& notes, const Pair& pair, bool now_fixed) {
   std::vector<std::string> ports;
   std::vector<std::uint64_t> axes;
+  const Side dynamic = now_fixed ? Side::Base : Side::Head;
+  OutputShapes shapes;
   for (const auto& [is_input, port] : paired_ports(pair)) {
     const auto before = pair[Side::Base].type_of(port.base).shape;
     const auto after = pair[Side::Head].type_of(port.head).shape;
@@ -126,6 +158,13 @@ void note_dimensions(Notes& notes, const Pair& pair, bool now_fixed) {
     for (std::size_t axis = 0; axis < after->size(); ++axis) {
       const bool fixed = (*after)[axis].size.has_value();
       if (fixed != now_fixed || (*before)[axis].size.has_value() == fixed) continue;
+      if (!is_input) {
+        // An output may have had one size all along, which only one side declares.
+        if (shapes.empty()) shapes = output_shapes(pair[dynamic]);
+        const auto varies = size_varies(shapes, port[dynamic].value, axis);
+        if (!varies.value_or(!now_fixed || names_an_input_size(pair[dynamic], (*before)[axis])))
+          continue;
+      }
       ports.emplace_back(pair[Side::Head].values[port.head.value].name);
       axes.push_back(axis);
     }

@@ -5,18 +5,14 @@
 #include <set>
 
 #include "findings/patterns.h"
-#include "graph/dotted_name.h"
+#include "graph/made_up_symbol.h"
 #include "notes/checks.h"
 #include "report/wording.h"
 
 namespace archdiff::notes {
 namespace {
 
-/// What exporters call a size that nobody named: "s77", "u0", "unk__12", "Addout_dim_0".
-bool is_made_up(const std::string& symbol) {
-  const std::string pattern = graph::DottedName(symbol).without_numbers();
-  return pattern == "s*" || pattern == "u*" || pattern == "unk__*" || pattern.ends_with("_dim_*");
-}
+using graph::is_made_up;
 
 /// The weights without values, which a loader fills in by name. Not those of an absent data file,
 /// which go by their offsets.

@@ -64,6 +64,38 @@ TEST(Diff, ComparesSizeExpressionsByTheirMeaning) {
               ElementsAre("interface_change type: float32[2*n] -> float32[m]"));
 }
 
+TEST(Diff, TakesAQuestionMarkForNoName) {
+  const std::string text = R"((float[?] x, float[?] z) => (float[?] y) { y = Add(x, z) })";
+  EXPECT_THAT(edit(text, "[?] x, float[?] z", R"(["?"] x, float["?"] z)"), IsEmpty());
+  EXPECT_THAT(resize({"-1", "-1", "y"}, {"", "", "y"}), IsEmpty());
+  EXPECT_THAT(resize({"", "", "y"}, {"None", "None", "y"}), IsEmpty());
+  EXPECT_THAT(resize({"", "", "y"}, {"n", "n", "y"}), testing::SizeIs(2));
+}
+
+TEST(Diff, PassesOverWhatAnExporterMadeUpForAnOutput) {
+  const auto output = [](const char* before, const char* after) {
+    return resize({"n", "m", before}, {"n", "m", after});
+  };
+  for (const auto& [one, other] : {std::pair("floor(n/4)", "floor(_d18/4)"),
+                                   {"floor(n/4) + m", "m + floor(rows/4)"},
+                                   {"n + m", "unk__3"},
+                                   {"n", "Concaty_dim_0"},
+                                   {"n", ""},
+                                   {"u0", "2*u1"}}) {
+    EXPECT_THAT(output(one, other), IsEmpty()) << one;
+    EXPECT_THAT(output(other, one), IsEmpty()) << one;
+  }
+  for (const auto& [one, other] : {std::pair("floor(n/4)", "floor(_d18/2)"),
+                                   {"floor(n/4)", "floor(m/4)"},
+                                   {"n", "m"},
+                                   {"n", "selected"}}) {
+    EXPECT_THAT(output(one, other), testing::SizeIs(1)) << one;
+    EXPECT_THAT(output(other, one), testing::SizeIs(1)) << one;
+  }
+  EXPECT_THAT(resize({"s0", "s1", "s0"}, {"s0", "s1", "s1"}), testing::SizeIs(1));
+  EXPECT_THAT(resize({"n", "n", "n"}, {"n", "unk__1", "n"}), testing::SizeIs(1));
+}
+
 Lines spell_out(std::string_view op, std::string_view attributes,
                 std::string_view inputs = "x, w") {
   return edit(

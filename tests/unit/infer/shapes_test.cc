@@ -43,6 +43,18 @@ TEST(Shapes, FollowTheValuesOfAShapeComputation) {
             "float32[1, 5, 3, 4]");
 }
 
+TEST(Shapes, AreRoundedAsTheRuntimeRoundsThem) {
+  EXPECT_EQ(
+      inferred(R"((float[10, 10] x) => (y) <float[2] by = {0.7, 0.69}> { y = Resize(x, "", by) })"),
+      "float32[7, 6]");
+  EXPECT_EQ(inferred("(float[10] x) => (y) <float[1] by = {2.3}> { y = Upsample(x, by) }"),
+            "float32[23]");
+  EXPECT_EQ(
+      inferred(R"((float x) => (y) <float from = {-0.000000001}, float to = {2}, float by = {1}>
+                        { y = Range(from, to, by) })"),
+      "float32[2]");
+}
+
 TEST(Shapes, AreKnownAfterTrees) {
   const auto after = [](std::string_view input, std::string_view outputs, std::string_view op) {
     return inferred(fmt::format("({} x) => (y) {{ {} = ai.onnx.ml.{}(x) }}", input, outputs, op));

@@ -116,6 +116,23 @@ TEST(DimensionName, CountsWhereCallersCouldBindIt) {
   EXPECT_THAT(notes_of(base, "past + 1", "1 + past"), IsEmpty());
 }
 
+TEST(FixedDimension, IsNotASizeThatIsMerelyDeclared) {
+  const std::string declared = "(float[n, 6] x) => (float[n, 6] y) { y = Relu(x) }";
+  const std::string open = replaced(declared, "6] y", "unk__3] y");
+  EXPECT_THAT(notes_of(open, declared), IsEmpty());
+  EXPECT_THAT(notes_of(declared, open), IsEmpty());
+  EXPECT_THAT(notes_of(replaced(open, "Relu", "custom.Op"), "unk__3", "6"), IsEmpty());
+}
+
+TEST(FixedDimension, IsAnOutputThatFollowedItsInput) {
+  const std::string open = "(float[n] x) => (float[unk__3] y) { y = Relu(x) }";
+  const std::string fixed = "(float[n] x) => (float[1] y) { y = ReduceMax(x) }";
+  const auto is_fixed = ElementsAre(StartsWith("fixed-dimension: Dimension 0 of y"));
+  EXPECT_THAT(notes_of(open, fixed), is_fixed);
+  EXPECT_THAT(notes_of("(float[n] x) => (float[n] y) { y = custom.Op(x) }", fixed), is_fixed);
+  EXPECT_THAT(notes_of(fixed, open), ElementsAre(StartsWith("dynamic-dimension")));
+}
+
 TEST(WeightNames, CountOnlyWithoutValues) {
   const auto model = [](const std::string& weight, std::string_view name) {
     return fmt::format("(float[2] x) => (float[4] y) <{}> {{ y = MatMul(x, {}) }}", weight, name);
