@@ -3,6 +3,7 @@ target_link_libraries(write_schema_table PRIVATE archdiff_options fmt::fmt ONNX:
 set_target_properties(write_schema_table PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_options(write_schema_table PRIVATE -O0) # it runs once
 archdiff_protobuf_sources("${PROJECT_SOURCE_DIR}/cmake/write_schema_table.cc")
+set(CMAKE_ADD_CUSTOM_COMMAND_DEPENDS_EXPLICIT_ONLY ON) # scripts/lint wants the table, and no stage
 add_custom_command(OUTPUT schema_table.inc COMMAND write_schema_table schema_table.inc DEPENDS write_schema_table)
 
 archdiff_stage(load PUBLIC archdiff_graph PRIVATE ONNX::onnx protobuf::libprotobuf)
