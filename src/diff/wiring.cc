@@ -46,7 +46,7 @@ const std::string* parameter_behind(const graph::Model& model, graph::NodeId nod
   if (node == kNone) return nullptr;
   const graph::Node& constant = model.nodes[node];
   if (constant.attributes.size() != 1 || !constant.inputs.empty() ||
-      model.op_of(node) != graph::Op{.type = "Constant"})
+      !model.traits_of(node).has(graph::Trait::Literal) || constant.callee != kNone)
     return nullptr;
   const auto* reference =
       std::get_if<graph::Attribute::Reference>(&constant.attributes.front().value);

@@ -24,14 +24,14 @@ const graph::Tensor* weight_of(const Model& model, NodeId node) {
   if (!model.traits_of(node).has(graph::Trait::Product)) return nullptr;
   ValueId value = model.nodes[node].input(1);
   if (const NodeId transpose = model.producer_of(value);
-      transpose != kNone && is_among(model.op_of(transpose), "Transpose"))
+      transpose != kNone && model.traits_of(transpose).has(graph::Trait::Transposes))
     value = model.nodes[transpose].input(0);
   const graph::Tensor* tensor = model.constant(value);
   return tensor != nullptr && tensor->is_weight ? tensor : nullptr;
 }
 
 bool is_bias(const Model& model, NodeId node) {
-  return node != kNone && is_among(model.op_of(node), "Add") &&
+  return node != kNone && model.traits_of(node).adds() &&
          std::ranges::any_of(model.nodes[node].inputs,
                              [&](ValueId input) { return model.constant(input) != nullptr; });
 }
@@ -155,8 +155,9 @@ class Finder {
   std::vector<NodeId> unpacked(const Records& taken, const std::vector<NodeId>& parts) const {
     const Model& base = context_[Side::Base];
     const Model& head = context_[Side::Head];
-    const auto split = std::ranges::find_if(
-        taken, [](const Record& record) { return record->head && record->head->op == "Split"; });
+    const auto split = std::ranges::find_if(taken, [&](const Record& record) {
+      return record->head && head.traits_of(record->head->id).has(graph::Trait::Splits);
+    });
     if (split == taken.end()) return {};
     std::vector<NodeId> order;
     for (const ValueId piece : head.nodes[(*split)->head->id].outputs) {

@@ -20,9 +20,10 @@ graph::Use final_use(const graph::Model& model, graph::Use use) {
   graph::Use next = use;
   for (int step = 0; step < kMostSteps && role_of(model, next).empty(); ++step) {
     const graph::ValueId result = model.nodes[next.node].output(0);
-    if (!is_among(model.op_of(next.node), "Cast Concat Reshape Unsqueeze") || result == kNone ||
-        model.uses_of(result).empty())
-      break;
+    using enum graph::Trait;
+    const graph::OpTraits& op = model.traits_of(next.node);
+    const bool passes_it_on = op.has(Converts) || op.has(Joins) || op.has(Reshapes);
+    if (!passes_it_on || result == kNone || model.uses_of(result).empty()) break;
     next = model.uses_of(result).front();
   }
   return role_of(model, next).empty() ? use : next;

@@ -20,11 +20,12 @@ using Types = Sides<DataType>;
 /// The element type that a Cast or a ConstantOfShape makes. Undefined for any other node.
 DataType type_made_by(const Record& record, Side side, const Context& context) {
   const diff::NodeRef* ref = record.node(side);
-  if (!ref || !ref->domain.empty()) return {};
+  if (!ref) return {};
+  const graph::OpTraits& op = context[side].traits_of(ref->id);
   const graph::Node& node = context[side].nodes[ref->id];
-  if (ref->op == "Cast") return static_cast<DataType>(node.int_attribute("to", 0));
+  if (op.has(graph::Trait::Converts)) return static_cast<DataType>(node.int_attribute("to", 0));
   const graph::Attribute* value = node.attribute("value");
-  if (ref->op != "ConstantOfShape" || value == nullptr || value->tensors().empty()) return {};
+  if (!op.has(graph::Trait::Fills) || value == nullptr || value->tensors().empty()) return {};
   return context[side].tensors[value->tensors().front()].type;
 }
 
@@ -61,14 +62,16 @@ bool comes_with(const Record& record, const Types& types, const Context& context
   if (conversion_of(record, context) == types) return true;
   const Types made{type_made_by(record, Side::Base, context),
                    type_made_by(record, Side::Head, context)};
+  const Side side = record->head ? Side::Head : Side::Base;
+  const auto converts = [&] {
+    return context[side].traits_of(record.node(side)->id).has(graph::Trait::Converts);
+  };
   if (record->kind == Kind::ChangedAttrs) {
     return made == types && record->details.size() == 1 &&
-           (record->head->op == "Cast" || fills_alike(record, context));
+           (converts() || fills_alike(record, context));
   }
   if (record->kind != Kind::AddedNode && record->kind != Kind::RemovedNode) return false;
-  const DataType type = record->head ? made.head : made.base;
-  return report::node_of(*record.change)->op == "Cast" &&
-         (type == types.base || type == types.head);
+  return converts() && (made[side] == types.base || made[side] == types.head);
 }
 
 /// The weights of head that still have the old type.

@@ -133,10 +133,12 @@ std::vector<Finding> take_quantization_parameters(Records& records, const Contex
           context[side].constant(context[side].nodes[record.node(side)->id].input(1));
       return scale != nullptr && scale->elements <= 1;
     };
+    const auto has = [&](graph::Trait trait) {
+      return context[Side::Head].traits_of(record->head->id).has(trait);
+    };
     return record->kind == diff::Kind::ChangedAttrs && record->head &&
            record->details.size() == 1 && record->details.front().name == "axis" &&
-           is_among(context[Side::Head].op_of(record->head->id),
-                    "DequantizeLinear QuantizeLinear") &&
+           (has(graph::Trait::Quantizes) || has(graph::Trait::Dequantizes)) &&
            has_one_scale(Side::Base) != has_one_scale(Side::Head);
   };
   Finding finding = finding_for(

@@ -51,8 +51,8 @@ std::optional<Range> range_of_result(const Model& model, NodeId id) {
 }
 
 std::optional<Range> range_of_activation(const Model& model, NodeId id) {
-  if (is_among(model.op_of(id), "Relu")) return Range{.low = 0};
-  if (!is_among(model.op_of(id), "Clip")) return std::nullopt;
+  if (model.traits_of(id).has(Trait::Rectifies)) return Range{.low = 0};
+  if (!model.traits_of(id).has(Trait::Clips)) return std::nullopt;
   const graph::Node& node = model.nodes[id];
   const auto bound = [&](std::string_view name, std::size_t slot, double none) -> double {
     const graph::Attribute* attribute = node.attribute(name);
@@ -147,8 +147,9 @@ class Region {
                           NodeSet& taken) {
     const NodeId node = model.producer_of(value);
     if (node == kNone) return model.constant(value) != nullptr;
+    const graph::OpTraits& op = model.traits_of(node);
     const bool is_layout = changed.contains(node) &&
-                           is_among(model.op_of(node), "Reshape Transpose") &&
+                           (op.has(Trait::Reshapes) || op.has(Trait::Transposes)) &&
                            model.constant(model.nodes[node].input(0)) != nullptr;
     if (is_layout) taken.insert(node);
     return is_layout;
@@ -163,7 +164,7 @@ class Region {
     }
     if (!has_bias || result == kNone || quantized_.uses_of(result).size() != 1) return;
     const auto [add, slot] = quantized_.uses_of(result).front();
-    if (own_.contains(add) && is_among(quantized_.op_of(add), "Add") &&
+    if (own_.contains(add) && quantized_.traits_of(add).adds() &&
         take_layout(quantized_, own_, quantized_.nodes[add].input(1 - slot), taken)) {
       taken.insert(add);
     }

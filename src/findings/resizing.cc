@@ -112,7 +112,8 @@ bool add_tensor(Resize& resize, const Context& context) {
   if (!use || !std::ranges::contains(kSizeRoles, role_of(head, *use)) || !values.base ||
       !values.head)
     return false;
-  if (is_among(head.op_of(use->node), "Reshape")) resize.heads = heads_at(use->node, context);
+  if (head.traits_of(use->node).has(graph::Trait::Reshapes))
+    resize.heads = heads_at(use->node, context);
   return add_steps(*values.base, *values.head, resize.steps);
 }
 

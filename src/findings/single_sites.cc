@@ -46,7 +46,8 @@ void word_node(Site& site, const Record& record, const Context& context) {
   } else {
     site.summary.append(details_phrase(record->details, kDetailsShown + 1));
   }
-  if (site.node->op == "Cast") site.summary.append(cast_types(record, context));
+  if (graph::find_traits({site.node->domain, site.node->op}).has(graph::Trait::Converts))
+    site.summary.append(cast_types(record, context));
   add_inner_index(site);
   if (record->head) offer_ending(site, result_phrase(record->head->id, context));
 }

@@ -10,16 +10,18 @@ std::string to_string(const Op& op) {
   return op.overload.empty() ? text : text + ":" + op.overload;
 }
 
+std::string listed_name(const Op& op) {
+  if (op.type.contains('.')) return {};
+  if (op.domain == "com.microsoft") return "ms." + op.type;
+  if (op.domain == "ai.onnx.ml") return "ml." + op.type;
+  return op.domain.empty() ? op.type : "";
+}
+
 bool is_among(const Op& op, std::string_view ops) {
-  const std::string_view prefix = op.domain == "com.microsoft" ? "ms."
-                                  : op.domain == "ai.onnx.ml"  ? "ml."
-                                                               : "";
-  if (!ops.contains(op.type) || op.type.contains('.') || (prefix.empty() && !op.domain.empty()))
-    return false;
-  return std::ranges::any_of(ops | std::views::split(' '), [&](const auto word) {
-    const std::string_view name(word);
-    return name.starts_with(prefix) && name.substr(prefix.size()) == op.type;
-  });
+  if (!ops.contains(op.type)) return false;
+  const std::string name = listed_name(op);
+  return std::ranges::any_of(ops | std::views::split(' '),
+                             [&](const auto word) { return std::string_view(word) == name; });
 }
 
 }  // namespace archdiff::graph

@@ -17,7 +17,11 @@ struct Op {
 /// "Add", "com.microsoft::Attention", "local::Block:overload".
 std::string to_string(const Op& op);
 
-/// `ops` are separated by spaces, with "ms." for the domain com.microsoft and "ml." for ai.onnx.ml.
+/// What tables call it: "Add", with "ms." for the domain com.microsoft and "ml." for ai.onnx.ml.
+/// Empty for any other domain.
+std::string listed_name(const Op& op);
+
+/// `ops` are listed names, separated by spaces.
 bool is_among(const Op& op, std::string_view ops);
 
 }  // namespace archdiff::graph

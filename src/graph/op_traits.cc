@@ -1,6 +1,7 @@
 #include "graph/op_traits.h"
 
-#include <algorithm>
+#include <map>
+#include <ranges>
 
 namespace archdiff::graph {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 using enum Trait;
 
 struct Row {
-  std::string_view ops;  // each stands in one row only
+  std::string_view ops;  // one may stand in several rows, which add up
   OpTraits traits;
 };
 
@@ -31,33 +32,51 @@ constexpr std::string_view kProducts = "MatMul Gemm";
 
 // clang-format off
 constexpr auto kRows = std::to_array<Row>({
-    {"Cast CastLike Expand Flatten Identity Reshape Slice Split Squeeze Transpose Unsqueeze",
+    {"Cast CastLike Concat Expand Flatten Identity Reshape Slice Split Squeeze Transpose Unsqueeze",
      {{KeepsValues, Plumbing}}},
-    {"Concat", {{KeepsValues, Plumbing, TakesList}}},
     {"Tile Where", {{KeepsValues}}},
-    {"ConstantOfShape", {{Plumbing}}},
-    {"Shape", {{Plumbing, ReadsShape}}},
-    {"Size", {{ReadsShape}}},
-    {"Abs Cos Erf Exp HardSigmoid Relu Sigmoid Sin Softmax Softplus Tanh", {{Bounded}}},
-    {"Clip", {{Bounded, Clamps}}},
-    {"Greater GreaterOrEqual Less LessOrEqual ThresholdedRelu", {{Clamps}}},
-    {"Max Min", {{Clamps, TakesList}}},
+    {"ConstantOfShape Gather Shape", {{Plumbing}}},
+    {"Cast CastLike", {{Converts}}},
+    {"Identity", {{Copies}}},
+    {"Concat", {{Joins}}},
+    {"Split", {{Splits}}},
+    {"Flatten Reshape Squeeze Unsqueeze", {{Reshapes}}},
+    {"Transpose", {{Transposes}}},
+    {"Constant", {{Literal}}},
+    {"ConstantOfShape", {{Fills}}},
+    {"Shape Size", {.traits = {ReadsShape}, .unread = {0}}},
+    {"EyeLike RandomNormalLike RandomUniformLike", {.unread = {0}}},
+    {"CastLike", {.unread = {1}}},
+    {"Gather GatherElements ms.GatherBlockQuantized", {.traits = {Lookup}, .tables = {kNoSlot, 0}}},
+    {"ms.EmbedLayerNormalization", {.tables = {2, 3}}},
+    {"Concat Einsum Loop Max Mean Min Scan SequenceConstruct Sum", {{TakesList}}},
+
+    {"Add Div Mul Neg Sub", {{Arithmetic}}},
+    {"Add Sub", {{Offsets}}},
+    {"Div Mul", {{Scales}}},
+    {"Add And BitwiseAnd BitwiseOr BitwiseXor Equal Max Mean Min Mul Or Sum Xor", {{Commutes}}},
+    {"Abs Clip Cos Erf Exp HardSigmoid Relu Sigmoid Sin Softmax Softplus Tanh", {{Bounded}}},
+    {"Clip Greater GreaterOrEqual Less LessOrEqual Max Min ThresholdedRelu", {{Clamps}}},
+    {"Clip", {{Clips}}},
+    {"Relu", {{Rectifies}}},
+
+    {"If", {{Branches, ControlFlow}}},
+    {"Loop", {{ControlFlow, Loops}}},
+    {"Scan", {{ControlFlow, Scans}}},
+    {"Bernoulli Dropout Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike",
+     {{Random}}},
+    {"Dropout", {.drop_ratio = 1}},
+    {"ms.BiasDropout", {.drop_ratio = 3}},
+
     {"Attention ms.GroupQueryAttention ms.MultiHeadAttention", {{Attention, Fused}}},
     {"RotaryEmbedding ms.DecoderMaskedMultiHeadAttention ms.PackedMultiHeadAttention "
      "ms.PagedAttention ms.RotaryEmbedding", {{Fused}}},
     {"ms.MoE", {{Experts, Fused}}},
     {"ms.Attention", {{Attention, Fused}, {1, 2}}},
-    {"Gather", {{Lookup, Plumbing}}},
-    {"GatherElements", {{Lookup}}},
-    {"Add Div Mul Neg Sub", {{Arithmetic}}},
-    {"Einsum Mean SequenceConstruct Sum", {{TakesList}}},
-    {"If", {{ControlFlow}}},
-    {"Loop Scan", {{ControlFlow, TakesList}}},
-    {"Bernoulli Dropout Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike",
-     {{Random}}},
     {"AveragePool Col2Im LpPool MaxPool MaxUnpool", {{Pool}}},
-    {"ml.LinearClassifier ml.LinearRegressor ml.SVMClassifier ml.SVMRegressor ml.Scaler "
-     "ms.EPContext", {{AttributeParameters}}},
+    {"ms.EPContext", {{AttributeParameters, Compiled}}},
+    {"ml.LinearClassifier ml.LinearRegressor ml.SVMClassifier ml.SVMRegressor ml.Scaler",
+     {{AttributeParameters}}},
     {"TfIdfVectorizer ml.CategoryMapper ml.DictVectorizer ml.Imputer ml.LabelEncoder "
      "ml.OneHotEncoder ml.TreeEnsemble ml.TreeEnsembleClassifier ml.TreeEnsembleRegressor",
      {{AttributeParameters, Table}}},
@@ -71,16 +90,20 @@ constexpr auto kRows = std::to_array<Row>({
     {"InstanceNormalization ms.FusedConv ms.FusedGemm ms.NhwcConv", {.learned = {1, 2}}},
     {"GroupNormalization LayerNormalization ms.GroupNorm", {{Fused}, {1, 2}}},
     {"ms.SkipGroupNorm", {{Fused}, {1, 2, 4}}},
-    {"BatchNormalization", {.learned = {1, 2, 3, 4}}},
-    {"GRU RNN", {.learned = {1, 2, 3}}},
-    {"LSTM", {.learned = {1, 2, 3, 7}}},
+    {"BatchNormalization", {{BatchStatistics}, {1, 2, 3, 4}}},
+    {"RNN", {.learned = {1, 2, 3}, .activations = 1}},
+    {"GRU", {.learned = {1, 2, 3}, .activations = 2}},
+    {"LSTM", {.learned = {1, 2, 3, 7}, .activations = 3}},
     {"ms.EmbedLayerNormalization", {{Fused}, {2, 3, 4, 5, 6}}},
     {"ms.SkipLayerNormalization", {{Fused}, {2, 3, 4}}},
     {"ms.SkipSimplifiedLayerNormalization", {{Fused}, {2, 3}}},
 
-    {"QuantizeLinear ms.QuantizeLinear", {.traits = {Quantized}, .result = {kNoSlot, 1, 2}}},
-    {"DequantizeLinear ms.DequantizeLinear", {.traits = {Quantized}, .operands = {{{0, 1, 2}}}}},
-    {"DynamicQuantizeLinear", {{Quantized}}},
+    {"QuantizeLinear ms.QuantizeLinear",
+     {.traits = {Quantized, Quantizes}, .result = {kNoSlot, 1, 2}}},
+    {"DequantizeLinear ms.DequantizeLinear",
+     {.traits = {Dequantizes, Quantized}, .operands = {{{0, 1, 2}}}}},
+    {"DynamicQuantizeLinear", {{FindsScale, Quantized}}},
+    {"ms.DynamicQuantizeLSTM ms.MatMulBnb4 ms.QMoE", {{OpaqueWeights}}},
     {"MatMulInteger ms.MatMulInteger16",
      {{Quantized}, {}, kProducts, {{{0, kNoSlot, 2}, {1, kNoSlot, 3}}}}},
     {"ConvInteger", {{Convolution, Quantized}, {1}, "Conv", {{{0, kNoSlot, 2}, {1, kNoSlot, 3}}}}},
@@ -109,8 +132,7 @@ constexpr auto kRows = std::to_array<Row>({
     {"ms.MatMulBnb4 ms.MatMulNBits",
      {.traits = {Quantized}, .stands_for = kProducts, .operands = {{{1, 2, 3}}}, .bits = "bits"}},
     {"ms.GatherBlockQuantized",
-     {.traits = {Lookup, Quantized}, .stands_for = "Gather", .operands = {{{0, 2, 3}}},
-      .bits = "bits"}},
+     {.traits = {Quantized}, .stands_for = "Gather", .operands = {{{0, 2, 3}}}, .bits = "bits"}},
     {"ms.QMoE", {.traits = {Experts, Fused, Quantized}, .stands_for = "ms.MoE",
       .operands = {{{2, 3, 11}, {5, 6, 12}, {8, 9, 13}}}, .bits = "expert_weight_bits"}},
 });
@@ -118,12 +140,33 @@ constexpr auto kRows = std::to_array<Row>({
 
 constexpr OpTraits kNoTraits;
 
+/// Sets add up. Any other field comes from the row that has it.
+void add_row(OpTraits& sum, const OpTraits& row) {
+  sum.traits.add(row.traits);
+  sum.learned.add(row.learned);
+  sum.unread.add(row.unread);
+  const auto take = [&](auto... fields) {
+    ((sum.*fields = row.*fields == kNoTraits.*fields ? sum.*fields : row.*fields), ...);
+  };
+  take(&OpTraits::stands_for, &OpTraits::operands, &OpTraits::bias, &OpTraits::result,
+       &OpTraits::bits, &OpTraits::tables, &OpTraits::drop_ratio, &OpTraits::activations);
+}
+
+std::map<std::string_view, OpTraits> traits_by_name() {
+  std::map<std::string_view, OpTraits> table;
+  for (const Row& row : kRows) {
+    for (const auto name : row.ops | std::views::split(' '))
+      add_row(table[std::string_view(name)], row.traits);
+  }
+  return table;
+}
+
 }  // namespace
 
 const OpTraits& find_traits(const Op& op) {
-  const auto* row =
-      std::ranges::find_if(kRows, [&](const Row& each) { return is_among(op, each.ops); });
-  return row == kRows.end() ? kNoTraits : row->traits;
+  static const std::map<std::string_view, OpTraits> table = traits_by_name();
+  const auto found = table.find(listed_name(op));
+  return found == table.end() ? kNoTraits : found->second;
 }
 
 }  // namespace archdiff::graph

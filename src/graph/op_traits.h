@@ -17,49 +17,94 @@ enum class Trait : std::uint8_t {
   Attention,
   /// Holds what it has learned in attributes, as trees and SVMs do.
   AttributeParameters,
+  /// In training, it normalizes by the batch that it is given.
+  BatchStatistics,
   /// Its results lie in a narrower range than its inputs.
   Bounded,
+  /// Runs one of two subgraphs.
+  Branches,
   /// It acts otherwise past some value, which a test may never reach.
   Clamps,
+  /// All that it does is to cut values off at the bounds that its node gives.
+  Clips,
+  /// The order of its inputs does not count.
+  Commutes,
+  /// Stands for a network that was compiled for one device.
+  Compiled,
   ControlFlow,
+  /// Gives its first input another element type.
+  Converts,
   Convolution,
+  /// Its result is its input, be that a tensor or not.
+  Copies,
+  /// All that it does is to turn integers into the numbers that they stand for.
+  Dequantizes,
   /// A whole mixture of experts.
   Experts,
+  /// Makes a tensor of one value, in the shape that its input gives.
+  Fills,
+  /// Quantizes by a scale that it takes from the values, which is its second result.
+  FindsScale,
   /// One kernel for what otherwise takes many nodes.
   Fused,
+  /// Puts its inputs end to end.
+  Joins,
   /// Its results hold values of its inputs, in another order, number or type.
   KeepsValues,
+  /// Its result is its attribute.
+  Literal,
   /// Its second input picks rows of its first.
   Lookup,
+  /// Runs its subgraph until a count or a condition ends it.
+  Loops,
+  /// Adds or subtracts its second input.
+  Offsets,
+  /// Its quantized weights have a code or a layout that we cannot undo.
+  OpaqueWeights,
   /// Says little about what a group of nodes is for.
   Plumbing,
   Pool,
   /// A matrix product whose second input is usually a weight.
   Product,
   Quantized,
+  /// All that it does is to turn numbers into integers, by the scale that it is given.
+  Quantizes,
   Random,
   /// Of its input, only the shape counts.
   ReadsShape,
+  /// All that it does is to cut values off at zero.
+  Rectifies,
+  /// Keeps all values in their order, in another shape.
+  Reshapes,
+  /// Multiplies or divides by its second input.
+  Scales,
+  /// Runs its subgraph for each slice of its inputs.
+  Scans,
+  /// Cuts its input into any number of results.
+  Splits,
   /// A tree or a table, which uses each of its entries only for the few inputs that lead to it.
   Table,
   /// Its inputs are a list, in which one more moves all the others along.
   TakesList,
+  /// Puts the axes in another order.
+  Transposes,
 };
 
-/// A set of small numbers or enumerators.
+/// A set of numbers or enumerators below 64.
 template <typename T>
 class SmallSet {
  public:
   constexpr SmallSet(std::initializer_list<T> members = {}) {
-    for (const T member : members) bits_ |= 1U << static_cast<unsigned>(member);
+    for (const T member : members) bits_ |= std::uint64_t{1} << static_cast<unsigned>(member);
   }
   constexpr bool contains(T member) const {
-    return static_cast<unsigned>(member) < 32 &&
+    return static_cast<unsigned>(member) < 64 &&
            ((bits_ >> static_cast<unsigned>(member)) & 1U) != 0;
   }
+  constexpr void add(SmallSet other) { bits_ |= other.bits_; }
 
  private:
-  std::uint32_t bits_ = 0;
+  std::uint64_t bits_ = 0;
 };
 
 inline constexpr std::uint32_t kNoSlot = UINT32_MAX;
@@ -69,6 +114,8 @@ struct QuantizedSlots {
   std::uint32_t data = kNoSlot;
   std::uint32_t scale = kNoSlot;
   std::uint32_t zero_point = kNoSlot;
+
+  bool operator==(const QuantizedSlots&) const = default;
 };
 
 struct OpTraits {
@@ -83,7 +130,19 @@ struct OpTraits {
   /// Where bytes hold several numbers: the attribute that gives their width, which is 4 without it.
   std::string_view bits;
 
+  /// The inputs of which only the type or the shape counts.
+  SmallSet<std::uint32_t> unread;
+  /// For each of the first two inputs that holds indices: the input whose rows they pick.
+  std::array<std::uint32_t, 2> tables{kNoSlot, kNoSlot};
+  /// Of a dropout: the input with its ratio. The next one turns training on.
+  std::uint32_t drop_ratio = kNoSlot;
+  /// Of a recurrent layer: how many activations each direction has.
+  std::uint32_t activations = 0;
+
   bool has(Trait trait) const { return traits.contains(trait); }
+  bool adds() const { return has(Trait::Offsets) && has(Trait::Commutes); }
+  bool subtracts() const { return has(Trait::Offsets) && !has(Trait::Commutes); }
+  bool multiplies() const { return has(Trait::Scales) && has(Trait::Commutes); }
 };
 
 /// An op that we know nothing about has none.

@@ -7,8 +7,12 @@
 namespace archdiff::graph {
 namespace {
 
-bool is_op(const Model& model, NodeId node, std::string_view ops) {
-  return node != kNone && is_among(model.op_of(node), ops);
+bool has_trait(const Model& model, NodeId node, Trait trait) {
+  return node != kNone && model.traits_of(node).has(trait);
+}
+
+bool is_multiplication(const Model& model, NodeId node) {
+  return node != kNone && model.traits_of(node).multiplies();
 }
 
 NodeId only_reader(const Model& model, ValueId value) {
@@ -21,7 +25,7 @@ ValueId other_operand(const Node& node, ValueId value) {
 }
 
 bool is_dynamic_scale(const Model& model, ValueId value) {
-  return is_op(model, model.producer_of(value), "DynamicQuantizeLinear") &&
+  return has_trait(model, model.producer_of(value), Trait::FindsScale) &&
          model.values[value].slot == 1;
 }
 
@@ -58,8 +62,7 @@ void unpack(const Model& model, const Tensor& tensor, Quantization& found) {
     found.dims.back() *= 8 / bits;
   }
   // MatMulNBits may shuffle its blocks by input 4.
-  found.is_linear = is_op(model, found.reader, "ms.GatherBlockQuantized ms.MatMulNBits") &&
-                    node.input(4) == kNone;
+  found.is_linear = !has_trait(model, found.reader, Trait::OpaqueWeights) && node.input(4) == kNone;
 }
 
 void read_layout(const Model& model, const Tensor& tensor, Quantization& found) {
@@ -75,7 +78,7 @@ void read_layout(const Model& model, const Tensor& tensor, Quantization& found) 
   } else {
     const bool by_row = op.has(Trait::Convolution) || node.int_attribute("transB", 0) != 0;
     found.axis = axis_in(found, by_row ? 0 : -1);
-    found.is_linear = !is_op(model, found.reader, "ms.DynamicQuantizeLSTM");
+    found.is_linear = !op.has(Trait::OpaqueWeights);
   }
 }
 
@@ -89,7 +92,7 @@ std::optional<Quantization> quantization_of(const Model& model, ValueId value) {
   Quantization found{
       .reader = use.node, .dims = tensor->copy_dims(), .bits = bit_width(tensor->type)};
 
-  if (is_narrow(tensor) && is_op(model, use.node, "Cast")) {
+  if (is_narrow(tensor) && use.slot == 0 && has_trait(model, use.node, Trait::Converts)) {
     found.scale = rescaling_of(model, value).constant;
     const Tensor* scale = model.constant(found.scale);
     if (scale == nullptr) return std::nullopt;
@@ -99,7 +102,8 @@ std::optional<Quantization> quantization_of(const Model& model, ValueId value) {
     return found;
   }
   // Rows of a table are picked first, and dequantized then.
-  if (is_narrow(tensor) && use.slot == 0 && is_op(model, use.node, "Gather")) {
+  if (is_narrow(tensor) && use.slot == 0 && has_trait(model, use.node, Trait::Lookup) &&
+      !has_trait(model, use.node, Trait::Quantized)) {
     const ValueId rows = model.nodes[use.node].output(0);
     if (only_reader(model, rows) == kNone) return std::nullopt;
     use = model.uses_of(rows).front();
@@ -137,10 +141,10 @@ bool is_zero_point(const Model& model, ValueId value) {
 bool is_quantization_parameter(const Model& model, ValueId value) {
   if (model.uses_of(value).empty()) return false;
   const auto [reader, slot] = model.uses_of(value).front();
-  if (is_op(model, reader, "Mul")) {
+  if (is_multiplication(model, reader)) {
     const ValueId other = other_operand(model.nodes[reader], value);
     const NodeId cast = model.producer_of(other);
-    if (!is_op(model, cast, "Cast")) return is_dynamic_scale(model, other);
+    if (!has_trait(model, cast, Trait::Converts)) return is_dynamic_scale(model, other);
     const ValueId integers = model.nodes[cast].input(0);
     return is_narrow(model.constant(integers)) || is_integer_op(model, model.producer_of(integers));
   }
@@ -160,16 +164,18 @@ std::uint64_t real_elements(const Model& model, ValueId value) {
 Rescaling rescaling_of(const Model& model, ValueId integers) {
   Rescaling found;
   NodeId node = only_reader(model, integers);
-  if (!is_op(model, node, "Cast")) return found;
+  if (!has_trait(model, node, Trait::Converts) || model.nodes[node].input(0) != integers)
+    return found;
   found.nodes.push_back(node);
 
   // An integer op's result has its input's scale too.
   std::size_t factors_left = model.constant(integers) != nullptr ? 1 : 2;
   for (ValueId value = model.nodes[node].output(0);
-       is_op(model, node = only_reader(model, value), "Mul"); value = model.nodes[node].output(0)) {
+       is_multiplication(model, node = only_reader(model, value));
+       value = model.nodes[node].output(0)) {
     const ValueId factor = other_operand(model.nodes[node], value);
     const NodeId product =
-        is_op(model, model.producer_of(factor), "Mul") ? model.producer_of(factor) : kNone;
+        is_multiplication(model, model.producer_of(factor)) ? model.producer_of(factor) : kNone;
     const std::span factors =
         product == kNone ? std::span(&factor, 1) : std::span(model.nodes[product].inputs);
     const auto is_scale = [&](ValueId each) {

@@ -26,8 +26,7 @@ bool fits(const Call& call, const graph::Attribute& attribute) {
   const std::string& name = attribute.name;
   if (name == "perm") return length == rank_of(call, 0);
   if (name == "activations") {
-    const std::string& type = call.model.ops[call.node.op].type;
-    const std::int64_t each = type == "LSTM" ? 3 : type == "GRU" ? 2 : 1;
+    const std::int64_t each = op.activations;
     // RNN's schema gives two, whatever the direction.
     return length == each * (call.text("direction") == "bidirectional" ? 2 : 1) ||
            (each == 1 && length == 2);

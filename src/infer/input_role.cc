@@ -18,19 +18,14 @@ using graph::ValueId;
 /// The rows of the table that `use` indexes: 0 if it is no index, and 2 if the table is computed.
 std::int64_t rows_at(const graph::Model& model, graph::Use use) {
   const graph::Node& node = model.nodes[use.node];
-  const graph::Op& op = model.op_of(use.node);
-  std::size_t slot = 0;
-  if (is_among(op, "ms.EmbedLayerNormalization") && use.slot < 2) {
-    slot = use.slot + 2;
-  } else if (!model.traits_of(use.node).has(graph::Trait::Lookup) || use.slot != 1) {
-    return 0;
-  }
-  ValueId table = slot < node.inputs.size() ? node.inputs[slot] : kNone;
+  const auto& tables = model.traits_of(use.node).tables;
+  ValueId table = use.slot < tables.size() ? node.input(tables.at(use.slot)) : kNone;
   if (table == kNone) return 0;
   if (const graph::NodeId maker = model.values[table].producer;
-      maker != kNone && is_among(model.op_of(maker), "Cast DequantizeLinear Identity") &&
-      !model.nodes[maker].inputs.empty() && model.nodes[maker].inputs[0] != kNone) {
-    table = model.nodes[maker].inputs[0];
+      maker != kNone && model.nodes[maker].input(0) != kNone) {
+    const graph::OpTraits& op = model.traits_of(maker);
+    if (op.has(Trait::Converts) || op.has(Trait::Copies) || op.has(Trait::Dequantizes))
+      table = model.nodes[maker].input(0);
   }
   const graph::TensorId tensor = model.values[table].tensor;
   const auto axis = static_cast<std::size_t>(node.int_attribute("axis", 0));
@@ -47,18 +42,18 @@ bool holds(const graph::Model& model, ValueId value, double number) {
 /// Whether the reader takes the value for true or false, or counts its ones.
 bool reads_as_mask(const graph::Model& model, graph::Use use) {
   const graph::Node& node = model.nodes[use.node];
-  const graph::Op& op = model.op_of(use.node);
-  if (is_among(op, "Cast"))
+  const graph::OpTraits& op = model.traits_of(use.node);
+  if (op.has(Trait::Converts))
     return node.int_attribute("to", 0) == std::to_underlying(DataType::Bool);
-  if (is_among(op, "Sub")) return use.slot == 1 && holds(model, node.input(0), 1);
-  return model.traits_of(use.node).has(Trait::Attention) && use.slot > 2;
+  if (op.subtracts()) return use.slot == 1 && holds(model, node.input(0), 1);
+  return op.has(Trait::Attention) && use.slot > 2;
 }
 
 /// Along the last axis but one, as a cache grows. Images are joined along their channels.
 bool gets_more_rows(const graph::Model& model, graph::Use use, std::size_t rank) {
   const graph::Node& node = model.nodes[use.node];
   const std::int64_t axis = node.int_attribute("axis", 0);
-  return is_among(model.op_of(use.node), "Concat") && use.slot + 1 < node.inputs.size() &&
+  return model.traits_of(use.node).has(Trait::Joins) && use.slot + 1 < node.inputs.size() &&
          (axis == -2 || std::cmp_equal(axis + 2, rank));
 }
 

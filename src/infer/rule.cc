@@ -17,7 +17,8 @@ const Rule* find_rule(const graph::Op& op) {
 Fact apply(const Rule& rule, const Call& call, std::size_t output,
            std::optional<Contradiction>& contradiction) {
   // Each output costs a look at all inputs, so a malformed node must not have many of both.
-  if (output >= kMostOutputs && rule.ops != "Split") return {};
+  if (output >= kMostOutputs && !call.model.op_traits[call.node.op]->has(graph::Trait::Splits))
+    return {};
   Fact fact{.element = rule.element(call, output)};
   const auto needed = call.inputs.first(std::min(rule.needs, call.inputs.size()));
   if (std::ranges::any_of(needed, [](const Fact* in) { return in && !in->has_shape(); })) {

@@ -48,19 +48,18 @@ Walker::Walker(const graph::Model& model, const DimValues& dims)
       bindings_(model.functions.size()),
       running_(model.graphs.size()),
       budget_(work_budget(model)) {
-  const std::map<std::string_view, Method> special{{"Identity", Method::Identity},
-                                                   {"If", Method::If},
-                                                   {"Loop", Method::Loop},
-                                                   {"Scan", Method::Scan}};
   for (const graph::Port& port : model.main().outputs) {
     if (port.type != kNone) declared_outputs_.insert(model.types[port.type].element);
   }
-  for (const graph::Op& op : model.ops) {
+  for (const auto [op, traits] : std::views::zip(model.ops, model.op_traits)) {
+    using enum graph::Trait;
     const Rule* rule = find_rule(op);
-    const auto found = op.domain.empty() ? special.find(op.type) : special.end();
-    methods_.emplace_back(rule != nullptr          ? Method::Rule
-                          : found != special.end() ? found->second
-                                                   : Method::Onnx,
+    methods_.emplace_back(rule != nullptr         ? Method::Rule
+                          : traits->has(Copies)   ? Method::Identity
+                          : traits->has(Branches) ? Method::If
+                          : traits->has(Loops)    ? Method::Loop
+                          : traits->has(Scans)    ? Method::Scan
+                                                  : Method::Onnx,
                           rule);
   }
 }

@@ -53,8 +53,7 @@ class LearnedValues {
 
   bool is_dequantized_to_learned(const Use& use) const {
     const ValueId real = model_.nodes[use.node].output(0);
-    return use.slot == 0 && real != kNone &&
-           is_among(model_.op_of(use.node), "DequantizeLinear ms.DequantizeLinear") &&
+    return use.slot == 0 && real != kNone && model_.traits_of(use.node).has(Trait::Dequantizes) &&
            !model_.uses_of(real).empty() &&
            std::ranges::all_of(model_.uses_of(real),
                                [&](const Use& next) { return is_learned(next); });
@@ -108,10 +107,11 @@ void classify_tensors(Model& model, bool read_weights) {
 }
 
 void attach_compiled_networks(Model& model, ExternalData& external) {
-  const auto is_compiled = [](const Op& op) { return is_among(op, "ms.EPContext"); };
-  if (std::ranges::none_of(model.ops, is_compiled)) return;
+  const auto is_compiled = [](const OpTraits* op) { return op->has(Trait::Compiled); };
+  if (std::ranges::none_of(model.op_traits, is_compiled)) return;
   for (Node& node : model.nodes) {
-    if (node.int_attribute("embed_mode", 1) != 0 || !is_compiled(model.ops[node.op])) continue;
+    if (node.int_attribute("embed_mode", 1) != 0 || !is_compiled(model.op_traits[node.op]))
+      continue;
     const Attribute* named = node.attribute("ep_cache_context");
     if (named == nullptr || named->strings().size() != 1 || named->strings().front().empty())
       continue;

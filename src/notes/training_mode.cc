@@ -6,32 +6,29 @@
 namespace archdiff::notes {
 namespace {
 
-constexpr std::string_view kOps = "BatchNormalization Dropout ms.BiasDropout";
+using graph::Trait;
 
 bool trains(const infer::Call& call) {
-  const std::string& op = call.model.ops[call.node.op].type;
+  const graph::OpTraits& op = *call.model.op_traits[call.node.op];
   // Before opset 14, asking for the running statistics was what said so.
-  if (op == "BatchNormalization")
+  if (op.has(Trait::BatchStatistics))
     return call.integer("training_mode", 0) != 0 || call.node.outputs.size() > 1;
+  if (op.drop_ratio == graph::kNoSlot) return false;
 
-  const std::size_t ratio = op == "Dropout" ? 1 : 3;
   const auto is = [&](std::size_t input, double number) {
     return call.has_values(input) && call.values(input) == infer::Values{number};
   };
-  return is(ratio + 1, 1) && !is(ratio, 0);
+  return is(op.drop_ratio + 1, 1) && !is(op.drop_ratio, 0);
 }
 
 /// Inference sees through constants that are cast, or handed to a function.
 std::set<NodeId> training_nodes(const Model& model, const infer::Shapes& shapes) {
   std::set<NodeId> nodes;
-  std::vector<bool> may_train;
-  may_train.reserve(model.ops.size());
-  for (const graph::Op& op : model.ops) may_train.push_back(is_among(op, kOps));
   const std::vector<const infer::Run*> live = runs_by_graph(model, shapes);
   for (const infer::Run& run : shapes.runs) {
     for (std::size_t step = 0; live[run.graph] != nullptr && step < run.steps.size(); ++step) {
       const NodeId node = model.graphs[run.graph].nodes[step];
-      if (may_train[model.nodes[node].op] && trains(run.call(model, step))) nodes.insert(node);
+      if (trains(run.call(model, step))) nodes.insert(node);
     }
   }
   return nodes;
@@ -59,8 +56,9 @@ void note_training_mode(Notes& notes, const Pair& pair, const Sides<infer::Shape
   for (const auto& [op, nodes] : by_op) {
     Phrase note = Phrase().code(op).append(place_phrase(head, nodes));
     note.words(" now runs as in training: ");
-    note.words(op == "BatchNormalization" ? "results depend on the rest of the batch"
-                                          : "results are random, unless the runtime removes it");
+    note.words(head.traits_of(nodes.front()).has(Trait::BatchStatistics)
+                   ? "results depend on the rest of the batch"
+                   : "results are random, unless the runtime removes it");
     notes.push_back(
         {Gate::TrainingMode, note.words(". Call ").code(".eval()").words(" before the export")});
   }

@@ -24,9 +24,7 @@ class Liveness {
       const std::vector<graph::Port>& inputs = model_.graphs[function.body].inputs;
       return function.is_fallback || (slot < inputs.size() && values_[inputs[slot].value]);
     }
-    return !model_.traits_of(id).has(graph::Trait::ReadsShape) &&
-           !is_among(model_.op_of(id),
-                     slot == 0 ? "EyeLike RandomNormalLike RandomUniformLike" : "CastLike");
+    return !model_.traits_of(id).unread.contains(static_cast<std::uint32_t>(slot));
   }
 
   void spread_from(graph::GraphId start) {

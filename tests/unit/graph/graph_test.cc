@@ -65,6 +65,17 @@ TEST(DottedName, FindsLayers) {
   EXPECT_EQ(DottedName("conv1.weight").layer(), "");
 }
 
+TEST(OpTraits, OfSeveralRowsAddUp) {
+  const OpTraits like = find_traits({.type = "CastLike"});
+  EXPECT_TRUE(like.has(Trait::Converts) && like.has(Trait::Plumbing) && like.unread.contains(1));
+  const OpTraits packed = find_traits({"com.microsoft", "GatherBlockQuantized"});
+  EXPECT_TRUE(packed.has(Trait::Lookup) && packed.has(Trait::Quantized));
+  EXPECT_THAT(packed.tables, ElementsAre(kNoSlot, 0));
+  EXPECT_EQ(packed.bits, "bits");
+  EXPECT_TRUE(find_traits({.type = "Transpose"}).has(Trait::Transposes));
+  EXPECT_FALSE(find_traits({.type = "Sub"}).adds());
+}
+
 TEST(OpTraits, GoByDomainAndWholeName) {
   EXPECT_TRUE(find_traits({.type = "MatMulInteger"}).has(Trait::Quantized));
   EXPECT_FALSE(is_among({.type = "Mul"}, find_traits({.type = "MatMulInteger"}).stands_for));
