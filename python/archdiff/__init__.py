@@ -98,6 +98,7 @@ def compare(
     *,
     ignore: str | Iterable[str] = (),
     dims: Mapping[str, int | str] | None = None,
+    sizes: Mapping[str, Mapping[str, int]] | None = None,
     config: FilePath | None = None,
     runtime: FilePath | None = None,
     measure: bool = False,
@@ -105,6 +106,7 @@ def compare(
     """Runs `archdiff diff`, whose flags the options are. Raises `Error` where that exits 2."""
     flags = [f"--ignore={word}" for word in ([ignore] if isinstance(ignore, str) else ignore)]
     flags += [f"--dim={name}={size}" for name, size in (dims or {}).items()]
+    flags += [f"--sizes={name}={_range(name, parts)}" for name, parts in (sizes or {}).items()]
     flags += [f"--config={os.fspath(config)}"] if config else []
     flags += [f"--runtime={os.fspath(runtime)}"] if runtime else []
     flags += ["--measure"] if measure else []
@@ -152,6 +154,13 @@ def assert_same(base: Model, head: Model, **options: Any) -> Report:
     if report.verdict != "same":
         raise AssertionError(f"The verdict is {report.verdict}, not same.\n\n{report}")
     return report
+
+
+def _range(name: str, parts: Mapping[str, int]) -> str:
+    keys = ("min", "max", "step")
+    if not isinstance(parts, Mapping) or not set(parts) <= set(keys):
+        raise Error(f"sizes: {name} is no range. Write it as in {{'min': 32, 'step': 32}}.")
+    return ":".join(str(parts.get(key, "")) for key in keys)
 
 
 def _as_path(model: Model, folder: Path) -> str:

@@ -72,7 +72,8 @@ ExitStatus execute(const InspectOptions& options, const Environment& /*environme
                    const Log& /*log*/) {
   graph::Model model = load::load_model(options.model, {.read_weights = !options.ignore_weights});
   const infer::Shapes shapes =
-      infer::choose_sizes({nullptr, &model}, nullptr, options.dims).shapes.head;
+      infer::choose_sizes({nullptr, &model}, nullptr, options.dims, infer::kPlanForFigures)
+          .shapes.head;
   infer::confirm_defaults(model, shapes);
   print(versions(model) + metadata(model) + ports(model, "inputs", model.main().inputs) +
         ports(model, "outputs", model.main().outputs) + figures(model, shapes) +

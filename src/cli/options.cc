@@ -88,6 +88,26 @@ void add_dims(const Flags& flags, graph::DimSettings& dims) {
              });
 }
 
+void add_sizes(const Flags& flags, graph::SizeRanges& ranges) {
+  flags.list("--sizes", "NAME=MIN:MAX:STEP",
+             "The sizes of a symbolic dimension that the model must serve; may be repeated",
+             [&ranges](const Texts& texts) {
+               for (const Text& text : texts) {
+                 const std::size_t at = text.value.rfind('=');
+                 const auto parts = split(std::string_view(text.value).substr(at + 1), ':');
+                 if (at == 0 || at == std::string::npos || parts.size() < 2 || parts.size() > 3) {
+                   text.refuse("a name and a range",
+                               "Write it as in height=32:1280:32, or seq=:512.");
+                 }
+                 const auto part = [&](std::size_t i) -> std::optional<Text> {
+                   if (i >= parts.size() || parts[i].empty()) return std::nullopt;
+                   return Text{std::string(parts[i]), text.origin};
+                 };
+                 ranges[text.value.substr(0, at)] = config::to_range({part(0), part(1), part(2)});
+               }
+             });
+}
+
 void add_fail_on(const Flags& flags, std::optional<std::vector<report::Gate>>& gates) {
   flags.list("--fail-on", "LIST",
              "Exit 1 on any of: minor, moderate, major, regression, drift, broken, unchecked, "
@@ -109,6 +129,7 @@ void add_comparison(const Flags& flags, ComparisonOptions& options) {
              [&options](const Texts& texts) { options.ignore = config::to_ignored(texts); });
   add_fail_on(flags, options.fail_on);
   add_dims(flags, options.dims);
+  add_sizes(flags, options.dims.ranges);
   flags.toggle("--measure", "Run both sides, and compare outputs and latency", options.measure);
   flags.text("--runtime", "FILE", "The ONNX Runtime library to run models with (default: our own)",
              options.runtime);

@@ -1,5 +1,7 @@
 #include "cli/settings.h"
 
+#include "config/values.h"
+
 namespace archdiff::cli {
 
 config::Config load_settings(const std::filesystem::path& file, const ComparisonOptions& flags) {
@@ -8,6 +10,7 @@ config::Config load_settings(const std::filesystem::path& file, const Comparison
   if (flags.fail_on) config.fail_on = flags.fail_on;
   const auto apply_flags = [&](config::ModelSettings& settings) {
     settings.dims.override_with(flags.dims);
+    config::check_sizes(settings.dims, flags.dims.sizes.empty() ? "--sizes" : "--dim");
     settings.measure |= flags.measure;
   };
   apply_flags(config.settings);

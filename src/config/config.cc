@@ -55,6 +55,7 @@ class Reader {
         {"models", [&](const Yaml& v) { models = &v; }}};
     add_model_keys(keys, top, config.settings);
     read_keys(root, keys);
+    check_dims(root, config.settings);
 
     config.paths = std::exchange(top.paths, {});
     if (top.has_source()) config.targets.push_back(top);
@@ -176,6 +177,7 @@ class Reader {
                 is_off(v) ? std::nullopt : std::optional(to_integer(text(v), 1, 1000));
           }},
          {"dims", [&](const Yaml& v) { read_dims(v, settings.dims); }},
+         {"sizes", [&](const Yaml& v) { read_sizes(v, settings.dims.ranges); }},
          {"measure", [&](const Yaml& v) { read_measure(v, settings); }}});
   }
 
@@ -191,6 +193,7 @@ class Reader {
       std::vector<Key> keys{{"name", [&](const Yaml& v) { target.name = trim(text(v).value); }}};
       add_model_keys(keys, target, settings);
       read_keys(entry, keys);
+      check_dims(entry, settings);
 
       if (target.name.empty()) refuse(entry, "has no 'name'", "Give each model one.");
       if (!config.settings_by_model.emplace(target.name, std::move(settings)).second) {
@@ -247,6 +250,24 @@ class Reader {
   void read_dims(const Yaml& map, graph::DimSettings& dims) const {
     for (const Yaml& entry : named_entries(map, "{batch: 1, sequence: 128}")) {
       dims.override_with(to_dimension(entry.key, text(entry)));
+    }
+  }
+
+  void read_sizes(const Yaml& map, graph::SizeRanges& ranges) const {
+    for (const Yaml& entry : named_entries(map, "{height: {min: 32, max: 1280, step: 32}}")) {
+      RangeText range;
+      read_keys(entry, {{"min", [&](const Yaml& v) { range.min = text(v); }},
+                        {"max", [&](const Yaml& v) { range.max = text(v); }},
+                        {"step", [&](const Yaml& v) { range.step = text(v); }}});
+      ranges[entry.key] = to_range(range);
+    }
+  }
+
+  /// After all keys of `map` are read, since either of the two may come first, or from the top.
+  void check_dims(const Yaml& map, const ModelSettings& settings) const {
+    for (const std::string_view key : {"dims", "sizes"}) {
+      const auto entry = std::ranges::find(map.children, key, &Yaml::key);
+      if (entry != map.children.end()) check_sizes(settings.dims, origin(entry->key_line));
     }
   }
 

@@ -137,6 +137,32 @@ graph::DimSettings to_dimension(const std::string& name, const Text& text) {
   return {.formulas = {{name, text.value}}};
 }
 
+graph::SizeRange to_range(const RangeText& text) {
+  constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max();
+  graph::SizeRange range;
+  if (text.step) range.step = to_integer(*text.step, 1, most);
+  if (range.step > 1) range.min = range.step;
+  if (text.min) range.min = to_integer(*text.min, 0, most);
+  if (text.max) range.max = to_integer(*text.max, 0, most);
+  if (range.max < range.min) {
+    text.max->refuse("a possible 'max'",
+                     fmt::format("The sizes start at {}: give at least that.", range.min));
+  }
+  return range;
+}
+
+void check_sizes(const graph::DimSettings& dims, std::string_view origin) {
+  for (const auto& [name, size] : dims.sizes) {
+    const auto range = dims.ranges.find(name);
+    if (range == dims.ranges.end() || range->second.contains(size)) continue;
+    throw Error(origin,
+                fmt::format("the size {} of '{}' is not among its 'sizes'", size,
+                            shorten(name, kMaxQuotedBytes)),
+                fmt::format("Give one that is, such as {}, or widen the range.",
+                            range->second.at_least(size)));
+  }
+}
+
 unsigned to_parallelism(const Text& text) {
   return static_cast<unsigned>(to_integer(text, 1, 1024));
 }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -39,6 +40,17 @@ bool to_bool(const Text& text);
 std::int64_t to_integer(const Text& text, std::int64_t least, std::int64_t most);
 /// A size for the symbol `name`, or an expression of other symbols.
 graph::DimSettings to_dimension(const std::string& name, const Text& text);
+
+/// The parts of a range, as far as the user wrote them.
+struct RangeText {
+  std::optional<Text> min;
+  std::optional<Text> max;
+  std::optional<Text> step;
+};
+graph::SizeRange to_range(const RangeText& text);
+/// Refuses a size that lies outside the range of its symbol. `origin` is where the two met.
+void check_sizes(const graph::DimSettings& dims, std::string_view origin);
+
 unsigned to_parallelism(const Text& text);
 double to_tolerance(const Text& text);
 std::uint64_t to_bytes(const Text& text);

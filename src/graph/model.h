@@ -181,6 +181,7 @@ struct Model {
   std::string producer;
   std::string producer_version;
   std::map<std::string, std::string> metadata;
+  SizeRanges size_ranges;  // that the exporter promised, for dimensions of the inputs
   std::int64_t ir_version = 0;
   Opsets opsets;
 

@@ -171,6 +171,16 @@ class SizeExpression::Parser {
   std::vector<Step> steps_;
 };
 
+bool SizeRange::contains(std::int64_t size) const {
+  return size >= min && size <= max && (size - min) % step == 0;
+}
+
+std::int64_t SizeRange::at_least(std::int64_t size) const {
+  if (size <= min) return min;
+  const std::int64_t steps = ((size - min - 1) / step) + 1;
+  return min + (std::min(steps, (max - min) / step) * step);
+}
+
 void DimSettings::override_with(const DimSettings& other) {
   for (const auto& [name, size] : other.sizes) {
     formulas.erase(name);
@@ -180,6 +190,7 @@ void DimSettings::override_with(const DimSettings& other) {
     sizes.erase(name);
     formulas[name] = formula;
   }
+  for (const auto& [name, range] : other.ranges) ranges[name] = range;
 }
 
 std::string dim_name(const Dim& dim, std::string_view input, std::size_t axis) {

@@ -17,11 +17,31 @@ namespace archdiff::graph {
 /// as in "image[0]".
 using DimValues = std::map<std::string, std::int64_t, std::less<>>;
 
-/// What the user says about symbols: a size, or an expression of other symbols.
+/// The sizes min, min + step, and so on up to max. For the positive multiples of a step, min is
+/// that step. Needs 0 <= min <= max, and step >= 1.
+struct SizeRange {
+  std::int64_t min = 0;
+  std::int64_t max = INT64_MAX;
+  std::int64_t step = 1;
+
+  bool contains(std::int64_t size) const;
+  /// The first size in the range that is not below `size`, else the last of the range.
+  std::int64_t at_least(std::int64_t size) const;
+
+  bool operator==(const SizeRange&) const = default;
+};
+
+/// By the names of DimValues.
+using SizeRanges = std::map<std::string, SizeRange, std::less<>>;
+
+/// What the user says about symbols: a size, or an expression of other symbols, and the sizes that
+/// the model must serve.
 struct DimSettings {
   DimValues sizes;
   std::map<std::string, std::string, std::less<>> formulas;
+  SizeRanges ranges;
 
+  /// Ranges do not count: they ask for no size.
   bool empty() const { return sizes.empty() && formulas.empty(); }
   /// Lets `other` win, name by name.
   void override_with(const DimSettings& other);

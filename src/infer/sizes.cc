@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <ranges>
 #include <set>
 
@@ -65,12 +66,18 @@ std::vector<Axis> open_axes(const graph::Model& model) {
 
 class Chooser {
  public:
-  Chooser(const graph::Model& model, const graph::DimSettings& given, DimValues settled)
-      : model_(model), given_(given), settled_(std::move(settled)), axes_(open_axes(model)) {}
+  Chooser(const graph::Model& model, const graph::DimSettings& given, const SizePlan& plan,
+          DimValues settled)
+      : model_(model),
+        given_(given),
+        plan_(plan),
+        settled_(std::move(settled)),
+        axes_(open_axes(model)) {}
 
-  DimValues first_guess(const SizePlan& plan) {
+  DimValues first_guess() {
     DimValues dims = settled_;
-    std::array<std::int64_t, 4> next{plan.batch, plan.length, plan.past, plan.image};
+    std::array<std::int64_t, 4> next{plan_.batch, plan_.length, plan_.past, plan_.image};
+    std::array<std::optional<std::int64_t>, 4> last;
     // Dimensions without a name have most likely the same batch.
     const std::array<std::int64_t, 4> steps{0, 8, 0, 32};
     for (const Axis& axis : axes_) {
@@ -83,10 +90,16 @@ class Chooser {
                 [&](const Axis& other) { return other.name == symbol && other.kind == Kind::Past; })
                 ? Kind::Past
                 : axis.kind;
-        std::int64_t& size = next.at(std::to_underlying(kind));
+        const auto at = std::to_underlying(kind);
+        const graph::SizeRange range = allowed(symbol);
+        std::int64_t size = range.at_least(next.at(at));
+        if (plan_.distinct && steps.at(at) > 0) {
+          if (size == last.at(at)) size = range.at_least(size + 1);
+          next.at(at) += steps.at(at);
+          last.at(at) = size;
+        }
         dims.emplace(symbol, size);
         free_.push_back(symbol);
-        if (plan.distinct) size += steps.at(std::to_underlying(kind));
       }
     }
     return completed(std::move(dims));
@@ -138,8 +151,44 @@ class Chooser {
     });
   }
 
-  /// Works out what follows from the other sizes.
+  graph::SizeRange allowed(std::string_view symbol) const {
+    const bool is_ranged = plan_.heeds_exporter || given_.ranges.contains(symbol);
+    return is_ranged ? range_of(model_, given_, symbol) : graph::SizeRange();
+  }
+
+  /// Brings a guess into the ranges. Where a sum falls outside its own, its parts give way.
   DimValues completed(DimValues dims) const {
+    keep_in_range(dims);
+    dims = with_derived(std::move(dims));
+    for (const std::string& symbol :
+         free_ | std::views::take(kMaxFreeSymbols) | std::views::reverse) {
+      const std::int64_t gap = first_gap(dims);
+      if (gap == 0) return dims;
+      DimValues moved = dims;
+      moved[symbol] =
+          allowed(symbol).at_least(std::max<std::int64_t>(dims.at(symbol), 1 - gap) + gap);
+      moved = with_derived(std::move(moved));
+      if (std::abs(first_gap(moved)) < std::abs(gap)) dims = std::move(moved);
+    }
+    keep_in_range(dims);
+    return dims;
+  }
+
+  void keep_in_range(DimValues& dims) const {
+    for (const std::string& symbol : free_) dims[symbol] = allowed(symbol).at_least(dims[symbol]);
+  }
+
+  /// What the first size that is outside its range lacks, or 0. Given sizes do not count.
+  std::int64_t first_gap(const DimValues& dims) const {
+    for (const auto& [name, size] : dims) {
+      const std::int64_t gap = allowed(name).at_least(size) - size;
+      if (gap != 0 && (!settled_.contains(name) || given_.formulas.contains(name))) return gap;
+    }
+    return 0;
+  }
+
+  /// Works out what follows from the other sizes.
+  DimValues with_derived(DimValues dims) const {
     lengthen_masks(dims);
     for (std::size_t round = 0; round < given_.formulas.size(); ++round) {
       for (const auto& [name, formula] : given_.formulas) {
@@ -215,6 +264,7 @@ class Chooser {
 
   const graph::Model& model_;
   const graph::DimSettings& given_;
+  SizePlan plan_;
   DimValues settled_;
   std::vector<Axis> axes_;
   std::vector<std::string> free_;
@@ -222,17 +272,27 @@ class Chooser {
 
 }  // namespace
 
+graph::SizeRange range_of(const graph::Model& base, const graph::DimSettings& given,
+                          std::string_view symbol) {
+  for (const graph::SizeRanges* ranges : {&given.ranges, &base.size_ranges}) {
+    if (const auto found = ranges->find(symbol); found != ranges->end()) return found->second;
+  }
+  return {};
+}
+
 Sized choose_sizes(Sides<const graph::Model*> models, const match::Matching* matching,
                    const graph::DimSettings& given, const SizePlan& plan, unsigned threads) {
   const auto aligned = [&](DimValues dims) {
     return matching == nullptr ? dims : match::align_dims(models, *matching, std::move(dims));
   };
+  graph::DimSettings settings = given;
+  if (matching != nullptr) settings.ranges = match::align_ranges(models, *matching, given.ranges);
   Sides<std::optional<Chooser>> choosers;
   Sides<DimValues> dims;
   const auto guess = [&](Side side, const DimValues& settled) {
     dims[side] = aligned(settled);
     if (models[side] != nullptr)
-      dims[side] = choosers[side].emplace(*models[side], given, dims[side]).first_guess(plan);
+      dims[side] = choosers[side].emplace(*models[side], settings, plan, dims[side]).first_guess();
   };
   guess(Side::Base, given.sizes);
   guess(Side::Head, dims.base);

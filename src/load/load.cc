@@ -8,6 +8,7 @@
 #include "graph/tensor_data.h"
 #include "graph/tensor_stream.h"
 #include "load/census.h"
+#include "load/exported_ranges.h"
 #include "load/external_data.h"
 #include "load/functions.h"
 #include "load/graph_reader.h"
@@ -149,6 +150,7 @@ Model read_binary(Source& source, const fs::path& path, const Options& options) 
   classify_tensors(model, options.read_weights);
   attach_compiled_networks(model, external);
   mark_defaults(model);
+  model.size_ranges = exported_ranges(model, message.graph.range_constraints);
 
   model.external_bytes = external.total_bytes();
   model.data_files = external.files();

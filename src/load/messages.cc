@@ -98,10 +98,14 @@ void GraphMessage::merge(std::string_view message, Source& source) {
       case Input: inputs.push_back(read_value_info(field.bytes())); break;
       case Output: outputs.push_back(read_value_info(field.bytes())); break;
       case ValueInfo: value_infos.push_back(read_value_info(field.bytes())); break;
+      case Metadata: {
+        const auto [key, value] = wire::read_entry(field.bytes());
+        if (key == "pkg.torch.export.ExportedProgram.range_constraints") range_constraints = value;
+        break;
+      }
       case Name:
       case Doc:
-      case Quantization:
-      case Metadata: break;
+      case Quantization: break;
       default: unknown += field.whole;
     }
     source.passed(field.whole);

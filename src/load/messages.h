@@ -63,6 +63,7 @@ struct GraphMessage {
   std::vector<ValueInfoMessage> inputs;
   std::vector<ValueInfoMessage> outputs;
   std::vector<ValueInfoMessage> value_infos;
+  std::string_view range_constraints;  // from PyTorch's exporter
   std::string unknown;
 
   /// Protobuf merges a message that stands twice, and so does a second call.

@@ -10,4 +10,8 @@ namespace archdiff::match {
 graph::DimValues align_dims(Sides<const graph::Model*> models, const Matching& matching,
                             graph::DimValues dims);
 
+/// Likewise: a range holds for a renamed dimension under both of its names.
+graph::SizeRanges align_ranges(Sides<const graph::Model*> models, const Matching& matching,
+                               graph::SizeRanges ranges);
+
 }  // namespace archdiff::match

@@ -65,6 +65,11 @@ def test_options_reach_the_binary(api, tmp_path):
     assert report.json["models"][0]["metrics"]["macs"]["dims"]["length"] == 7
     assert "past its ceiling of 9" in str(report)
 
+    report = api.compare(BASE, BASE, sizes={"length": {"step": 8}}, config=tmp_path / "strict.yml")
+    assert report.json["models"][0]["metrics"]["macs"]["dims"]["length"] == 8
+    with pytest.raises(api.Error, match="length is no range"):
+        api.compare(BASE, BASE, sizes={"length": {"stpe": 8}})
+
 
 def test_what_cannot_be_compared_is_an_error(api):
     with pytest.raises(api.Error, match="head/model.onnx: .*not an ONNX model"):

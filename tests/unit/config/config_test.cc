@@ -46,6 +46,35 @@ TEST(Config, ASizeMayBeAnExpressionOfOthers) {
   EXPECT_THAT(refusal_of("dims: {total: total + 1}"), HasSubstr("the symbol that it defines"));
 }
 
+TEST(Config, AModelsRangeReplacesTheOneAtTheTop) {
+  using graph::SizeRange;
+  const Config config = parse_config(R"(
+sizes: {height: {min: 16, max: 1280, step: 32}, width: {step: 8}, seq: {max: 9}}
+models:
+  - {name: a, files: a.onnx, sizes: {height: {max: 64}, seq: {}}}
+)",
+                                     "c.yml");
+  EXPECT_EQ(config.settings.dims.ranges.at("height"), (SizeRange{16, 1280, 32}));
+  EXPECT_THAT(config.settings_for("a").dims.ranges,
+              ElementsAre(Pair("height", SizeRange{.max = 64}), Pair("seq", SizeRange()),
+                          Pair("width", SizeRange{.min = 8, .step = 8})));
+}
+
+TEST(Config, RefusesARangeWithoutSizesAndASizeOutsideItsRange) {
+  EXPECT_THAT(refusal_of("sizes: {n: 32}"), HasSubstr("'n' must be a map"));
+  EXPECT_THAT(refusal_of("sizes: {n: {stpe: 2}}"), HasSubstr("'step'"));
+  EXPECT_THAT(refusal_of("sizes: {n: {step: 0}}"), HasSubstr("from 1 to"));
+  EXPECT_THAT(refusal_of("sizes: {n: {min: -1}}"), HasSubstr("from 0 to"));
+  EXPECT_THAT(refusal_of("sizes: {n: {min: 9, max: 8}}"), HasSubstr("The sizes start at 9"));
+  EXPECT_THAT(refusal_of("sizes: {n: {max: 8, step: 16}}"), HasSubstr("The sizes start at 16"));
+  EXPECT_THAT(
+      refusal_of("dims: {n: 33}\nsizes: {n: {step: 32}}"),
+      HasSubstr(
+          "c.yml:1: the size 33 of 'n' is not among its 'sizes'. Give one that is, such as 64"));
+  EXPECT_THAT(refusal_of("dims: {n: 8}\nmodels:\n- name: a\n  sizes: {n: {max: 4}}"),
+              HasSubstr("c.yml:4: the size 8"));
+}
+
 TEST(Config, ReadsListsAndUnits) {
   const Config config = parse_config(
       "export: x\nfail_on: major, drift\ntimeout: 2 min\nmeasure: {memory: 1 GiB}", "c.yml");

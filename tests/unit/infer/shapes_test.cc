@@ -7,6 +7,7 @@
 #include <gtest/gtest.h>
 
 #include "infer/sizes.h"
+#include "match/match.h"
 #include "support/isolated.h"
 #include "text_model.h"
 
@@ -119,6 +120,64 @@ TEST(Sizes, AreTakenFromWhatTheGraphDemands) {
   EXPECT_EQ(dims.at("batch"), 2);
   EXPECT_EQ(dims.at("width"), 128);
   EXPECT_NE(dims.at("past"), dims.at("seq"));
+}
+
+TEST(SizeRange, RoundsUpToItsNextSizeOrDownToItsLast) {
+  const graph::SizeRange range{.min = 3, .max = 20, .step = 8};
+  EXPECT_TRUE(range.contains(11));
+  for (const std::int64_t size : {-5, 8, 20, 27}) EXPECT_FALSE(range.contains(size)) << size;
+  for (const auto& [size, nearest] : {std::pair(0, 3), {3, 3}, {4, 11}, {11, 11}, {20, 19}})
+    EXPECT_EQ(range.at_least(size), nearest);
+  EXPECT_EQ(graph::SizeRange{.step = 2}.at_least(INT64_MAX), INT64_MAX - 1);
+}
+
+TEST(Sizes, StayInTheUsersRangeElseInThatOfBasesExporter) {
+  graph::Model base = text_model("(float[a, b, c, d] x) => (y) { y = Relu(x) }");
+  graph::Model head =
+      text_model("(float[a, b, renamed, d] x, float[e] z) => (y) { y = Add(x, x) }");
+  base.size_ranges = {{"a", {.min = 5}}, {"b", {.min = 5}}};
+  head.size_ranges = {{"d", {.min = 7}}, {"e", {.min = 7}}};
+  const match::Matching matching = match::match_models(base, head);
+  graph::DimSettings given{.ranges = {{"b", {.min = 3}}, {"renamed", {.min = 32}}}};
+  const auto chosen = [&](const SizePlan& plan) {
+    return choose_sizes({&base, &head}, &matching, given, plan).dims;
+  };
+  EXPECT_EQ(chosen({}),
+            (DimValues{{"a", 5}, {"b", 3}, {"c", 32}, {"d", 1}, {"e", 7}, {"renamed", 32}}));
+  EXPECT_EQ(chosen(kPlanForFigures).at("a"), 1);
+  EXPECT_EQ(chosen(kPlanForFigures).at("b"), 3);
+  given.sizes = {{"a", 2}};
+  EXPECT_EQ(chosen({}).at("a"), 2);
+}
+
+DimValues sizes_within(std::string_view text, const graph::DimSettings& given) {
+  const graph::Model model = text_model(text);
+  return choose_sizes({&model, nullptr}, nullptr, given, kUnlikePlans[0]).dims;
+}
+
+TEST(Sizes, StayDistinctAndInRangeWhileGuessesAreCorrected) {
+  const graph::SizeRange large{.min = 320, .step = 32};
+  EXPECT_EQ(sizes_within("(float[1, 3, h, w] x) => (y) { y = Relu(x) }",
+                         {.ranges = {{"h", large}, {"w", large}}}),
+            (DimValues{{"h", 320}, {"w", 352}}));
+  const std::string_view added = "(float[n] x, float[128] z) => (y) { y = Add(x, z) }";
+  EXPECT_EQ(sizes_within(added, {.ranges = {{"n", {.min = 32, .step = 32}}}}).at("n"), 128);
+  EXPECT_EQ(sizes_within(added, {.ranges = {{"n", {.min = 2, .max = 64}}}}).at("n"), 11);
+}
+
+TEST(Sizes, OfThePartsGiveWayToTheRangeOfTheirSum) {
+  const std::string_view decoder =
+      R"((float[1, seq, 4] x, float[1, past, 4] cache, int64[1, total] mask)
+                                      => (y) { y = Concat<axis = 1>(cache, x) })";
+  for (const graph::SizeRange range : {graph::SizeRange{.max = 4}, {.min = 64, .step = 64}}) {
+    for (graph::DimSettings given :
+         {graph::DimSettings(), {.formulas = {{"total", "past + seq"}}}}) {
+      given.ranges = {{"total", range}};
+      const DimValues dims = sizes_within(decoder, given);
+      EXPECT_TRUE(range.contains(dims.at("total"))) << dims.at("total");
+      EXPECT_EQ(dims.at("total"), dims.at("past") + dims.at("seq"));
+    }
+  }
 }
 
 TEST(Shapes, FollowThePadsThatPyTorchReverses) {
