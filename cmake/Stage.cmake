@@ -16,6 +16,13 @@ function(archdiff_precompile name)
   set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
 endfunction()
 
+# archdiff_reuse_headers(TARGET NAME)
+function(archdiff_reuse_headers target name)
+  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS) # else CMake warns of each target
+    target_precompile_headers(${target} REUSE_FROM ${name})
+  endif()
+endfunction()
+
 archdiff_precompile(common_headers)
 
 # archdiff_stage(NAME [NO_UNITY] [PUBLIC lib...] [PRIVATE lib...])
@@ -26,7 +33,7 @@ function(archdiff_stage name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc *.h)
   add_library(archdiff_${name} STATIC ${sources})
   target_link_libraries(archdiff_${name} PUBLIC archdiff_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  target_precompile_headers(archdiff_${name} REUSE_FROM common_headers)
+  archdiff_reuse_headers(archdiff_${name} common_headers)
   if(arg_NO_UNITY)
     set_target_properties(archdiff_${name} PROPERTIES UNITY_BUILD OFF)
   endif()

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc *.h)
 add_executable(archdiff ${sources})
 target_link_libraries(archdiff PRIVATE archdiff_compare archdiff_publish archdiff_load CLI11::CLI11)
-target_precompile_headers(archdiff REUSE_FROM common_headers)
+archdiff_reuse_headers(archdiff common_headers)
 
 # Protobuf asks for 80 libraries that we never call. Ahead of the C++ library, they would be searched
 # for each of its symbols at every start.
