@@ -18,6 +18,7 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(httplib CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
+find_package(miniz CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(protobuf CONFIG REQUIRED)
@@ -29,7 +30,7 @@ find_package(yaml-cpp CONFIG REQUIRED)
 include(cmake/Stage.cmake)
 
 # In the order of the data flow: a stage includes only stages before it.
-foreach(stage support graph load match infer diff metrics runtime results report findings notes
+foreach(stage support graph load match infer diff metrics runtime trials results judge report findings notes
               sources render workspace forge config export compare publish cli)
   add_subdirectory(src/${stage})
 endforeach()

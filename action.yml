@@ -37,10 +37,14 @@ inputs:
     description: The label that lets a pull request pass its gates
   dim:
     description: Sizes of symbolic dimensions, as NAME=N, one a line
+  sizes:
+    description: The sizes that a symbolic dimension must serve, as NAME=MIN:MAX:STEP, one a line
   measure:
     description: "`true` to run both sides, and compare outputs and latency"
   runtime:
     description: The ONNX Runtime library to run models with, instead of the one that archdiff has
+  witness-dir:
+    description: A folder for the inputs that show each difference. They may hold weights
   jobs:
     description: How many export commands run at once
   threads:
@@ -156,8 +160,10 @@ runs:
         ARCHDIFF_INPUT_FAIL_ON: ${{ inputs.fail-on }}
         ARCHDIFF_INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
         ARCHDIFF_INPUT_DIM: ${{ inputs.dim }}
+        ARCHDIFF_INPUT_SIZES: ${{ inputs.sizes }}
         ARCHDIFF_INPUT_MEASURE: ${{ inputs.measure }}
         ARCHDIFF_INPUT_RUNTIME: ${{ inputs.runtime }}
+        ARCHDIFF_INPUT_WITNESS_DIR: ${{ inputs.witness-dir }}
         ARCHDIFF_INPUT_JOBS: ${{ inputs.jobs }}
         ARCHDIFF_INPUT_THREADS: ${{ inputs.threads }}
         ARCHDIFF_INPUT_TIMEOUT: ${{ inputs.timeout }}

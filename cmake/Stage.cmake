@@ -25,18 +25,15 @@ endfunction()
 
 archdiff_precompile(common_headers)
 
-# archdiff_stage(NAME [NO_UNITY] [PUBLIC lib...] [PRIVATE lib...])
+# archdiff_stage(NAME [PUBLIC lib...] [PRIVATE lib...])
 # Makes the library archdiff_NAME from the sources in the current folder. They are compiled as one
-# file, unless NO_UNITY is given.
+# file.
 function(archdiff_stage name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_UNITY" "" "PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc *.h)
   add_library(archdiff_${name} STATIC ${sources})
   target_link_libraries(archdiff_${name} PUBLIC archdiff_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   archdiff_reuse_headers(archdiff_${name} common_headers)
-  if(arg_NO_UNITY)
-    set_target_properties(archdiff_${name} PROPERTIES UNITY_BUILD OFF)
-  endif()
 endfunction()
 
 # archdiff_apart(file... [OPTIONS option...])

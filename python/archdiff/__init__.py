@@ -102,6 +102,7 @@ def compare(
     config: FilePath | None = None,
     runtime: FilePath | None = None,
     measure: bool = False,
+    witness_dir: FilePath | None = None,
 ) -> Report:
     """Runs `archdiff diff`, whose flags the options are. Raises `Error` where that exits 2."""
     flags = [f"--ignore={word}" for word in ([ignore] if isinstance(ignore, str) else ignore)]
@@ -110,6 +111,7 @@ def compare(
     flags += [f"--config={os.fspath(config)}"] if config else []
     flags += [f"--runtime={os.fspath(runtime)}"] if runtime else []
     flags += ["--measure"] if measure else []
+    flags += [f"--witness-dir={os.fspath(witness_dir)}"] if witness_dir else []
 
     with tempfile.TemporaryDirectory(prefix="archdiff-") as scratch:
         folder = Path(scratch)

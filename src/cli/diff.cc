@@ -10,9 +10,8 @@ namespace archdiff::cli {
 
 ExitStatus execute(const DiffOptions& options, const Environment& environment, const Log& log) {
   const config::Config config = load_settings(options.config, options.comparison);
-  const runtime::Host host = host_for(options.comparison.runtime, environment);
   report::Report report =
-      compare::review_paths(options.paths, config, host, options.comparison.threads);
+      compare::review_paths(options.paths, config, means_for(options.comparison, environment));
   publish::apply_gates(report, config.fail_on.value_or(std::vector<report::Gate>{}));
   // Both sides were asked for by name, so an unreadable base is as bad as an unreadable head.
   publish::log_outcome(report, log, Side::Base);

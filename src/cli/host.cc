@@ -2,6 +2,7 @@
 
 #include "forge/ci_context.h"
 #include "support/error.h"
+#include "support/file.h"
 
 namespace archdiff::cli {
 
@@ -18,8 +19,6 @@ std::string refusal(const Environment& environment) {
   }
 }
 
-}  // namespace
-
 runtime::Host host_for(const std::filesystem::path& library, const Environment& environment) {
   runtime::Host host{.program = "/proc/self/exe", .refusal = refusal(environment)};
   if (const auto path = environment.find("LD_LIBRARY_PATH"); path != environment.end())
@@ -34,6 +33,14 @@ runtime::Host host_for(const std::filesystem::path& library, const Environment& 
   }
   host.library = std::filesystem::absolute(library);
   return host;
+}
+
+}  // namespace
+
+compare::Means means_for(const ComparisonOptions& options, const Environment& environment) {
+  // Not only when there is a witness to write, after all the work.
+  if (!options.witness_dir.empty()) make_folder(options.witness_dir);
+  return {host_for(options.runtime, environment), options.threads, options.witness_dir};
 }
 
 }  // namespace archdiff::cli

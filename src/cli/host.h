@@ -1,13 +1,13 @@
 #pragma once
 
-#include <filesystem>
-
-#include "runtime/settings.h"
+#include "cli/options.h"
+#include "compare/compare.h"
 #include "support/environment.h"
 
 namespace archdiff::cli {
 
-/// Where this job runs models, if it may. `library` is --runtime. Throws Error if that is no file.
-runtime::Host host_for(const std::filesystem::path& library, const Environment& environment);
+/// Where this job runs models, if it may. Throws Error if --runtime names no file, or the folder
+/// for witnesses cannot be made.
+compare::Means means_for(const ComparisonOptions& options, const Environment& environment);
 
 }  // namespace archdiff::cli

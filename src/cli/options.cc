@@ -133,6 +133,8 @@ void add_comparison(const Flags& flags, ComparisonOptions& options) {
   flags.toggle("--measure", "Run both sides, and compare outputs and latency", options.measure);
   flags.text("--runtime", "FILE", "The ONNX Runtime library to run models with (default: our own)",
              options.runtime);
+  flags.text("--witness-dir", "DIR", "Write the inputs that show each difference there",
+             options.witness_dir);
   options.threads = available_cores();
   flags.value("--threads", "N", "Threads for comparing (default: all cores)",
               [&options](const Text& text) { options.threads = config::to_parallelism(text); });

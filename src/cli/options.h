@@ -37,6 +37,7 @@ struct ComparisonOptions {
   graph::DimSettings dims;
   bool measure = false;
   std::filesystem::path runtime;
+  std::filesystem::path witness_dir;
   unsigned threads = 1;
 };
 

@@ -62,11 +62,7 @@ void write_report(const report::Report& report, const OutputOptions& options,
 
 void write_report_dir(const report::Report& report, const fs::path& folder,
                       const render::Linker& link) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) {
-    throw Error(folder.string(), "cannot be made: " + error.message(), "Choose another folder.");
-  }
+  make_folder(folder);
   save(folder / "report.json", report::to_json(report));
   save(folder / "report.html", render::html_page(report));
   save(folder / "architecture.md", render::architecture_markdown(report, {.link = link}));

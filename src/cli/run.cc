@@ -1,5 +1,7 @@
 #include "export/run.h"
 
+#include <algorithm>
+
 #include "cli/commands.h"
 #include "cli/host.h"
 #include "cli/output.h"
@@ -37,17 +39,25 @@ ExitStatus execute(const RunOptions& options, const Environment& environment, co
       .shard = options.shard,
       .cache_dir = options.cache_dir,
       .cache_key = options.cache_key,
-      .own_paths = {options.cache_dir, report_dir, options.output.file}};
+      .own_paths = {options.cache_dir, report_dir, options.output.file,
+                    options.comparison.witness_dir}};
   const config::Config& config = request.config;
   publish::Options publishing = publish_options(options.posting, config);
 
-  const runtime::Host host = host_for(options.comparison.runtime, environment);
+  const compare::Means means = means_for(options.comparison, environment);
+  std::vector<std::string> unused_sizes;
   auto [report, possible_tips] = exports::export_commits(
       request,
       [&](exports::ModelsByName models) {
-        return compare::review(std::move(models), config, host, options.comparison.threads);
+        report::Report compared = compare::review(std::move(models), config, means);
+        unused_sizes = std::exchange(compared.warnings, {});
+        return compared;
       },
       log);
+  // A model that was not compared may have them.
+  if (!report.shard &&
+      !std::ranges::contains(report.models, report::Status::Skipped, &report::Model::status))
+    std::ranges::move(unused_sizes, std::back_inserter(report.warnings));
   publishing.link = publish::linker_for(report, request.ci, !possible_tips.empty());
   publishing.possible_tips = std::move(possible_tips);
   publish::apply_gates(

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <span>
 #include <utility>
+
+#include <fmt/format.h>
 
 #include "compare/compare_files.h"
 #include "compare/renames.h"
@@ -96,7 +99,8 @@ std::vector<FilePair> pair_files(const JobPair& model) {
       });
   std::vector<FilePair> pairs;
   pairs.reserve(files.size());
-  for (const auto& pair : files) pairs.push_back({pair, sides, &model.head->options});
+  for (const auto& pair : files)
+    pairs.push_back({pair, sides, &model.head->options, model.head->name});
   return pairs;
 }
 
@@ -150,9 +154,38 @@ report::Model sum_up(const JobPair& model, std::span<FileOutcome> outcomes) {
   return result;
 }
 
+/// A misspelt name would otherwise look as if that size had been tried.
+std::vector<std::string> warn_of_unused_sizes(std::span<const FilePair> files,
+                                              std::span<const FileOutcome> outcomes) {
+  std::map<std::string, bool> is_used;
+  for (const auto& [file, outcome] : std::views::zip(files, outcomes)) {
+    const auto add = [&](const auto& settings) {
+      for (const std::string& name : settings | std::views::keys)
+        is_used[name] |= outcome.symbols.contains(name) || outcome.figures.unreadable;
+    };
+    const graph::DimSettings& dims = file.options->dims;
+    add(dims.sizes);
+    add(dims.formulas);
+    add(dims.ranges);
+    for (const std::string& formula : dims.formulas | std::views::values) {
+      for (const std::string& symbol : graph::SizeExpression(formula).symbols())
+        is_used[symbol] = true;
+    }
+  }
+  std::vector<std::string> warnings;
+  for (const auto& [name, used] : is_used) {
+    if (!used)
+      warnings.push_back(fmt::format(
+          "No compared model has a dimension named {}, so what was given for it had no effect.",
+          name));
+  }
+  return warnings;
+}
+
 }  // namespace
 
-std::vector<report::Model> compare_models(const std::vector<ModelJob>& jobs, unsigned threads) {
+report::Report compare_models(const std::vector<ModelJob>& jobs, const Means& means) {
+  const unsigned threads = means.threads;
   const std::vector<JobPair> models = pair_models(jobs);
   std::vector<FilePair> files;
   std::vector<std::size_t> file_counts;
@@ -167,9 +200,11 @@ std::vector<report::Model> compare_models(const std::vector<ModelJob>& jobs, uns
   const bool measures =
       std::ranges::any_of(jobs, [](const ModelJob& job) { return job.options.measure; });
   const bool across_files = !measures && files.size() >= std::size_t{2} * threads;
+  runtime::Pool pool(means.host);
   std::vector<FileOutcome> outcomes(files.size());
   parallel_for(files.size(), across_files ? threads : 1, [&](std::size_t number) {
-    outcomes[number] = compare_files(files[number], across_files ? 1 : threads);
+    outcomes[number] =
+        compare_files(files[number], pool, means.witness_dir, across_files ? 1 : threads);
   });
 
   std::set<std::filesystem::path> data_files;
@@ -177,15 +212,16 @@ std::vector<report::Model> compare_models(const std::vector<ModelJob>& jobs, uns
     data_files.insert(outcome.data_files.begin(), outcome.data_files.end());
   notes::SideFileNotes side_files;
 
-  std::vector<report::Model> results;
+  report::Report report{.warnings = warn_of_unused_sizes(files, outcomes)};
   std::span<FileOutcome> rest = outcomes;
   for (std::size_t i = 0; i < models.size(); ++i) {
-    report::Model& model = results.emplace_back(sum_up(models[i], rest.first(file_counts[i])));
+    report::Model& model =
+        report.models.emplace_back(sum_up(models[i], rest.first(file_counts[i])));
     if (model.status == Status::Compared && !models[i].head->options.notes.ignore_files)
       model.notes = side_files.notes_on(side_files_of(*models[i].head, data_files));
     rest = rest.subspan(file_counts[i]);
   }
-  return results;
+  return report;
 }
 
 }  // namespace archdiff::compare

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,7 +28,13 @@ struct CompareOptions {
   metrics::OpCeilings ceilings;
   bool measure = false;
   runtime::Settings run_settings;
+};
+
+/// What all models are compared with. No configuration has a say in this.
+struct Means {
   runtime::Host host;
+  unsigned threads = 1;
+  std::filesystem::path witness_dir;  // empty: none is written
 };
 
 struct ModelJob {
@@ -38,6 +45,6 @@ struct ModelJob {
 
 /// Loads and compares every sub-model of every model, and finds the renamed ones. A file that
 /// cannot be read becomes a Failure in the result. The result is the same at any thread count.
-std::vector<report::Model> compare_models(const std::vector<ModelJob>& jobs, unsigned threads);
+report::Report compare_models(const std::vector<ModelJob>& jobs, const Means& means);
 
 }  // namespace archdiff::compare

@@ -9,12 +9,11 @@
 #include "findings/findings.h"
 #include "infer/defaults.h"
 #include "infer/sizes.h"
+#include "judge/judge.h"
 #include "load/load.h"
 #include "match/match.h"
 #include "metrics/ceilings.h"
 #include "metrics/profile.h"
-#include "results/judge.h"
-#include "runtime/measure.h"
 #include "support/error.h"
 #include "support/parallel.h"
 
@@ -54,10 +53,26 @@ std::vector<std::string> by_side(const Sides<std::vector<std::string>>& warnings
   return lines;
 }
 
+/// Any name as one folder's, which no other name gets.
+std::string folder_name(std::string_view name) {
+  std::string folder;
+  for (const unsigned char letter : name) {
+    const bool is_plain =
+        letter >= ' ' && letter != '/' && letter != '%' && (letter != '.' || !folder.empty());
+    folder += is_plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
+  }
+  return folder.empty() ? "%" : folder;
+}
+
 class FileComparison {
  public:
-  FileComparison(const FilePair& pair, unsigned threads)
-      : pair_(pair), options_(*pair.options), threads_(threads) {
+  FileComparison(const FilePair& pair, runtime::Pool& pool,
+                 const std::filesystem::path& witness_dir, unsigned threads)
+      : pair_(pair),
+        options_(*pair.options),
+        pool_(pool),
+        witness_dir_(witness_dir),
+        threads_(threads) {
     result_.name = (pair.files.head != nullptr ? pair.files.head : pair.files.base)->name;
   }
 
@@ -77,14 +92,14 @@ class FileComparison {
     std::vector<std::filesystem::path> data = data_files();
     for_each_side(threads_,
                   [&](Side side) { models_[side].reset(); });  // a large one takes a while to free
-    return {std::move(result_), std::move(figures), std::move(data)};
+    return {std::move(result_), std::move(figures), std::move(data), std::move(symbols_)};
   }
 
  private:
   bool has_both() const { return models_.base && models_.head; }
 
-  void side_by_side(const std::vector<std::function<void()>>& tasks) const {
-    parallel_for(tasks.size(), threads_, [&](std::size_t number) { tasks[number](); });
+  static void side_by_side(const std::vector<std::function<void()>>& tasks, unsigned threads) {
+    parallel_for(tasks.size(), threads, [&](std::size_t number) { tasks[number](); });
   }
 
   void load() {
@@ -106,11 +121,13 @@ class FileComparison {
     infer_shapes();
     diff::Diff diff;
     metrics::SubModelFigures figures;
-    side_by_side({[&] { diff = differences(); }, [&] { profile(Side::Base); },
-                  [&] { profile(Side::Head); }});
-    side_by_side({[&] { explain(diff); }, [&] { figures = make_figures(diff); }});
+    side_by_side(
+        {[&] { diff = differences(); }, [&] { profile(Side::Base); }, [&] { profile(Side::Head); }},
+        threads_);
+    // Timing needs a quiet machine.
+    side_by_side({[&] { explain(diff); }, [&] { figures = make_figures(diff); }},
+                 options_.measure ? 1 : threads_);
     result_.changes = std::move(diff.changes);
-    if (has_both() && options_.measure) measure();
     return figures;
   }
 
@@ -139,7 +156,8 @@ class FileComparison {
   void infer_shapes() {
     const auto model = [&](Side side) { return models_[side] ? &*models_[side] : nullptr; };
     shapes_ = infer::choose_sizes({model(Side::Base), model(Side::Head)},
-                                  matching_ ? &*matching_ : nullptr, options_.dims, {}, threads_)
+                                  matching_ ? &*matching_ : nullptr, options_.dims,
+                                  infer::kPlanForFigures, threads_)
                   .shapes;
     Sides<std::vector<std::string>> warnings;
     for_each_side(threads_, [&](Side side) {
@@ -151,6 +169,11 @@ class FileComparison {
       if (has_both())
         std::ranges::copy(models_[side]->warnings, std::back_inserter(warnings[side]));
     });
+    for (const Side side : kSides) {
+      if (!models_[side]) continue;
+      symbols_.merge(port_symbols(*models_[side]));
+      for (const auto& [symbol, size] : shapes_[side].assumed) symbols_.insert(symbol);
+    }
     result_.warnings = by_side(warnings);
     if (has_both()) warn_of_absent_values();
   }
@@ -192,32 +215,31 @@ class FileComparison {
   /// The verdict, the notes and the findings.
   void explain(const diff::Diff& diff) {
     if (!has_both()) return;
-    const graph::Model& base = *models_.base;
-    const graph::Model& head = *models_.head;
     if (matching_->coarse) {
       result_.warnings.emplace_back(
           "the graphs differ so much that matching ran out of its work budget: the report is "
           "complete, but coarser than it could be");
     }
-    const results::Pair pair{{&base, &head}, *matching_, diff, options_.ignore_weights};
-    results::Judgement judgement;
+    const diff::Pair pair{
+        {{&*models_.base, &*models_.head}, *matching_}, diff, options_.ignore_weights};
+    judge::Judgement judgement =
+        judge::judge(pair, shapes_,
+                     *pool_.runner_for(pair.models, pair.matching, options_.run_settings, threads_),
+                     {.settings = options_.run_settings,
+                      .dims = options_.dims,
+                      .gives_verdict = !options_.ignore_results,
+                      .names_runtime = !pool_.host().library.empty(),
+                      .measures = options_.measure ? &options_.thresholds : nullptr,
+                      .witness_root = witness_dir_,
+                      .witness_folder = std::filesystem::path(folder_name(pair_.model)) /
+                                        folder_name(result_.name)});
+    result_.results = std::move(judgement.results);
+    result_.measurement = std::move(judgement.measurement);
     notes::Evidence evidence;
-    if (!options_.ignore_results) {
-      judgement =
-          results::judge(pair, shapes_, {options_.host, options_.run_settings, options_.dims});
-      result_.results = judgement.results;
-      evidence = {judgement.results.verdict, judgement.overflow};
-    }
+    if (result_.results) evidence = {result_.results->verdict, judgement.overflow};
     result_.notes = notes::notes_on(pair, shapes_, evidence, options_.notes);
     if (!diff.changes.empty())
-      result_.findings = findings::fold(base, head, *matching_, diff, std::move(judgement.effects));
-  }
-
-  void measure() {
-    result_.measurement =
-        runtime::measure(*models_.base, *models_.head, *matching_, result_.changes, options_.host,
-                         options_.run_settings, options_.dims, options_.thresholds);
-    if (result_.results) results::add_measurement(*result_.measurement, *result_.results);
+      result_.findings = findings::fold(pair, std::move(judgement.effects));
   }
 
   bool has_failed() const {
@@ -262,7 +284,10 @@ class FileComparison {
 
   const FilePair& pair_;
   const CompareOptions& options_;
+  runtime::Pool& pool_;
+  const std::filesystem::path& witness_dir_;
   unsigned threads_;
+  graph::SymbolSet symbols_;
   Sides<std::optional<graph::Model>> models_;
   Sides<metrics::Profile> profiles_;
   Sides<infer::Shapes> shapes_;
@@ -276,8 +301,9 @@ graph::Model load_side(const FilePair& pair, Side side) {
   return load::load_model(pair.files[side]->path, load_options(pair, side));
 }
 
-FileOutcome compare_files(const FilePair& pair, unsigned threads) {
-  return FileComparison(pair, threads).run();
+FileOutcome compare_files(const FilePair& pair, runtime::Pool& pool,
+                          const std::filesystem::path& witness_dir, unsigned threads) {
+  return FileComparison(pair, pool, witness_dir, threads).run();
 }
 
 }  // namespace archdiff::compare

@@ -8,8 +8,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-CompareOptions options_for(const std::string& model, const config::Config& config,
-                           const runtime::Host& host) {
+CompareOptions options_for(const std::string& model, const config::Config& config) {
   const config::ModelSettings& settings = config.settings_for(model);
   return {.ignore_weights = config.ignore.weights,
           .ignore_port_names = config.ignore.port_names,
@@ -20,20 +19,19 @@ CompareOptions options_for(const std::string& model, const config::Config& confi
           .thresholds = settings.thresholds,
           .ceilings = settings.ceilings,
           .measure = settings.measure,
-          .run_settings = settings.measure_settings,
-          .host = host};
+          .run_settings = settings.measure_settings};
 }
 
 }  // namespace
 
 report::Report review(exports::ModelsByName models, const config::Config& config,
-                      const runtime::Host& host, unsigned threads) {
+                      const Means& means) {
   std::vector<ModelJob> jobs;
   jobs.reserve(models.size());
   for (auto& [name, sides] : models) {
-    jobs.push_back({name, std::move(sides), options_for(name, config, host)});
+    jobs.push_back({name, std::move(sides), options_for(name, config)});
   }
-  report::Report report{.models = compare_models(jobs, threads)};
+  report::Report report = compare_models(jobs, means);
   if (config.ignore.weights) report.ignored.emplace_back("weights");
   if (config.ignore.port_names) report.ignored.emplace_back("port-names");
   if (config.ignore.results) report.ignored.emplace_back("results");
@@ -43,9 +41,9 @@ report::Report review(exports::ModelsByName models, const config::Config& config
 }
 
 report::Report review_paths(const Sides<fs::path>& paths, const config::Config& config,
-                            const runtime::Host& host, unsigned threads) {
+                            const Means& means) {
   auto [models, unread] = exports::models_at(paths);
-  report::Report report = review(std::move(models), config, host, threads);
+  report::Report report = review(std::move(models), config, means);
   sources::locate_by_traces(report);
   report.unread_files = std::move(unread);
   report.base.path = paths.base;

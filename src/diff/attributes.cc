@@ -37,11 +37,11 @@ void for_each_name(Sides<std::span<const Attribute>> lists, Visit visit) {
 
 bool same(const MatchedModels& models, AttributePair pair) {
   if (pair.base == nullptr || pair.head == nullptr) return pair.base == pair.head;
-  if (same_value(models.base, *pair.base, models.head, *pair.head)) return true;
+  if (same_value(models[Side::Base], *pair.base, models[Side::Head], *pair.head)) return true;
   // Tensors in attributes can be weights too.
   const auto ignored = [&](graph::TensorId base, graph::TensorId head) {
-    const graph::Tensor& before = models.base.tensors[base];
-    return before.is_weight && same_type(before, models.head.tensors[head]);
+    const graph::Tensor& before = models[Side::Base].tensors[base];
+    return before.is_weight && same_type(before, models[Side::Head].tensors[head]);
   };
   return models.options.ignore_weights && !pair.base->tensors().empty() &&
          pair.base->has_stray_value == pair.head->has_stray_value &&
@@ -111,14 +111,14 @@ bool follows_parameter(const MatchedModels& models, Ids nodes, const std::string
 }  // namespace
 
 std::vector<Detail> compare_attributes(const MatchedModels& models, Ids nodes) {
-  const graph::Node& base = models.base.nodes[nodes.base];
-  const graph::Node& head = models.head.nodes[nodes.head];
+  const graph::Node& base = models[Side::Base].nodes[nodes.base];
+  const graph::Node& head = models[Side::Head].nodes[nodes.head];
   std::vector<Detail> details;
   const auto compare_one = [&](const std::string& name, AttributePair pair) {
     if (is_only_graphs(pair) || follows_parameter(models, nodes, name, pair)) return;
     // Each side has its own default, which an opset or a function's edit may have moved.
-    const AttributePair defaults{models.base.default_of(nodes.base, name),
-                                 models.head.default_of(nodes.head, name)};
+    const AttributePair defaults{models[Side::Base].default_of(nodes.base, name),
+                                 models[Side::Head].default_of(nodes.head, name)};
     const auto is_default = [&](Side side) {
       return pair[side] == nullptr || pair[side]->is_default;
     };
@@ -160,8 +160,8 @@ std::vector<Detail> Parameters::compare(Ids functions) const {
             given_by_calls(side, functions[side], name);
     }
   };
-  for_each_name({models_.base.functions[functions.base].parameters,
-                 models_.head.functions[functions.head].parameters},
+  for_each_name({models_[Side::Base].functions[functions.base].parameters,
+                 models_[Side::Head].functions[functions.head].parameters},
                 compare_one);
   return details;
 }

@@ -54,22 +54,23 @@ class Differ {
         ports_(models, wiring_, tensors_),
         parameters_(models),
         opsets_(models),
-        notes_(models.head.graphs.size()) {}
+        notes_(models[Side::Head].graphs.size()) {}
 
   Diff run() && {
     compare_graphs({graph::kMainGraph, graph::kMainGraph});
-    for (graph::FunctionId id = 0; id < models_.head.functions.size(); ++id) {
+    for (graph::FunctionId id = 0; id < models_[Side::Head].functions.size(); ++id) {
       const graph::FunctionId partner = models_.matching.functions.head[id];
       if (partner == kNone) continue;
-      compare_graphs({models_.base.functions[partner].body, models_.head.functions[id].body});
-      compare_graphs_in(models_.head.functions[id].parameters);
+      compare_graphs(
+          {models_[Side::Base].functions[partner].body, models_[Side::Head].functions[id].body});
+      compare_graphs_in(models_[Side::Head].functions[id].parameters);
     }
     for (PlacedChange& placed : tensors_.compare(compared_))
       notes_[placed.graph].changes.push_back(std::move(placed.change));
 
     Changes changes = opsets_.of_model();
-    if (auto record =
-            unknown_fields_record(models_.base.unknown_fields, models_.head.unknown_fields)) {
+    if (auto record = unknown_fields_record(models_[Side::Base].unknown_fields,
+                                            models_[Side::Head].unknown_fields)) {
       changes.push_back(*std::move(record));
     }
     append(changes, collect(graph::kMainGraph));
@@ -99,8 +100,9 @@ class Differ {
     compared_.push_back(graphs);
     Notes& notes = notes_[graphs.head];
     notes.changes = ports_.compare(graphs);
-    if (auto record = unknown_fields_record(models_.base.graphs[graphs.base].unknown_fields,
-                                            models_.head.graphs[graphs.head].unknown_fields)) {
+    if (auto record =
+            unknown_fields_record(models_[Side::Base].graphs[graphs.base].unknown_fields,
+                                  models_[Side::Head].graphs[graphs.head].unknown_fields)) {
       notes.changes.push_back(*std::move(record));
     }
     for (const Side side : kSides) {
@@ -138,7 +140,7 @@ class Differ {
         changes.pop_back();
       }
       notes.owners.push_back(std::move(owner));
-      compare_graphs_in(models_.head.nodes[nodes.head].attributes);
+      compare_graphs_in(models_[Side::Head].nodes[nodes.head].attributes);
     }
     std::ranges::move(changes, std::back_inserter(notes.changes));
   }
@@ -155,8 +157,8 @@ class Differ {
   Changes collect(GraphId head_graph) {
     Changes changes = std::move(notes_[head_graph].changes);
     for (Owner& owner : notes_[head_graph].owners) {
-      Changes inner = collect_in({models_.base.nodes[owner.nodes.base].attributes,
-                                  models_.head.nodes[owner.nodes.head].attributes});
+      Changes inner = collect_in({models_[Side::Base].nodes[owner.nodes.base].attributes,
+                                  models_[Side::Head].nodes[owner.nodes.head].attributes});
       if (inner.empty()) {
         append(changes, std::move(owner.own_attributes));
         continue;
@@ -215,8 +217,8 @@ class Differ {
   }
 
   Change function_change(Ids functions) {
-    const graph::Function& base = models_.base.functions[functions.base];
-    const graph::Function& head = models_.head.functions[functions.head];
+    const graph::Function& base = models_[Side::Base].functions[functions.base];
+    const graph::Function& head = models_[Side::Head].functions[functions.head];
     Change change{.kind = Kind::FunctionChange, .changes = opsets_.of_function(functions)};
     if (auto details = parameters_.compare(functions); !details.empty()) {
       change.changes.push_back(
@@ -246,7 +248,7 @@ class Differ {
 
 Diff diff_models(const graph::Model& base, const graph::Model& head,
                  const match::Matching& matching, const Options& options) {
-  const MatchedModels models{base, head, matching, options};
+  const MatchedModels models{{{&base, &head}, matching}, options};
   return Differ(models).run();
 }
 

@@ -2,10 +2,7 @@
 
 #include <cstdint>
 
-#include "diff/diff.h"
-#include "graph/model.h"
-#include "match/matching.h"
-#include "support/sides.h"
+#include "diff/pair.h"
 
 namespace archdiff::diff {
 
@@ -15,13 +12,8 @@ using graph::kNone;
 using Ids = Sides<std::uint32_t>;
 
 /// What every part of the differ reads.
-struct MatchedModels {
-  const graph::Model& base;
-  const graph::Model& head;
-  const match::Matching& matching;
+struct MatchedModels : Matched {
   const Options& options;
-
-  const graph::Model& operator[](Side side) const { return side == Side::Base ? base : head; }
 };
 
 inline std::optional<NodeRef>& on_side(Change& change, Side side) {

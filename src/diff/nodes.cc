@@ -45,17 +45,17 @@ Change added_or_removed(const MatchedModels& models, Side side, graph::NodeId no
 }
 
 bool have_same_op(const MatchedModels& models, Ids nodes) {
-  const graph::FunctionId base = models.base.nodes[nodes.base].callee;
-  const graph::FunctionId head = models.head.nodes[nodes.head].callee;
+  const graph::FunctionId base = models[Side::Base].nodes[nodes.base].callee;
+  const graph::FunctionId head = models[Side::Head].nodes[nodes.head].callee;
   if (base != kNone && head != kNone) return models.matching.functions.base[base] == head;
-  return models.base.op_of(nodes.base) == models.head.op_of(nodes.head);
+  return models[Side::Base].op_of(nodes.base) == models[Side::Head].op_of(nodes.head);
 }
 
 Change replacement(const MatchedModels& models, Ids nodes) {
   Change change = node_record(models, Kind::ReplacedNode, Severity::Moderate, nodes);
   change.details = list_attributes(models, nodes);
-  const graph::Node& base = models.base.nodes[nodes.base];
-  const graph::Node& head = models.head.nodes[nodes.head];
+  const graph::Node& base = models[Side::Base].nodes[nodes.base];
+  const graph::Node& head = models[Side::Head].nodes[nodes.head];
   for (std::size_t slot = 0; slot < std::max(base.inputs.size(), head.inputs.size()); ++slot) {
     const Ids values{base.input(slot), head.input(slot)};
     if (are_plainly_same(models, values)) continue;
@@ -71,8 +71,8 @@ std::vector<Change> compare_nodes(const MatchedModels& models, Ids nodes, Wiring
     changes.push_back(node_record(models, kind, severity, nodes));
     changes.back().details = std::move(details);
   };
-  const graph::Node& base = models.base.nodes[nodes.base];
-  const graph::Node& head = models.head.nodes[nodes.head];
+  const graph::Node& base = models[Side::Base].nodes[nodes.base];
+  const graph::Node& head = models[Side::Head].nodes[nodes.head];
   const std::vector<MovedAttribute> moved = moved_attributes(models, nodes);
   add(Kind::ChangedConnectivity, Severity::Moderate, wiring.compare_inputs(nodes, moved));
   if (outputs_of(base) != outputs_of(head)) {

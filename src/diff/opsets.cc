@@ -57,13 +57,13 @@ OpsetComparison::OpsetComparison(const MatchedModels& models) : models_(models) 
 
 std::vector<Change> OpsetComparison::of_model() const {
   std::vector<Change> changes;
-  if (models_.base.ir_version != models_.head.ir_version) {
-    changes.push_back(
-        version_record(Field::IrVersion, {models_.base.ir_version, models_.head.ir_version}));
+  if (models_[Side::Base].ir_version != models_[Side::Head].ir_version) {
+    changes.push_back(version_record(
+        Field::IrVersion, {models_[Side::Base].ir_version, models_[Side::Head].ir_version}));
   }
   for (const auto& [domain, ops] : of_model_.head) {
-    const Sides<Version> versions{version_of(models_.base.opsets, domain),
-                                  version_of(models_.head.opsets, domain)};
+    const Sides<Version> versions{version_of(models_[Side::Base].opsets, domain),
+                                  version_of(models_[Side::Head].opsets, domain)};
     const auto before = of_model_.base.find(domain);
     if (before != of_model_.base.end() && versions.base != versions.head) {
       changes.push_back(domain_record(domain, versions, before->second, ops));

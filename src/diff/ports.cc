@@ -158,7 +158,8 @@ class PortComparison {
 
 std::vector<Change> Ports::compare(Ids graphs) {
   const PortComparison comparison(models_, graphs);
-  const bool shares_symbols = main_renaming_ && models_.head.graphs[graphs.head].function == kNone;
+  const bool shares_symbols =
+      main_renaming_ && models_[Side::Head].graphs[graphs.head].function == kNone;
   const SymbolRenaming renaming(comparison.types(), comparison.model_outputs(),
                                 shares_symbols ? &*main_renaming_ : nullptr);
   if (graphs.head == graph::kMainGraph) main_renaming_ = renaming;

@@ -76,8 +76,8 @@ std::vector<TensorPair> pair_quantized(const MatchedModels& models,
       if (group.base.size() == 1 && group.head.size() == 1 &&
           (is_quantized(Side::Base, group.base[0]) || is_quantized(Side::Head, group.head[0]))) {
         pairs.push_back({{group.base[0], group.head[0]},
-                         {{models.base.uses_of(group.base[0]).front().node,
-                           models.head.uses_of(group.head[0]).front().node}},
+                         {{models[Side::Base].uses_of(group.base[0]).front().node,
+                           models[Side::Head].uses_of(group.head[0]).front().node}},
                          TensorPair::Basis::Quantized});
         continue;
       }

@@ -60,8 +60,8 @@ void TensorPairs::compare_values() {
       return quantization_of(models_[side], pair.values[side]).has_value();
     });
     if (base.type != head.type || is_quantized) {
-      pair.movement =
-          converted_distance(models_.base, pair.values.base, models_.head, pair.values.head);
+      pair.movement = converted_distance(models_[Side::Base], pair.values.base, models_[Side::Head],
+                                         pair.values.head);
       pair.is_converted = pair.movement.has_value();
     }
     pair.compared = alike || pair.is_converted;
@@ -73,9 +73,9 @@ void TensorPairs::compare_values() {
 void TensorPairs::find_sharing() {
   const auto likeness = [&](const TensorPair* pair) {
     const auto [base, head] = pair->values;
-    return std::tuple(same_type(tensor(Side::Base, base), tensor(Side::Head, head)),
-                      pair->same_values,
-                      models_.base.values[base].name == models_.head.values[head].name);
+    return std::tuple(
+        same_type(tensor(Side::Base, base), tensor(Side::Head, head)), pair->same_values,
+        models_[Side::Base].values[base].name == models_[Side::Head].values[head].name);
   };
   for (const Side side : kSides) {
     std::vector<const TensorPair*> continuation(models_[side].values.size());
@@ -139,8 +139,8 @@ Change TensorPairs::record_of(const TensorPair& pair, std::vector<Detail> detail
 }
 
 std::vector<PlacedChange> TensorPairs::compare(const std::vector<Ids>& graphs) {
-  Sides<std::vector<bool>> paired{std::vector<bool>(models_.base.values.size()),
-                                  std::vector<bool>(models_.head.values.size())};
+  Sides<std::vector<bool>> paired{std::vector<bool>(models_[Side::Base].values.size()),
+                                  std::vector<bool>(models_[Side::Head].values.size())};
   for (const TensorPair& pair : pairs_) {
     for (const Side side : kSides) paired[side][pair.values[side]] = true;
   }
@@ -160,7 +160,8 @@ std::vector<PlacedChange> TensorPairs::compare(const std::vector<Ids>& graphs) {
     const auto add = [&](std::size_t number, const std::vector<Detail>& own) {
       if (number == records.size() || records[number].change.details != own) {
         number = records.size();
-        records.push_back({models_.head.values[pair.values.head].graph, record_of(pair, own)});
+        records.push_back(
+            {models_[Side::Head].values[pair.values.head].graph, record_of(pair, own)});
       }
       TensorRef& covered = *records[number].change.tensor;
       covered.readers += static_cast<std::uint32_t>(pair.readers.size());
@@ -189,8 +190,8 @@ std::vector<TensorPair> TensorPairs::pairs() && {
   const auto name = [&](Side side, graph::ValueId value) {
     return models_[side].values[value].name;
   };
-  Sides<std::vector<bool>> taken{std::vector<bool>(models_.base.values.size()),
-                                 std::vector<bool>(models_.head.values.size())};
+  Sides<std::vector<bool>> taken{std::vector<bool>(models_[Side::Base].values.size()),
+                                 std::vector<bool>(models_[Side::Head].values.size())};
   const auto make_primary = [&](auto wanted) {
     for (TensorPair& pair : pairs_) {
       const auto [base, head] = pair.values;

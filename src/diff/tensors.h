@@ -20,7 +20,7 @@ struct PlacedChange {
 class TensorPairs {
  public:
   explicit TensorPairs(const MatchedModels& models)
-      : models_(models), first_pair_of_(models.head.values.size(), kNone) {}
+      : models_(models), first_pair_of_(models[Side::Head].values.size(), kNone) {}
 
   /// `readers` are nodes, or kNone.
   void add(Ids values, Ids readers);

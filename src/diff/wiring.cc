@@ -31,9 +31,9 @@ std::optional<Ids> find_alike(const MatchedModels& models,
   if (constants.base.empty()) return std::nullopt;
   std::unordered_map<Hash, ValueId> in_head;
   for (const ValueId value : constants.head)
-    in_head.emplace(key(*models.head.constant(value)), value);
+    in_head.emplace(key(*models[Side::Head].constant(value)), value);
   for (const ValueId value : constants.base) {
-    const Hash wanted = key(*models.base.constant(value));
+    const Hash wanted = key(*models[Side::Base].constant(value));
     if (const auto found = in_head.find(wanted); wanted != 0 && found != in_head.end())
       return Ids{value, found->second};
   }
@@ -55,8 +55,8 @@ const std::string* parameter_behind(const graph::Model& model, graph::NodeId nod
 
 bool are_plainly_same(const MatchedModels& models, Ids values) {
   if (values.base == kNone || values.head == kNone) return values.base == values.head;
-  const graph::Tensor* base = models.base.constant(values.base);
-  const graph::Tensor* head = models.head.constant(values.head);
+  const graph::Tensor* base = models[Side::Base].constant(values.base);
+  const graph::Tensor* head = models[Side::Head].constant(values.head);
   if (base == nullptr || head == nullptr)
     return models.matching.values.base[values.base] == values.head;
   return base->is_weight ? shape_key(*base) == shape_key(*head)
@@ -69,9 +69,11 @@ Wiring::Wiring(const MatchedModels& models, TensorPairs& tensors)
 }
 
 std::vector<Detail> Wiring::compare_inputs(Ids nodes, std::span<const MovedAttribute> moved) {
-  const Inputs inputs{models_.base.nodes[nodes.base].inputs, models_.head.nodes[nodes.head].inputs};
+  const Inputs inputs{models_[Side::Base].nodes[nodes.base].inputs,
+                      models_[Side::Head].nodes[nodes.head].inputs};
   Sides<std::size_t> end{inputs.base.size(), inputs.head.size()};
-  if (end.base != end.head && takes_a_list(models_.head, nodes.head)) end = line_up(inputs, nodes);
+  if (end.base != end.head && takes_a_list(models_[Side::Head], nodes.head))
+    end = line_up(inputs, nodes);
 
   std::vector<Detail> details;
   Sides<std::vector<ValueId>> strays;
@@ -98,10 +100,10 @@ Sides<std::size_t> Wiring::line_up(const Inputs& inputs, Ids nodes) {
   // Weights of one shape look alike, so their values go first.
   for (const bool by_values : {true, false}) {
     const auto same = [&](Ids values) {
-      const graph::Tensor* base = models_.base.constant(values.base);
+      const graph::Tensor* base = models_[Side::Base].constant(values.base);
       return are_plainly_same(models_, values) &&
              (!by_values || base == nullptr ||
-              base->fingerprint == models_.head.constant(values.head)->fingerprint);
+              base->fingerprint == models_[Side::Head].constant(values.head)->fingerprint);
     };
     while (front < std::min(end.base, end.head) && same({inputs.base[front], inputs.head[front]}))
       ++front;
@@ -128,9 +130,9 @@ bool Wiring::reads_same(Ids values, Ids readers) {
     return true;
   }
   const std::string* base =
-      parameter_behind(models_.base, models_.base.values[values.base].producer);
+      parameter_behind(models_[Side::Base], models_[Side::Base].values[values.base].producer);
   const std::string* head =
-      parameter_behind(models_.head, models_.head.values[values.head].producer);
+      parameter_behind(models_[Side::Head], models_[Side::Head].values[values.head].producer);
   if (base != nullptr && head != nullptr) return *base == *head;
   return trace_back(values, readers);
 }
@@ -190,8 +192,8 @@ bool Wiring::reach(Side side, ValueId value) {
 /// A constant on each finished trace that is the same one, if perhaps edited.
 std::optional<Ids> Wiring::same_constant(Ids values) const {
   const bool only_constants = !traces_.base.reaches_pair && !traces_.head.reaches_pair;
-  const bool read_directly = models_.base.constant(values.base) != nullptr ||
-                             models_.head.constant(values.head) != nullptr;
+  const bool read_directly = models_[Side::Base].constant(values.base) != nullptr ||
+                             models_[Side::Head].constant(values.head) != nullptr;
   const Sides<std::vector<ValueId>> constants{traces_.base.constants, traces_.head.constants};
   const auto find = [&](auto key) { return find_alike(models_, constants, key); };
   // Two long traces may well hold the same 0 or 1 by chance.

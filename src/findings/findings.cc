@@ -66,16 +66,11 @@ void level_effects(Records records, Context& context, results::Effects& effects)
 
 }  // namespace
 
-std::vector<Finding> fold(const graph::Model& base, const graph::Model& head,
-                          const match::Matching& matching, const diff::Diff& diff,
-                          results::Effects effects) {
-  Context context{{&base, &head},
-                  matching,
-                  diff.tensors,
-                  {Modules(base), Modules(head)},
-                  {{&base, &head}, matching}};
+std::vector<Finding> fold(const diff::Pair& pair, results::Effects effects) {
+  Context context{
+      pair, {Modules(pair[Side::Base]), Modules(pair[Side::Head])}, {pair.models, pair.matching}};
   std::deque<Scope> scopes;
-  Records records = flatten(diff.changes, scopes);
+  Records records = flatten(pair.diff.changes, scopes);
   for (const Record& record : records) {
     if (is_rewire(record) && record->base) context.rewired.insert(record->base->id);
   }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "diff/diff.h"
+#include "diff/pair.h"
 #include "graph/model.h"
 #include "match/matching.h"
 #include "report/report.h"
@@ -11,8 +11,6 @@ namespace archdiff::findings {
 
 /// Folds the records of one sub-model for people, worst first. Every record is in some finding.
 /// With `effects`, a finding holds only records of one effect.
-std::vector<report::Finding> fold(const graph::Model& base, const graph::Model& head,
-                                  const match::Matching& matching, const diff::Diff& diff,
-                                  results::Effects effects = {});
+std::vector<report::Finding> fold(const diff::Pair& pair, results::Effects effects = {});
 
 }  // namespace archdiff::findings

@@ -79,7 +79,7 @@ std::size_t count_uncompared(const NodeRefs& nodes, Side side, const Context& co
         weights.insert(input);
     }
   }
-  for (const diff::TensorPair& pair : context.tensors) {
+  for (const diff::TensorPair& pair : context.diff.tensors) {
     if (pair.compared) weights.erase(pair.values[side]);
   }
   return weights.size();

@@ -95,7 +95,7 @@ Finding finding_for(const Records& records, std::vector<report::Clue> clues) {
 }
 
 const diff::TensorPair& pair_of(const Record& record, const Context& context) {
-  return context.tensors[record->tensor->pairs.front()];
+  return context.diff.tensors[record->tensor->pairs.front()];
 }
 
 }  // namespace archdiff::findings

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "diff/change.h"
+#include "diff/pair.h"
 #include "diff/tensor_pair.h"
 #include "findings/modules.h"
 #include "graph/model.h"
@@ -23,15 +24,10 @@ using report::Finding;
 using report::Phrase;
 
 /// The two models that the records are about, and what the passes look up in them.
-struct Context {
-  Sides<const graph::Model*> models;
-  const match::Matching& matching;
-  const std::vector<diff::TensorPair>& tensors;
+struct Context : diff::Pair {
   Sides<Modules> modules;
   infer::SymbolicShapes shapes;
   std::unordered_set<graph::NodeId> rewired;  // of base
-
-  const graph::Model& operator[](Side side) const { return *models[side]; }
 };
 
 /// The graph that a record lies in.

@@ -114,7 +114,7 @@ std::vector<graph::NodeId> other_readers(const Record& record, const Context& co
   std::vector<graph::NodeId> nodes;
   if (record.detail(Field::SharedWith) != nullptr || !record->head) return nodes;
   for (const std::uint32_t pair : record->tensor->pairs) {
-    for (const Sides<graph::NodeId> readers : context.tensors[pair].readers) {
+    for (const Sides<graph::NodeId> readers : context.diff.tensors[pair].readers) {
       if (readers.head != kNone && readers.head != record->head->id) nodes.push_back(readers.head);
     }
   }

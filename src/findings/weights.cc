@@ -63,7 +63,7 @@ Unmoved unmoved_weights(const Records& moved, const Context& context) {
   std::unordered_set<graph::ValueId> seen;
   for (const Record& weight : moved) seen.insert(pair_of(weight, context).values.head);
   Unmoved unmoved;
-  for (const diff::TensorPair& pair : context.tensors) {
+  for (const diff::TensorPair& pair : context.diff.tensors) {
     const graph::Value& value = head.values[pair.values.head];
     const graph::Tensor& tensor = head.tensors[value.tensor];
     if (pair.basis > diff::TensorPair::Basis::Quantized || !tensor.is_weight ||

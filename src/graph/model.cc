@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "graph/tensor_data.h"
 #include "support/text.h"
 
 namespace archdiff::graph {
@@ -107,6 +108,14 @@ std::vector<bool> repeated_names(const Model& model) {
           !model.nodes[node].name.empty() && !names.insert(model.nodes[node].name).second;
   }
   return repeats;
+}
+
+bool draws_numbers(const Model& model, NodeId node) {
+  const OpTraits& traits = model.traits_of(node);
+  if (traits.drop_ratio == kNoSlot) return traits.has(Trait::Random);
+  const ValueId trains = model.nodes[node].input(traits.drop_ratio + 1);
+  const Tensor* constant = model.constant(trains);
+  return trains != kNone && (constant == nullptr || read_numbers(*constant, 1) != std::vector{0.0});
 }
 
 SymbolSet port_symbols(const Model& model) {

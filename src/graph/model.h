@@ -253,6 +253,9 @@ std::string place_of(const Model& model, ValueId value);
 /// By node: an earlier one of its graph has its name, which ONNX Runtime refuses.
 std::vector<bool> repeated_names(const Model& model);
 
+/// Whether a node draws random numbers, or may.
+bool draws_numbers(const Model& model, NodeId node);
+
 /// The symbols that stand alone in a dimension of one of the model's ports.
 SymbolSet port_symbols(const Model& model);
 

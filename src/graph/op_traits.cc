@@ -56,9 +56,37 @@ constexpr auto kRows = std::to_array<Row>({
     {"Div Mul", {{Scales}}},
     {"Add And BitwiseAnd BitwiseOr BitwiseXor Equal Max Mean Min Mul Or Sum Xor", {{Commutes}}},
     {"Abs Clip Cos Erf Exp HardSigmoid Relu Sigmoid Sin Softmax Softplus Tanh", {{Bounded}}},
-    {"Clip Greater GreaterOrEqual Less LessOrEqual Max Min ThresholdedRelu", {{Clamps}}},
     {"Clip", {{Clips}}},
     {"Relu", {{Rectifies}}},
+    {"LogSoftmax Softmax", {{Softmax}}},
+    {"Abs Add Concat CumSum Div Einsum Exp Expand Flatten Gather Gemm Identity LayerNormalization "
+     "Log LogSoftmax MatMul Max Min Mul Neg Pow Reciprocal ReduceMax ReduceMean ReduceMin ReduceSum "
+     "Relu Reshape Sigmoid Sin Slice Softmax Sqrt Squeeze Sub Sum Tanh Transpose Unsqueeze Where",
+     {{Float64}}},
+
+    {"Clip Max Min", {.decides = DecisionKind::Bounds}},
+    {"If", {.decides = DecisionKind::Branches}},
+    {"Greater GreaterOrEqual Less LessOrEqual ThresholdedRelu", {.decides = DecisionKind::Compares}},
+    {"Trilu", {.decides = DecisionKind::Diagonal}},
+    {"Div Mod", {.decides = DecisionKind::Divides}},
+    {"Equal", {.decides = DecisionKind::Equals}},
+    {"Gather GatherElements", {.decides = DecisionKind::Indexes}},
+    {"Cast CastLike", {.decides = DecisionKind::Narrows}},
+    {"Exp", {.decides = DecisionKind::Overflows}},
+    {"Round", {.decides = DecisionKind::Rounds}},
+    {"Slice", {.decides = DecisionKind::Slices}},
+    {"NonMaxSuppression", {.decides = DecisionKind::Suppresses}},
+    {"TopK", {.decides = DecisionKind::Takes}},
+    {"ms.GroupQueryAttention", {.decides = DecisionKind::Window, .window = "local_window_size",
+      .last_position = 5, .longest_row = 6}},
+    {"GRU LSTM RNN", {.row_lengths = 4}},
+    {"ms.MatMulNBits", {.precision = "accuracy_level"}},
+
+    {"Resize", {.redefined_in = 11}},
+    {"Hardmax LogSoftmax Softmax", {.redefined_in = 13}},
+    {"RoiAlign", {.redefined_in = 16}},
+    {"DFT", {.redefined_in = 20}},
+    {"GroupNormalization", {.redefined_in = 21}},
 
     {"If", {{Branches, ControlFlow}}},
     {"Loop", {{ControlFlow, Loops}}},
@@ -149,7 +177,9 @@ void add_row(OpTraits& sum, const OpTraits& row) {
     ((sum.*fields = row.*fields == kNoTraits.*fields ? sum.*fields : row.*fields), ...);
   };
   take(&OpTraits::stands_for, &OpTraits::operands, &OpTraits::bias, &OpTraits::result,
-       &OpTraits::bits, &OpTraits::tables, &OpTraits::drop_ratio, &OpTraits::activations);
+       &OpTraits::bits, &OpTraits::tables, &OpTraits::drop_ratio, &OpTraits::activations,
+       &OpTraits::decides, &OpTraits::window, &OpTraits::precision, &OpTraits::row_lengths,
+       &OpTraits::last_position, &OpTraits::longest_row, &OpTraits::redefined_in);
 }
 
 std::map<std::string_view, OpTraits> traits_by_name() {

@@ -23,8 +23,6 @@ enum class Trait : std::uint8_t {
   Bounded,
   /// Runs one of two subgraphs.
   Branches,
-  /// It acts otherwise past some value, which a test may never reach.
-  Clamps,
   /// All that it does is to cut values off at the bounds that its node gives.
   Clips,
   /// The order of its inputs does not count.
@@ -45,6 +43,8 @@ enum class Trait : std::uint8_t {
   Fills,
   /// Quantizes by a scale that it takes from the values, which is its second result.
   FindsScale,
+  /// Every runtime that we support has a kernel for it in float64.
+  Float64,
   /// One kernel for what otherwise takes many nodes.
   Fused,
   /// Puts its inputs end to end.
@@ -80,6 +80,8 @@ enum class Trait : std::uint8_t {
   Scales,
   /// Runs its subgraph for each slice of its inputs.
   Scans,
+  /// Turns scores into shares of their sum, so that a very low one counts for nothing.
+  Softmax,
   /// Cuts its input into any number of results.
   Splits,
   /// A tree or a table, which uses each of its entries only for the few inputs that lead to it.
@@ -88,6 +90,25 @@ enum class Trait : std::uint8_t {
   TakesList,
   /// Puts the axes in another order.
   Transposes,
+};
+
+/// Where an op's result switches.
+enum class DecisionKind : std::uint8_t {
+  Nothing,
+  Bounds,      // where its first input passes another, or an attribute
+  Branches,    // with its condition
+  Compares,    // as Bounds, but with a jump
+  Diagonal,    // where one of the last two sizes passes its second input
+  Divides,     // where an integer passes the divisor
+  Equals,      // only where its inputs meet
+  Indexes,     // where an index passes the rows
+  Narrows,     // past the last integer that its type holds
+  Overflows,   // where its input passes the logarithm of the largest number
+  Rounds,      // at a half
+  Slices,      // where a size passes a start or an end
+  Suppresses,  // at the count of boxes, and at the least score
+  Takes,       // where a size passes its second input
+  Window,      // where the tokens pass an attribute
 };
 
 /// A set of numbers or enumerators below 64.
@@ -138,6 +159,16 @@ struct OpTraits {
   std::uint32_t drop_ratio = kNoSlot;
   /// Of a recurrent layer: how many activations each direction has.
   std::uint32_t activations = 0;
+
+  DecisionKind decides = DecisionKind::Nothing;
+  std::string_view window;     // the attribute that limits how far back a token sees
+  std::string_view precision;  // the attribute that lets a kernel compute in 8 bits
+  // The inputs that give, for each row, its length and its last position; and the longest length.
+  std::uint32_t row_lengths = kNoSlot;
+  std::uint32_t last_position = kNoSlot;
+  std::uint32_t longest_row = kNoSlot;
+  /// The opset from which it computes something else from the same operands and attributes.
+  std::int64_t redefined_in = 0;
 
   bool has(Trait trait) const { return traits.contains(trait); }
   bool adds() const { return has(Trait::Offsets) && has(Trait::Commutes); }

@@ -49,6 +49,26 @@ bool reads_as_mask(const graph::Model& model, graph::Use use) {
   return op.has(Trait::Attention) && use.slot > 2;
 }
 
+/// Whether the reader puts a huge negative number where the value is true.
+bool masks_where_true(const graph::Model& model, graph::Use use) {
+  const graph::Node& node = model.nodes[use.node];
+  const graph::OpTraits& op = model.traits_of(use.node);
+  const bool selects = op.has(Trait::KeepsValues) && !op.has(Trait::Plumbing) && use.slot == 0;
+  const graph::Tensor* tensor =
+      selects || op.multiplies() ? model.constant(node.input(1 - use.slot)) : nullptr;
+  const auto numbers = tensor == nullptr ? std::nullopt : read_numbers(*tensor, 1);
+  return numbers && !numbers->empty() && numbers->front() <= -1'000;
+}
+
+InputRole::Counts counts_at(const graph::Model& model, graph::Use use) {
+  using enum InputRole::Counts;
+  const graph::OpTraits& op = model.traits_of(use.node);
+  return use.slot == op.row_lengths     ? RowLengths
+         : use.slot == op.last_position ? LastPosition
+         : use.slot == op.longest_row   ? LongestRow
+                                        : Nothing;
+}
+
 /// Along the last axis but one, as a cache grows. Images are joined along their channels.
 bool gets_more_rows(const graph::Model& model, graph::Use use, std::size_t rank) {
   const graph::Node& node = model.nodes[use.node];
@@ -90,6 +110,9 @@ InputRole role_of(const graph::Model& model, const graph::Port& input) {
     const std::int64_t rows = is_floating(type.element) ? 0 : rows_at(model, use);
     if (rows > 0 && (role.table_rows == 0 || rows < role.table_rows)) role.table_rows = rows;
     used_as_mask |= reads_as_mask(model, use);
+    role.marks_padding |= masks_where_true(model, use);
+    if (rank < 2 || type.shape->back().size == 1)
+      role.counts = std::max(role.counts, counts_at(model, use));
     role.is_cache |= gets_more_rows(model, use, rank) ||
                      (model.traits_of(use.node).has(Trait::Attention) && use.slot > 2);
   });

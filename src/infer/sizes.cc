@@ -26,43 +26,7 @@ constexpr std::size_t kMaxTriedNodes = 1'000'000;
 constexpr auto kUsualSizes =
     std::to_array<std::int64_t>({1, 2, 3, 4, 8, 16, 32, 64, 128, 224, 256, 512, 1024, 16'000});
 
-enum class Kind : std::uint8_t { Batch, Length, Past, Image };
-
-/// A dimension of an input that has no fixed size.
-struct Axis {
-  std::string name;  // as in DimValues; perhaps an expression
-  graph::SymbolSet symbols;
-  Kind kind = Kind::Length;
-  bool of_mask = false;
-};
-
-std::vector<Axis> open_axes(const graph::Model& model) {
-  const graph::SymbolSet known = port_symbols(model);
-  std::vector<Axis> axes;
-  for (const graph::Port& port : model.main().inputs) {
-    const graph::Value& value = model.values[port.value];
-    const auto shape = model.type_of(port).shape.value_or(std::vector<graph::Dim>());
-    if (value.tensor != graph::kNone ||
-        std::ranges::all_of(shape, [](const graph::Dim& dim) { return dim.size.has_value(); }))
-      continue;
-    const InputRole role = role_of(model, port);
-    const bool is_image = shape.size() > 3 && !role.is_mask && !shape[shape.size() - 2].size &&
-                          !shape.back().size && !role.is_cache;
-    for (std::size_t at = 0; at < shape.size(); ++at) {
-      Axis axis{dim_name(shape[at], value.name, at)};
-      if (axis.name.empty()) continue;
-      axis.symbols = axis.name == shape[at].symbol ? SizeExpression(axis.name, known).symbols()
-                                                   : graph::SymbolSet{axis.name};
-      axis.of_mask = role.is_mask && at + 1 == shape.size() && at > 0;
-      axis.kind = (at == 0 && shape.size() > 1) || axis.name.starts_with("batch") ? Kind::Batch
-                  : role.is_cache && at + 2 == shape.size()                       ? Kind::Past
-                  : is_image && at + 2 >= shape.size()                            ? Kind::Image
-                                                                                  : Kind::Length;
-      axes.push_back(std::move(axis));
-    }
-  }
-  return axes;
-}
+using Kind = Axis::Kind;
 
 class Chooser {
  public:
@@ -280,6 +244,35 @@ graph::SizeRange range_of(const graph::Model& base, const graph::DimSettings& gi
   return {};
 }
 
+std::vector<Axis> open_axes(const graph::Model& model) {
+  const graph::SymbolSet known = port_symbols(model);
+  std::vector<Axis> axes;
+  for (const graph::Port& port : model.main().inputs) {
+    const graph::Value& value = model.values[port.value];
+    const auto shape = model.type_of(port).shape.value_or(std::vector<graph::Dim>());
+    if (value.tensor != graph::kNone ||
+        std::ranges::all_of(shape, [](const graph::Dim& dim) { return dim.size.has_value(); }))
+      continue;
+    const InputRole role = role_of(model, port);
+    const bool is_image = shape.size() > 3 && !role.is_mask && !shape[shape.size() - 2].size &&
+                          !shape.back().size && !role.is_cache;
+    for (std::size_t at = 0; at < shape.size(); ++at) {
+      Axis axis{dim_name(shape[at], value.name, at)};
+      if (axis.name.empty()) continue;
+      axis.symbols = axis.name == shape[at].symbol ? SizeExpression(axis.name, known).symbols()
+                                                   : graph::SymbolSet{axis.name};
+      axis.of_cache = role.is_cache;
+      axis.of_mask = role.is_mask && at + 1 == shape.size() && at > 0;
+      axis.kind = (at == 0 && shape.size() > 1) || axis.name.starts_with("batch") ? Kind::Batch
+                  : role.is_cache && at + 2 == shape.size()                       ? Kind::Past
+                  : is_image && at + 2 >= shape.size()                            ? Kind::Image
+                                                                                  : Kind::Length;
+      axes.push_back(std::move(axis));
+    }
+  }
+  return axes;
+}
+
 Sized choose_sizes(Sides<const graph::Model*> models, const match::Matching* matching,
                    const graph::DimSettings& given, const SizePlan& plan, unsigned threads) {
   const auto aligned = [&](DimValues dims) {
@@ -308,6 +301,9 @@ Sized choose_sizes(Sides<const graph::Model*> models, const match::Matching* mat
     if (models.head != nullptr) sized.shapes.head = infer_shapes(*models.head, dims.head);
   }
   if (choosers.head) choosers.head->improve(dims.head, sized.shapes.head);
+  for (const auto& [symbol, size] : dims.base) {
+    if (!first.contains(symbol) || first.at(symbol) != size) sized.corrected.insert(symbol);
+  }
   sized.dims = std::move(dims.head);
   return sized;
 }

@@ -2,7 +2,9 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "graph/model.h"
 #include "infer/shapes.h"
@@ -10,6 +12,19 @@
 #include "support/sides.h"
 
 namespace archdiff::infer {
+
+/// A dimension of an input that has no fixed size.
+struct Axis {
+  enum class Kind : std::uint8_t { Batch, Length, Past, Image };
+
+  std::string name;  // as in DimValues; perhaps an expression
+  graph::SymbolSet symbols;
+  Kind kind = Kind::Length;
+  bool of_mask = false;
+  bool of_cache = false;
+};
+
+std::vector<Axis> open_axes(const graph::Model& model);
 
 /// Where the sizes of symbols start, by what they stand for.
 struct SizePlan {
@@ -19,6 +34,8 @@ struct SizePlan {
   std::int64_t image = 1;  // height and width
   /// Each further symbol of a kind is larger than the one before, so that a mix-up shows.
   bool distinct = false;
+
+  bool operator==(const SizePlan&) const = default;
   /// Whether the exporter's ranges bind, as they must for sizes that are run. The user's always do.
   bool heeds_exporter = true;
 };
@@ -39,6 +56,7 @@ inline constexpr std::array<SizePlan, 2> kUnlikePlans{
 
 struct Sized {
   DimValues dims;
+  graph::SymbolSet corrected;  // those that base did not take at the first guess
   Sides<Shapes> shapes;
 };
 

@@ -35,7 +35,8 @@ std::optional<Dims> Symbols::look_up(const graph::Type& type) {
   Dims dims;
   for (const graph::Dim& dim : *type.shape) {
     const auto size = dim.size ? dim.size : evaluate(dim.symbol, false);
-    if (!size) return std::nullopt;
+    // Exporters take the largest integer, with which Slice spells "to the end", for a size.
+    if (!size || *size > INT64_MAX / 2) return std::nullopt;
     dims.push_back(*size);
   }
   return dims;

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "match/cost.h"
 #include "match/vertex_set.h"
@@ -55,6 +57,7 @@ constexpr auto kTactics = std::to_array<Tactic>({
     {.region = 400, .start_from = StartFrom::Downstream},
 });
 constexpr int kMaxSweeps = 3;
+constexpr std::size_t kLookSize = 32;
 /// A region does not spread through a vertex with more edges, nor unpaired one that nests more.
 constexpr std::size_t kMaxDegree = 12;
 constexpr std::size_t kMaxNested = 256;
@@ -81,6 +84,7 @@ class Repairer {
     bool each_tried = false;
     for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
       bool improved = unpair_costly_pairs(records);
+      looks_ = {};
       for (std::size_t number = 0; number < kTactics.size(); ++number) {
         growth_.set_ranking({kTactics[number].trust, kTactics[number].noise, mix(sweep, number)});
         improved |= try_everywhere(kTactics[number], records);
@@ -143,20 +147,28 @@ class Repairer {
   bool try_everywhere(const Tactic& tactic, const std::vector<SideVertex>& records) {
     bool improved = false;
     tried_.clear();
+    std::unordered_set<Hash> failed;  // repeated layers would all fail alike
     for (const SideVertex centre : records) {
       if (!pairing_.has_budget()) break;
-      if (!tried_.contains(centre.side, centre.vertex) && is_record(centre))
-        improved |= regrow(tactic, centre);
+      if (tried_.contains(centre.side, centre.vertex) || failed.contains(look_at(centre)) ||
+          !is_record(centre))
+        continue;
+      const std::vector<SideVertex> region = region_around(centre, tactic.region);
+      // The records near the centre would have much the same region.
+      const auto near = std::span(region).first(tactic.forced_rival == 0 ? region.size() / 3 : 0);
+      for (const SideVertex at : near) tried_.insert(at.side, at.vertex);
+      if (regrow(tactic, centre, region)) {
+        improved = true;
+        looks_ = {};
+        continue;
+      }
+      failed.insert(look_at(centre));
+      for (const SideVertex at : near) failed.insert(look_at(at));
     }
     return improved;
   }
 
-  bool regrow(const Tactic& tactic, SideVertex centre) {
-    const std::vector<SideVertex> region = region_around(centre, tactic.region);
-    // The records near the centre would have much the same region.
-    const std::size_t near = tactic.forced_rival == 0 ? region.size() / 3 : 0;
-    for (const SideVertex at : std::span(region).first(near)) tried_.insert(at.side, at.vertex);
-
+  bool regrow(const Tactic& tactic, SideVertex centre, const std::vector<SideVertex>& region) {
     const VertexId old_partner = pairing_.partner(centre.side, centre.vertex);
     pairing_.begin_trial();
     for (const SideVertex at : region) release(at);
@@ -167,6 +179,23 @@ class Repairer {
     }
     for (const Pair pair : border_of(region, StartFrom::Neither)) growth_.look_around(pair);
     return finish_trial(tactic.least_score);
+  }
+
+  /// Equal for records amid the same nodes, paired in the same way. 0 where there is no record.
+  Hash look_at(SideVertex centre) {
+    const auto [known, is_new] = looks_[centre.side].try_emplace(centre.vertex);
+    Hash& look = known->second;
+    if (!is_new || !is_record(centre)) return look;
+    for (const auto [side, vertex] : region_around(centre, kLookSize)) {
+      const Vertex& own = pairing_.flow(side)[vertex];
+      const VertexId partner = pairing_.partner(side, vertex);
+      const bool has_its_weights =
+          partner != kNone && pairing_.flow(opposite(side))[partner].weights == own.weights;
+      look = mix(look, own.label, std::to_underlying(side),
+                 partner == kNone ? 0 : 1 + int{has_its_weights}, own.weights_survive,
+                 is_record({side, vertex}));
+    }
+    return look;
   }
 
   bool finish_trial(int least_score) {
@@ -263,6 +292,7 @@ class Repairer {
   const Vertices& vertices_;
   VertexSet in_region_;
   VertexSet tried_;
+  Sides<std::unordered_map<VertexId, Hash>> looks_;  // since the pairs last changed
 };
 
 }  // namespace

@@ -18,7 +18,7 @@ namespace archdiff::metrics {
 namespace {
 
 using graph::kNone;
-using Kind = Cause::Kind;
+using Kind = Contribution::Kind;
 
 constexpr std::size_t kMostCauses = 3;
 constexpr std::size_t kMostEqualCauses = 6;
@@ -39,33 +39,34 @@ struct Item {
 };
 
 /// Gives the cause that an item belongs to, without its amount.
-using Grouping = Cause (*)(const Item&);
+using Grouping = Contribution (*)(const Item&);
 
 /// The part of the item's path that may hold a layer's number. That of a "val_12" is none.
 std::string_view module_part(const Item& item) {
   return item.kind == Kind::Tensor ? graph::DottedName(item.path).parent() : item.path;
 }
 
-Cause by_op(const Item& item) {
+Contribution by_op(const Item& item) {
   return {.kind = Kind::Op, .name = item.op};
 }
 
-Cause at_path(const Item& item, std::string path) {
+Contribution at_path(const Item& item, std::string path) {
   if (path.empty()) return by_op(item);
   return {
       .kind = item.kind, .name = std::move(path), .op = item.kind == Kind::Module ? item.op : ""};
 }
 
-Cause by_name(const Item& item) {
+Contribution by_name(const Item& item) {
   return at_path(item, item.path);
 }
 
-Cause by_type(const Item& item) {
-  return item.retyped.empty() ? by_name(item) : Cause{.kind = Kind::Type, .name = item.retyped};
+Contribution by_type(const Item& item) {
+  return item.retyped.empty() ? by_name(item)
+                              : Contribution{.kind = Kind::Type, .name = item.retyped};
 }
 
 /// "layers.3.mlp.up" belongs to "layers.3", and so does a "val_12" that it reads.
-Cause by_layer(const Item& item) {
+Contribution by_layer(const Item& item) {
   for (const std::string_view module : {module_part(item), std::string_view(item.module)}) {
     const std::string_view layer = graph::DottedName(module).layer();
     if (!layer.empty()) return {.kind = Kind::Module, .name = std::string(layer)};
@@ -74,21 +75,21 @@ Cause by_layer(const Item& item) {
 }
 
 /// "layers.3.mlp.up" belongs to "layers.*.mlp.up".
-Cause by_role(const Item& item) {
+Contribution by_role(const Item& item) {
   const std::string_view module = module_part(item);
   return at_path(item, graph::DottedName(module).in_any_layer() + item.path.substr(module.size()));
 }
 
 /// "layers.3.mlp.up" belongs to "layers.*".
-Cause by_stack(const Item& item) {
-  Cause cause = by_layer(item);
+Contribution by_stack(const Item& item) {
+  Contribution cause = by_layer(item);
   if (cause.op.empty() && cause.kind == Kind::Module)
     cause.name = graph::DottedName(cause.name).in_any_layer();
   return cause;
 }
 
 /// Negative for a cause that went against the whole.
-double movement(const Cause& cause, bool grew) {
+double movement(const Contribution& cause, bool grew) {
   const auto [less, more] = std::minmax(cause.amount.base, cause.amount.head);
   return static_cast<double>(more - less) *
          ((cause.amount.head > cause.amount.base) == grew ? 1 : -1);
@@ -96,12 +97,12 @@ double movement(const Cause& cause, bool grew) {
 
 /// Sorts the causes, and tells how many of them make up most of the movement. Equal ones go
 /// together.
-std::size_t rank(std::vector<Cause>& causes, bool grew) {
-  const auto moved = [&](const Cause& cause) { return movement(cause, grew); };
-  std::erase_if(causes, [&](const Cause& cause) { return moved(cause) == 0; });
+std::size_t rank(std::vector<Contribution>& causes, bool grew) {
+  const auto moved = [&](const Contribution& cause) { return movement(cause, grew); };
+  std::erase_if(causes, [&](const Contribution& cause) { return moved(cause) == 0; });
   std::ranges::stable_sort(causes, std::greater(), moved);
   double rest = 0;
-  for (const Cause& cause : causes) rest += kMost * std::max(moved(cause), 0.0);
+  for (const Contribution& cause : causes) rest += kMost * std::max(moved(cause), 0.0);
   std::size_t needed = 0;
   while (rest > 0 && needed < causes.size()) rest -= moved(causes[needed++]);
   while (needed > 0 && needed < causes.size() && moved(causes[needed]) == moved(causes[needed - 1]))
@@ -109,14 +110,14 @@ std::size_t rank(std::vector<Cause>& causes, bool grew) {
   return needed;
 }
 
-std::vector<Cause> group(std::span<const Item> items, Grouping grouping) {
+std::vector<Contribution> group(std::span<const Item> items, Grouping grouping) {
   std::map<std::tuple<Kind, std::string, std::string>, Sides<std::uint64_t>> sums;
   for (const Item& item : items) {
-    Cause cause = grouping(item);
+    Contribution cause = grouping(item);
     auto& sum = sums[{cause.kind, std::move(cause.name), std::move(cause.op)}];
     for (const Side side : kSides) sum[side] = saturating_add(sum[side], item.amount[side]);
   }
-  std::vector<Cause> causes;
+  std::vector<Contribution> causes;
   for (const auto& [key, amount] : sums) {
     const auto& [kind, name, op] = key;
     causes.push_back({.kind = kind, .name = name, .op = op, .amount = amount});
@@ -125,12 +126,12 @@ std::vector<Cause> group(std::span<const Item> items, Grouping grouping) {
 }
 
 /// The first grouping that needs only a few causes, or else the one that needs the fewest.
-std::vector<Cause> summarise(std::span<const Item> items, bool grew) {
-  std::vector<Cause> best;
+std::vector<Contribution> summarise(std::span<const Item> items, bool grew) {
+  std::vector<Contribution> best;
   std::size_t fewest = SIZE_MAX;
   for (const Grouping grouping : {by_name, by_type, by_layer, by_role, by_op, by_stack}) {
     if (items.size() > kMostItems && grouping != by_op) continue;
-    std::vector<Cause> causes = group(items, grouping);
+    std::vector<Contribution> causes = group(items, grouping);
     if (const std::size_t needed = rank(causes, grew); needed < fewest) {
       fewest = needed;
       best = std::move(causes);
@@ -192,7 +193,7 @@ std::vector<Item> node_items(Models models, const match::Matching& matching,
 
 /// Says of a weight that came or went whether it is a copy, or stands in for a shared one.
 void explain_sharing(Models models, std::span<const diff::TensorPair> pairs, Side side,
-                     graph::ValueId lone, Cause& cause) {
+                     graph::ValueId lone, Contribution& cause) {
   const graph::Model& model = *models[side];
   const graph::Tensor& tensor = model.tensor_of(lone);
   if (!tensor.is_weight) return;
@@ -212,7 +213,7 @@ void explain_sharing(Models models, std::span<const diff::TensorPair> pairs, Sid
 
 }  // namespace
 
-void keep_largest(std::vector<Cause>& causes, bool grew) {
+void keep_largest(std::vector<Contribution>& causes, bool grew) {
   const auto moved = [&](std::size_t index) { return movement(causes[index], grew); };
   const std::size_t needed = rank(causes, grew);
   if (causes.empty()) return;
@@ -233,8 +234,9 @@ void keep_largest(std::vector<Cause>& causes, bool grew) {
   causes.resize(kept);
 }
 
-std::vector<Cause> size_causes(Models models, const match::Matching& matching,
-                               std::span<const diff::TensorPair> pairs, Size size, bool grew) {
+std::vector<Contribution> size_causes(Models models, const match::Matching& matching,
+                                      std::span<const diff::TensorPair> pairs, Size size,
+                                      bool grew) {
   Sides<std::vector<graph::ValueId>> partners;
   for (const Side side : kSides) partners[side].assign(models[side]->values.size(), kNone);
   for (const diff::TensorPair& pair : pairs) {
@@ -267,8 +269,8 @@ std::vector<Cause> size_causes(Models models, const match::Matching& matching,
     }
   }
 
-  std::vector<Cause> causes = summarise(items, grew);
-  for (Cause& cause : causes) {
+  std::vector<Contribution> causes = summarise(items, grew);
+  for (Contribution& cause : causes) {
     const auto found = cause.kind == Kind::Tensor ? lone.find(cause.name) : lone.end();
     if (found != lone.end())
       explain_sharing(models, pairs, found->second.first, found->second.second, cause);
@@ -276,8 +278,8 @@ std::vector<Cause> size_causes(Models models, const match::Matching& matching,
   return causes;
 }
 
-std::vector<Cause> node_causes(Models models, const match::Matching& matching,
-                               Sides<std::span<const std::uint64_t>> shares, bool grew) {
+std::vector<Contribution> node_causes(Models models, const match::Matching& matching,
+                                      Sides<std::span<const std::uint64_t>> shares, bool grew) {
   return summarise(node_items(models, matching, shares), grew);
 }
 

@@ -19,15 +19,16 @@ using Models = Sides<const graph::Model*>;
 
 // `grew` tells which way the figure moved as a whole.
 
-std::vector<Cause> size_causes(Models models, const match::Matching& matching,
-                               std::span<const diff::TensorPair> pairs, Size size, bool grew);
+std::vector<Contribution> size_causes(Models models, const match::Matching& matching,
+                                      std::span<const diff::TensorPair> pairs, Size size,
+                                      bool grew);
 
 /// `shares` are by node.
-std::vector<Cause> node_causes(Models models, const match::Matching& matching,
-                               Sides<std::span<const std::uint64_t>> shares, bool grew);
+std::vector<Contribution> node_causes(Models models, const match::Matching& matching,
+                                      Sides<std::span<const std::uint64_t>> shares, bool grew);
 
 /// Keeps the few causes that account for most of the movement that way, the largest first, and then
 /// the largest that went against it.
-void keep_largest(std::vector<Cause>& causes, bool grew);
+void keep_largest(std::vector<Contribution>& causes, bool grew);
 
 }  // namespace archdiff::metrics

@@ -75,8 +75,8 @@ class FigureBuilder {
     const auto traces = on_each_side([](const Profile& side) { return side.model->trace_bytes; });
     const Sides known{saturating_add(stored.base, traces.base),
                       saturating_add(stored.head, traces.head)};
-    row.causes.push_back({.kind = Cause::Kind::Traces, .amount = traces});
-    row.causes.push_back({.kind = Cause::Kind::Overhead, .amount = remainder(row, known)});
+    row.causes.push_back({.kind = Contribution::Kind::Traces, .amount = traces});
+    row.causes.push_back({.kind = Contribution::Kind::Overhead, .amount = remainder(row, known)});
     return row;
   }
 
@@ -89,7 +89,8 @@ class FigureBuilder {
     row.causes =
         node_causes(models_, *matching_,
                     {counted_nodes(*models_.base), counted_nodes(*models_.head)}, grew(row));
-    row.causes.push_back({.kind = Cause::Kind::Op, .name = "Constant", .amount = constants()});
+    row.causes.push_back(
+        {.kind = Contribution::Kind::Op, .name = "Constant", .amount = constants()});
     return row;
   }
 
@@ -112,7 +113,7 @@ class FigureBuilder {
     const auto of_nodes = on_each_side([&](const Profile& side) {
       return std::ranges::fold_left((side.*figure).shares, 0U, saturating_add);
     });
-    row.causes.push_back({.kind = Cause::Kind::Inputs, .amount = remainder(row, of_nodes)});
+    row.causes.push_back({.kind = Contribution::Kind::Inputs, .amount = remainder(row, of_nodes)});
     return row;
   }
 

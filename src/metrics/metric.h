@@ -66,7 +66,7 @@ struct Coverage {
 };
 
 /// Something that accounts for a part of a change.
-struct Cause {
+struct Contribution {
   enum class Kind : std::uint8_t {
     Tensor,
     Module,
@@ -88,10 +88,10 @@ struct Cause {
   /// Of a tensor that came or went: the one that its readers read on the other side.
   std::string shared_with;
 
-  bool operator==(const Cause&) const = default;
+  bool operator==(const Contribution&) const = default;
 };
 
-constexpr auto enum_names(Cause::Kind /*unused*/) {
+constexpr auto enum_names(Contribution::Kind /*unused*/) {
   return std::to_array<std::string_view>(
       {"tensor", "module", "op", "type", "inputs", "sub_model", "overhead", "traces"});
 }
@@ -109,7 +109,7 @@ struct MetricChange {
   std::vector<std::string> unknown_ops;  // where the coverage ends
   std::vector<std::string> left_out;     // sub-models that a side could not read
   graph::DimValues dims;                 // the sizes that the figure assumes
-  std::vector<Cause> causes;             // the largest first
+  std::vector<Contribution> causes;      // the largest first
 
   bool partial() const {
     return !coverage.base.complete() || !coverage.head.complete() || !left_out.empty();

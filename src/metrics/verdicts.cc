@@ -30,9 +30,10 @@ void add(MetricChange& sum, const MetricChange& part, const std::string& sub_mod
     if (!std::ranges::contains(sum.unknown_ops, op)) sum.unknown_ops.push_back(op);
   }
   sum.dims.insert(part.dims.begin(), part.dims.end());
-  for (const Cause& cause : part.causes) sum.causes.emplace_back(cause).sub_model = sub_model;
+  for (const Contribution& cause : part.causes)
+    sum.causes.emplace_back(cause).sub_model = sub_model;
   if (!part.base || !part.head) {
-    sum.causes.push_back({.kind = Cause::Kind::SubModel,
+    sum.causes.push_back({.kind = Contribution::Kind::SubModel,
                           .sub_model = sub_model,
                           .name = sub_model,
                           .amount = {part.base.value_or(0), part.head.value_or(0)}});

@@ -11,13 +11,13 @@
 // mistake the usual remedy.
 namespace archdiff::notes {
 
+using diff::Pair;
 using graph::kNone;
 using graph::Model;
 using graph::NodeId;
 using graph::ValueId;
 using report::Gate;
 using report::Phrase;
-using results::Pair;
 using Notes = std::vector<report::Note>;
 
 inline constexpr std::size_t kNamesShown = 3;

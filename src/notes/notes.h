@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "diff/pair.h"
 #include "infer/shapes.h"
 #include "report/report.h"
-#include "results/edits.h"
 #include "results/results.h"
 
 namespace archdiff::notes {
@@ -24,7 +24,7 @@ struct Evidence {
 
 /// What head asks of a deployment, or what looks like a mistake, where base did not. Mistakes come
 /// first. `shapes` are at any sizes.
-std::vector<report::Note> notes_on(const results::Pair& pair, const Sides<infer::Shapes>& shapes,
+std::vector<report::Note> notes_on(const diff::Pair& pair, const Sides<infer::Shapes>& shapes,
                                    const Evidence& evidence = {}, const Options& options = {});
 
 }  // namespace archdiff::notes

@@ -21,7 +21,7 @@ bool failed(const report::Model& model, Side side) {
   return std::ranges::contains(model.all_failures(), side, &report::Failure::side);
 }
 
-bool measured(const report::Model& model, bool runtime::Measurement::* flag) {
+bool measured(const report::Model& model, bool results::Measurement::* flag) {
   return std::ranges::any_of(model.sub_models, [&](const report::SubModel& sub_model) {
     return sub_model.measurement && *sub_model.measurement.*flag;
   });
@@ -51,7 +51,7 @@ bool hits(const report::Model& model, Gate gate) {
     case Gate::Moderate: return model.severity >= Severity::Moderate;
     case Gate::Major: return model.severity >= Severity::Major;
     case Gate::Regression:
-      return measured(model, &runtime::Measurement::regression) ||
+      return measured(model, &results::Measurement::regression) ||
              model.is_flagged(metrics::Verdict::Regression);
     case Gate::Drift: return std::ranges::any_of(model.sub_models, drifts);
     case Gate::Broken: return judged(model, results::Verdict::Broken);

@@ -38,14 +38,14 @@ std::optional<SourceLine> edited_line(const Finding& finding) {
 }
 
 /// A finding, and those of other parts that say the same.
-struct Cause {
+struct SharedFinding {
   std::vector<const Finding*> findings;
   Parts parts;  // of each
 };
 
-std::vector<Cause> causes_of(std::span<const Part> parts, auto is_wanted) {
+std::vector<SharedFinding> causes_of(std::span<const Part> parts, auto is_wanted) {
   using Wording = std::tuple<Mark, Severity, Phrase, std::optional<SourceLine>>;
-  Grouped<std::pair<Wording, std::size_t>, Cause> causes;
+  Grouped<std::pair<Wording, std::size_t>, SharedFinding> causes;
   for (const Part& part : parts) {
     if (part.sub_model == nullptr) continue;
     std::map<Wording, std::size_t> repeats;  // a part may say the same of two places
@@ -53,7 +53,7 @@ std::vector<Cause> causes_of(std::span<const Part> parts, auto is_wanted) {
       if (!is_wanted(concern_of(finding))) continue;
       const Wording wording{concern_of(finding), finding.severity, finding.summary,
                             edited_line(finding)};
-      Cause& cause = causes[{wording, repeats[wording]++}];
+      SharedFinding& cause = causes[{wording, repeats[wording]++}];
       cause.findings.push_back(&finding);
       cause.parts.push_back(&part);
     }
@@ -77,7 +77,7 @@ Phrase place_phrase(const Finding& finding, const Part& part) {
 }
 
 /// Names the cause's parts, unless it is in all `parts_in_lead` of them, and in the same place.
-Line cause_line(const Cause& cause, std::size_t parts_in_lead) {
+Line cause_line(const SharedFinding& cause, std::size_t parts_in_lead) {
   constexpr std::size_t kPlacesShown = 3;
   const Finding& first = *cause.findings.front();
   Line line{mark_for(first.severity), first.summary, &first};
@@ -102,11 +102,12 @@ Line cause_line(const Cause& cause, std::size_t parts_in_lead) {
 
 /// Joins neighbouring causes that come from one line of code. Moving a scale removes a Div here and
 /// adds a Mul there, and neither would be harmless alone.
-std::vector<Line> lines_by_edit(const std::vector<Cause>& causes, std::size_t parts_in_lead) {
+std::vector<Line> lines_by_edit(const std::vector<SharedFinding>& causes,
+                                std::size_t parts_in_lead) {
   constexpr std::size_t kMostJoined = 3;
   std::vector<Line> lines;
   std::size_t joined = 0;
-  for (const Cause& cause : causes) {
+  for (const SharedFinding& cause : causes) {
     Line line = cause_line(cause, parts_in_lead);
     const std::optional<SourceLine> source = edited_line(*line.finding);
     if (lines.empty() || !source || source != edited_line(*lines.back().finding) ||
@@ -124,9 +125,9 @@ std::vector<Line> lines_by_edit(const std::vector<Cause>& causes, std::size_t pa
 struct Group {
   Mark concern = Mark::Same;
   Parts parts;
-  std::vector<const Cause*> causes;
+  std::vector<const SharedFinding*> causes;
 
-  void add(const Cause& cause) {
+  void add(const SharedFinding& cause) {
     concern = concern_of(*cause.findings.front());
     causes.push_back(&cause);
     parts.insert(parts.end(), cause.parts.begin(), cause.parts.end());
@@ -138,9 +139,9 @@ struct Group {
 };
 
 /// The causes of one edit stay together, and edits that do the same to the same parts join.
-std::vector<Group> groups_of(const std::vector<Cause>& causes) {
-  Grouped<std::tuple<Mark, std::optional<SourceLine>, const Cause*>, Group> edits;
-  for (const Cause& cause : causes) {
+std::vector<Group> groups_of(const std::vector<SharedFinding>& causes) {
+  Grouped<std::tuple<Mark, std::optional<SourceLine>, const SharedFinding*>, Group> edits;
+  for (const SharedFinding& cause : causes) {
     const Finding& finding = *cause.findings.front();
     const std::optional<SourceLine> line = edited_line(finding);
     edits[{concern_of(finding), line, line ? nullptr : &cause}].add(cause);
@@ -173,6 +174,8 @@ Phrase claim_of(Mark concern, const Parts& parts) {
       return is_verdict ? subject_of(parts, "gives other results", "give other results")
                         : also("Changes the results of ");
     case Mark::Unknown:
+      if (std::ranges::all_of(parts, [](const Part* part) { return runs_now(*part); }))
+        return subject_of(parts, "runs now", "run now");
       return is_verdict ? subject_of(parts, "could not be checked", "could not be checked")
                         : also("More changes in ").words(", whose own effect is unknown");
     case Mark::Close:
@@ -206,7 +209,7 @@ class Writer {
  public:
   void add(const Group& group) {
     Entry entry{.lead = {group.concern, claim_of(group.concern, group.parts)}};
-    for (const Cause* cause : group.causes)
+    for (const SharedFinding* cause : group.causes)
       entry.causes.push_back(cause_line(*cause, group.parts.size()));
     if (group.concern == Mark::Moderate)
       entry.lead.mark = std::ranges::max(entry.causes, {}, &Line::mark).mark;
@@ -254,7 +257,8 @@ class Writer {
 }  // namespace
 
 std::vector<Entry> cause_entries(std::span<const Part> parts) {
-  const std::vector<Cause> causes = causes_of(parts, [](Mark mark) { return mark != Mark::Same; });
+  const std::vector<SharedFinding> causes =
+      causes_of(parts, [](Mark mark) { return mark != Mark::Same; });
   Writer writer;
   for (const Group& group : groups_of(causes)) writer.add(group);
   writer.add_unexplained(parts);
@@ -262,19 +266,20 @@ std::vector<Entry> cause_entries(std::span<const Part> parts) {
 }
 
 Entry harmless_entry(std::span<const Part> parts) {
-  std::vector<Cause> causes = causes_of(parts, [](Mark mark) { return mark == Mark::Same; });
+  std::vector<SharedFinding> causes =
+      causes_of(parts, [](Mark mark) { return mark == Mark::Same; });
   if (causes.empty()) return {};
   // In the order of the pull request's diff, as far as that is known.
-  std::ranges::stable_sort(causes, {}, [](const Cause& cause) {
+  std::ranges::stable_sort(causes, {}, [](const SharedFinding& cause) {
     const std::optional<SourceLine> line = edited_line(*cause.findings.front());
     return std::pair(!line, line);
   });
   Group all;
-  for (const Cause& cause : causes) all.add(cause);
+  for (const SharedFinding& cause : causes) all.add(cause);
   all.settle_parts();
 
   const bool are_rewrites = std::ranges::all_of(
-      causes, [](const Cause& cause) { return cause.findings.front()->is_rewrite; });
+      causes, [](const SharedFinding& cause) { return cause.findings.front()->is_rewrite; });
   Entry entry{.lead = {Mark::Same}};
   entry.causes = lines_by_edit(causes, parts.size());
   entry.lead.text.words(counted(entry.causes.size(), are_rewrites ? "rewrite" : "change"))

@@ -24,6 +24,7 @@ enum class Fate : std::uint8_t {
   Different,
   Removed,
   Unknown,
+  RunsNow,
   BaseFailed,
   Renamed,
   Unjudged,
@@ -45,6 +46,7 @@ constexpr auto kClauses = std::to_array<Clause>({
     {Mark::Different, "gives other results", "give other results"},
     {Mark::Major, "is gone", "are gone"},
     {Mark::Unknown, "could not be checked", "could not be checked"},
+    {Mark::Unknown, "runs now, and did not before", "run now, and did not before"},
     {Mark::Warning, "has no base to compare with", "have no base to compare with"},
     {Mark::Major, "has a new name", "have new names"},
     {Mark::Minor, "changed, and its results were not judged",
@@ -66,7 +68,7 @@ Fate fate_of(const Part& part) {
       results != nullptr && !is_unchanged(part)) {
     constexpr std::array kFates{Fate::Same, Fate::Close, Fate::Unknown, Fate::Different,
                                 Fate::Broken};
-    fate = kFates.at(std::to_underlying(results->verdict));
+    fate = runs_now(part) ? Fate::RunsNow : kFates.at(std::to_underlying(results->verdict));
   } else if (part.sub_model != nullptr && results == nullptr) {
     const std::optional<Line> remark = measurement_remark(*part.sub_model);
     if (remark && remark->mark != Mark::Info)

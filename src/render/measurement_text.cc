@@ -12,8 +12,8 @@
 namespace archdiff::render {
 namespace {
 
-using runtime::Measurement;
-using runtime::OutputDrift;
+using results::Measurement;
+using results::OutputDrift;
 
 constexpr std::size_t kMostOutputs = 3;
 
@@ -57,7 +57,7 @@ void describe_output(Phrase& phrase, const OutputDrift& output) {
   }
 }
 
-void describe_divergence(Phrase& phrase, const runtime::Divergence& node) {
+void describe_divergence(Phrase& phrase, const results::Divergence& node) {
   phrase.code(node.op);
   if (node.name.empty()) {
     phrase.words(fmt::format(" node[{}]", node.index));

@@ -90,6 +90,11 @@ const results::Results* results_of(const Part& part) {
   return sub_model != nullptr && sub_model->results ? &*sub_model->results : nullptr;
 }
 
+bool runs_now(const Part& part) {
+  const results::Results* results = results_of(part);
+  return results != nullptr && results->cause == results::Cause::BaseFails;
+}
+
 bool is_unchanged(const Part& part) {
   const results::Results* results = results_of(part);
   return part.mark == Mark::Unchanged && part.records == 0 &&

@@ -19,6 +19,9 @@ std::vector<Part> parts_of(const Report& report);
 /// Null where the results were not judged.
 const results::Results* results_of(const Part& part);
 
+/// Base does not run, and head does.
+bool runs_now(const Part& part);
+
 bool is_unchanged(const Part& part);
 
 /// "`a`, `b` / `decoder` and 12 more".

@@ -16,7 +16,7 @@ namespace {
 
 using metrics::Metric;
 using metrics::MetricChange;
-using runtime::Measurement;
+using results::Measurement;
 
 /// With more models than this, only what moved is listed.
 constexpr std::size_t kLongList = 5;

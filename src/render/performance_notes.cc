@@ -18,18 +18,20 @@ using Rows = std::span<const MetricChange* const>;
 constexpr std::size_t kMostNames = 8;
 constexpr std::size_t kMostCauses = 7;
 
-void name_cause(Phrase& phrase, const metrics::Cause& cause, bool name_sub_model) {
+void name_cause(Phrase& phrase, const metrics::Contribution& cause, bool name_sub_model) {
   switch (cause.kind) {
-    case metrics::Cause::Kind::SubModel:
+    case metrics::Contribution::Kind::SubModel:
       phrase.words(cause.amount.head > 0 ? "new sub-model " : "removed sub-model ");
       phrase.code(cause.sub_model);
       return;
-    case metrics::Cause::Kind::Overhead: phrase.words("nodes and names"); break;
-    case metrics::Cause::Kind::Traces:
+    case metrics::Contribution::Kind::Overhead: phrase.words("nodes and names"); break;
+    case metrics::Contribution::Kind::Traces:
       phrase.words("stack traces and other metadata of nodes");
       break;
-    case metrics::Cause::Kind::Inputs: phrase.words("the inputs"); break;
-    case metrics::Cause::Kind::Type: phrase.words("tensors that went ").code(cause.name); break;
+    case metrics::Contribution::Kind::Inputs: phrase.words("the inputs"); break;
+    case metrics::Contribution::Kind::Type:
+      phrase.words("tensors that went ").code(cause.name);
+      break;
     default:
       if (!cause.op.empty()) phrase.code(cause.op).words(" in ");
       phrase.code(cause.name);
@@ -37,7 +39,7 @@ void name_cause(Phrase& phrase, const metrics::Cause& cause, bool name_sub_model
   if (name_sub_model) phrase.words(" in ").code(cause.sub_model);
 }
 
-void explain_tensor(Phrase& phrase, const metrics::Cause& cause) {
+void explain_tensor(Phrase& phrase, const metrics::Contribution& cause) {
   const bool came = cause.amount.base == 0;
   // Branches may each have a tensor of one name.
   if (cause.copy_of == cause.name || (cause.copy_of.empty() && cause.shared_with == cause.name)) {
@@ -54,13 +56,13 @@ void explain_tensor(Phrase& phrase, const metrics::Cause& cause) {
 void list_causes(Phrase& phrase, const MetricChange& row, bool name_sub_models) {
   Sides<std::uint64_t> rest{*row.base, *row.head};  // its change is what the causes leave
   std::string_view separator = ": ";
-  for (const metrics::Cause& cause : row.causes | std::views::take(kMostCauses)) {
+  for (const metrics::Contribution& cause : row.causes | std::views::take(kMostCauses)) {
     phrase.words(std::exchange(separator, ", "));
     const bool of_tensors = row.metric == Metric::ModelSizeBytes ||
                             row.metric == Metric::Parameters || row.metric == Metric::FileSizeBytes;
-    if (of_tensors && cause.kind == metrics::Cause::Kind::Op) phrase.words("tensors of ");
+    if (of_tensors && cause.kind == metrics::Contribution::Kind::Op) phrase.words("tensors of ");
     name_cause(phrase, cause, name_sub_models);
-    if (cause.kind == metrics::Cause::Kind::Tensor) explain_tensor(phrase, cause);
+    if (cause.kind == metrics::Contribution::Kind::Tensor) explain_tensor(phrase, cause);
     const std::string change = format_change(row.metric, cause.amount);
     if (row.causes.size() > 1 || change != format_change(row.metric, {*row.base, *row.head})) {
       phrase.words(fmt::format(" ({})", change));
@@ -77,9 +79,9 @@ void list_causes(Phrase& phrase, const MetricChange& row, bool name_sub_models) 
 }
 
 /// Traces grow with the nodes, which is no news. An exporter that starts to write them is.
-const metrics::Cause* new_traces(const MetricChange& row) {
-  const auto traces =
-      std::ranges::find(row.causes, metrics::Cause::Kind::Traces, &metrics::Cause::kind);
+const metrics::Contribution* new_traces(const MetricChange& row) {
+  const auto traces = std::ranges::find(row.causes, metrics::Contribution::Kind::Traces,
+                                        &metrics::Contribution::kind);
   const bool is_news = traces != row.causes.end() &&
                        traces->amount.head > row.head.value_or(0) / 5 &&
                        traces->amount.base < row.base.value_or(0) / 20;
@@ -93,8 +95,8 @@ bool needs_cause(const MetricChange* row) {
 
 bool same_first_cause(const MetricChange& first, const MetricChange& second) {
   if (first.causes.empty() || second.causes.empty()) return false;
-  const metrics::Cause& one = first.causes.front();
-  const metrics::Cause& other = second.causes.front();
+  const metrics::Contribution& one = first.causes.front();
+  const metrics::Contribution& other = second.causes.front();
   return one.kind == other.kind && one.name == other.name && one.sub_model == other.sub_model &&
          (first.head > first.base) == (second.head > second.base);
 }
@@ -112,7 +114,7 @@ Phrase cause_note(const Model& model, Rows rows) {
     return note.words(", only in ").code("Constant").words(" nodes, which does not gate.");
   }
   list_causes(note, lead, model.sub_models.size() > 1);
-  if (const metrics::Cause* traces = new_traces(lead)) {
+  if (const metrics::Contribution* traces = new_traces(lead)) {
     note.words(fmt::format(
         ". Stack traces are now {:.0f}% of it: clear each node's ",
         100 * static_cast<double>(traces->amount.head) / static_cast<double>(*lead.head)));

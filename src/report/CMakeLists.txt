@@ -1,1 +1,1 @@
-archdiff_stage(report PUBLIC archdiff_diff archdiff_metrics PRIVATE nlohmann_json::nlohmann_json)
+archdiff_stage(report PUBLIC archdiff_results PRIVATE nlohmann_json::nlohmann_json)

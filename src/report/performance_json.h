@@ -2,7 +2,7 @@
 
 #include "metrics/metric.h"
 #include "report/json_fields.h"
-#include "runtime/measurement.h"
+#include "results/measurement.h"
 
 // A model's "metrics" and a sub-model's "measurement" in report.json.
 namespace archdiff::report {
@@ -12,7 +12,7 @@ void describe(JsonObject<metrics::Coverage> auto& json, auto& coverage) {
   json.always("nodes", coverage.nodes);
 }
 
-void describe(JsonObject<metrics::Cause> auto& json, auto& cause) {
+void describe(JsonObject<metrics::Contribution> auto& json, auto& cause) {
   json.always("kind", cause.kind);
   json.always("sub_model", cause.sub_model);
   json.always("name", cause.name);
@@ -46,7 +46,7 @@ void describe(JsonObject<metrics::Breach> auto& json, auto& breach) {
   json.always("verdict", breach.verdict);
 }
 
-void describe(JsonObject<runtime::OutputDrift> auto& json, auto& output) {
+void describe(JsonObject<results::OutputDrift> auto& json, auto& output) {
   json.always("name", output.name);
   json.always("drifted", output.drifted);
   json.always("max_abs", output.max_abs);
@@ -56,7 +56,7 @@ void describe(JsonObject<runtime::OutputDrift> auto& json, auto& output) {
   json.if_set("shape", output.shape);
 }
 
-void describe(JsonObject<runtime::Divergence> auto& json, auto& divergence) {
+void describe(JsonObject<results::Divergence> auto& json, auto& divergence) {
   json.always("op", divergence.op);
   json.always("name", divergence.name);
   json.always("module", divergence.module);
@@ -66,7 +66,7 @@ void describe(JsonObject<runtime::Divergence> auto& json, auto& divergence) {
   json.always("max_abs", divergence.max_abs);
 }
 
-void describe(JsonObject<runtime::Latency> auto& json, auto& latency) {
+void describe(JsonObject<results::Latency> auto& json, auto& latency) {
   json.always("milliseconds", latency.milliseconds);
   json.always("ratio", latency.ratio);
   json.always("low", latency.low);
@@ -77,7 +77,7 @@ void describe(JsonObject<runtime::Latency> auto& json, auto& latency) {
   json.if_set("max", latency.max);
 }
 
-void describe(JsonObject<runtime::Measurement> auto& json, auto& measurement) {
+void describe(JsonObject<results::Measurement> auto& json, auto& measurement) {
   json.always("status", measurement.status);
   json.if_set("reason", measurement.reason);
   json.always("regression", measurement.regression);

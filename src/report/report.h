@@ -14,8 +14,8 @@
 #include "metrics/metric.h"
 #include "report/gate.h"
 #include "report/phrase.h"
+#include "results/measurement.h"
 #include "results/results.h"
-#include "runtime/measurement.h"
 #include "support/enum_names.h"
 #include "support/sides.h"
 
@@ -116,7 +116,7 @@ struct SubModel {
   std::vector<diff::Change> changes;
   std::vector<metrics::Breach> breaches;
   std::optional<results::Results> results;
-  std::optional<runtime::Measurement> measurement;
+  std::optional<results::Measurement> measurement;
   std::vector<std::string> warnings;
   /// Those of the warnings that only say that both sides come without weights.
   std::vector<std::string> weight_warnings;

@@ -21,14 +21,27 @@ void describe(JsonObject<results::Shift> auto& json, auto& shift) {
   json.if_set("top1", shift.top1);
 }
 
+void describe(JsonObject<results::WitnessFiles> auto& json, auto& witness) {
+  json.required("inputs", witness.inputs);
+  json.if_set("base", witness.models.base);
+  json.if_set("head", witness.models.head);
+}
+
 void describe(JsonObject<results::Results> auto& json, auto& results) {
   json.required("verdict", results.verdict);
+  json.if_set("cause", results.cause);
   json.if_set("reason", results.reason);
   json.if_set("remedy", results.remedy);
   json.if_set("node", results.node);
+  json.if_set("when", results.when);
+  json.if_set("unread", results.unread);
   json.always("weights", results.weights);
   json.if_set("sizes", results.sizes);
+  json.if_set("trials", results.trials);
+  json.if_set("covered", results.covered);
+  json.if_set("decisions", results.decisions);
   json.if_set("outputs", results.outputs);
+  json.if_set("witness", results.witness);
   json.if_set("runtime_version", results.runtime_version);
 }
 

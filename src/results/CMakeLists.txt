@@ -1,1 +1,1 @@
-archdiff_stage(results NO_UNITY PUBLIC archdiff_runtime)
+archdiff_stage(results PUBLIC archdiff_trials)

@@ -11,61 +11,61 @@
 #include <ranges>
 #include <unordered_set>
 
+#include "graph/dotted_name.h"
+
 namespace archdiff::results {
 namespace {
 
 using runtime::Values;
 
-Outcome small_errors() {
-  return {Verdict::Unknown,
-          "the outputs differ, but no single change makes them: small errors add up",
-          "Run --measure with real tensors under measure.inputs in .archdiff.yml."};
-}
+constexpr unsigned kEnoughRepeats = 3;
 
-class CauseFinder {
+class Blamer {
  public:
-  CauseFinder(const Context& context, const Piece& piece, const runtime::Feeds& feeds,
-              Sides<Values> values, const Tolerance& tolerance)
-      : context_(context),
-        pair_(context.pair),
-        piece_(piece),
-        feeds_(feeds),
+  Blamer(const trials::Trial& trial, const Standard& standard, Sides<Values> values,
+         const Rerun& rerun)
+      : pair_(standard.subject.pair),
+        edits_(standard.subject.edits),
+        piece_(*trial.piece),
+        rerun_(rerun),
         values_(std::move(values)),
-        tolerance_(tolerance),
-        inner_(tolerance) {
-    inner_.is_inner = true;
+        standard_(standard),
+        inner_(standard) {
     for (const Side side : kSides)
-      members_[side].insert(piece.nodes[side].begin(), piece.nodes[side].end());
-    runs_left_ = std::clamp<std::size_t>(40'000 / (piece.nodes.head.size() + 1), 8, 80);
+      members_[side].insert(piece_.nodes(side).begin(), piece_.nodes(side).end());
+    for (const trials::Forced& each : trial.forced) forced_.push_back(each.values);
+    runs_left_ = std::clamp<std::size_t>(40'000 / (piece_.nodes(Side::Head).size() + 1), 8, 80);
   }
 
-  std::vector<Cause> run(std::vector<ValuePair>& forced) {
-    std::erase_if(forced, [&](ValuePair value) {
-      return !can_force(value) ||
-             !members_.head.contains(pair_[Side::Head].producer_of(value.head));
-    });
-    if (!forced.empty() && !rerun(forced)) forced.clear();
-    const std::size_t known = forced.size();
+  Blame run() {
+    const std::size_t known = forced_.size();
     std::vector<ValuePair> first = first_wrong();
     for (; !first.empty(); first = first_wrong()) {
       std::vector<ValuePair> more = forced_;
       more.insert(more.end(), first.begin(), first.end());
+      add_repeats(first, more);
       if (!rerun(more)) break;
     }
     if (first.empty()) release_needless(known);
 
-    std::vector<ValuePair> wrong = forced_;
+    std::vector<ValuePair> wrong(forced_.begin() + static_cast<std::ptrdiff_t>(known),
+                                 forced_.end());
     wrong.insert(wrong.end(), first.begin(), first.end());
-    std::vector<Cause> causes;
+    Blame blame;
     for (const ValuePair value : wrong) {
-      if (agrees(value, std::ranges::contains(piece_.exits, value) ? tolerance_ : inner_)) continue;
-      causes.push_back(blame(value));
+      const bool is_exit = std::ranges::contains(piece_.exits, value);
+      if ((is_exit ? standard_ : inner_).agrees(value, values_)) continue;
+      blame.objections.push_back(objection_to(value));
       // Rounding might do as much. The edit's own window will tell.
-      if (agrees(value, tolerance_)) causes.back().outcome = small_errors();
+      if (standard_.agrees(value, values_)) blame.objections.back().cause = Cause::SmallErrors;
     }
-    if (!first.empty() || causes.empty()) causes.push_back(blame_rest());
-    forced = forced_;
-    return causes;
+    if (!first.empty() || blame.objections.empty()) blame.objections.push_back(blame_rest());
+    if (first.empty()) blame.cure.emplace();
+    for (const ValuePair value : first.empty() ? forced_ : std::vector<ValuePair>()) {
+      blame.cure->push_back({value, can_force(value) ? find(Side::Head, value.head)->front().type
+                                                     : graph::DataType::Undefined});
+    }
+    return blame;
   }
 
  private:
@@ -74,18 +74,13 @@ class CauseFinder {
     return found == values_[side].end() ? nullptr : &found->second;
   }
 
-  bool agrees(ValuePair value, const Tolerance& tolerance) const {
-    const runtime::Result* base = find(Side::Base, value.base);
-    const runtime::Result* head = find(Side::Head, value.head);
-    return base != nullptr && head != nullptr && agree(*base, *head, tolerance);
-  }
-
   bool can_force(ValuePair value) const {
     const runtime::Result* base = find(Side::Base, value.base);
     const runtime::Result* head = find(Side::Head, value.head);
     return base != nullptr && head != nullptr && runtime::is_tensor(*base) &&
            runtime::is_tensor(*head) && have_same_shape(*base, *head) &&
-           is_floating(base->front().type) == is_floating(head->front().type);
+           is_floating(base->front().type) == is_floating(head->front().type) &&
+           members_.head.contains(pair_[Side::Head].producer_of(value.head));
   }
 
   bool is_forced(Side side, ValueId value) const {
@@ -98,7 +93,7 @@ class CauseFinder {
       if (!members_[side].contains(use.node)) continue;
       const ValueId other = pair_.counterpart(side, value, use);
       // A reader that was edited may well want something else.
-      if (other != kNone && (context_.edits.nodes[side][use.node] != Edit::Changed ||
+      if (other != kNone && (edits_.nodes[side][use.node] != Edit::Changed ||
                              pair_.matching.values[side][value] == kNone))
         return other;
     }
@@ -114,12 +109,15 @@ class CauseFinder {
   /// Strictly, it agrees with its counterpart. Else the other side may have it anywhere.
   bool is_right(Side side, ValueId value, bool strictly) {
     const runtime::Result* own = find(side, value);
-    if (own == nullptr || is_forced(side, value) || agrees(with_counterpart(side, value), inner_))
+    if (own == nullptr || is_forced(side, value) ||
+        inner_.agrees(with_counterpart(side, value), values_))
       return true;
     if (strictly) return false;
     const auto [known, is_new] = has_equal_[side].try_emplace(value);
     if (is_new) {
-      Tolerance exact = inner_;
+      ValuePair alone{kNone, kNone};
+      alone[side] = value;
+      Tolerance exact = inner_.tolerance_for(alone);
       exact.loss = 0;  // a residual stream is about the same in many places
       known->second = occurs_in(*own, values_[opposite(side)], exact);
     }
@@ -144,10 +142,43 @@ class CauseFinder {
     return nodes;
   }
 
+  /// Equal for the values that play one part in repeated layers.
+  Hash part_of(ValueId value) const {
+    const graph::Model& head = pair_[Side::Head];
+    const auto kind_of = [&](NodeId node) {
+      return node == kNone ? 0
+                           : mix(head.nodes[node].op, std::to_underlying(edits_.nodes.head[node]));
+    };
+    const NodeId producer = head.producer_of(value);
+    if (producer == kNone) return value;
+    Hash part = mix(kind_of(producer), head.values[value].slot,
+                    hash_bytes(graph::DottedName(module_path(head, producer)).without_numbers()));
+    for (const ValueId input : head.nodes[producer].inputs)
+      part = mix(part, kind_of(head.producer_of(input)));
+    for (const graph::Use use : head.uses_of(value)) part = mix(part, kind_of(use.node));
+    return part;
+  }
+
+  /// What has been wrong in three layers is fed in all the others at once. That takes no blame
+  /// where it is right after all, and each run of head costs a load.
+  void add_repeats(const std::vector<ValuePair>& first, std::vector<ValuePair>& forced) {
+    std::unordered_set<Hash> parts;
+    for (const ValuePair value : first) parts.insert(part_of(value.head));
+    std::erase_if(parts, [&](Hash part) { return ++rounds_wrong_[part] != kEnoughRepeats; });
+    for (const NodeId node : parts.empty() ? std::vector<NodeId>() : piece_.nodes(Side::Head)) {
+      for (const ValueId output : pair_[Side::Head].nodes[node].outputs) {
+        if (output == kNone || !parts.contains(part_of(output))) continue;
+        const ValuePair both = with_counterpart(Side::Head, output);
+        if (can_force(both) && !std::ranges::contains(forced, both)) forced.push_back(both);
+      }
+    }
+  }
+
   std::vector<ValuePair> wrong_exits() const {
     std::vector<ValuePair> wrong;
     for (const ValuePair exit : piece_.exits) {
-      if (!std::ranges::contains(forced_, exit) && !agrees(exit, tolerance_)) wrong.push_back(exit);
+      if (!std::ranges::contains(forced_, exit) && !standard_.agrees(exit, values_))
+        wrong.push_back(exit);
     }
     return wrong;
   }
@@ -157,16 +188,19 @@ class CauseFinder {
     const auto ends =
         exits | std::views::transform(&ValuePair::head) | std::ranges::to<std::vector>();
     // A slight fault shows where it starts only on a closer look, and else anywhere below.
-    const auto is_slight = [&](ValuePair exit) { return agrees(exit, {.relative = 3e-3}); };
+    const auto is_slight = [&](ValuePair exit) {
+      return agree(*find(Side::Base, exit.base), *find(Side::Head, exit.head),
+                   {.relative = 3e-3, .padded = standard_.tolerance.padded});
+    };
     if (!exits.empty() && std::ranges::all_of(exits, is_slight)) {
-      inner_.relative = std::min(inner_.relative, 1e-5);
+      inner_.tolerance.relative = std::min(inner_.tolerance.relative, 1e-5);
       has_equal_ = {};
     }
     const std::unordered_set<NodeId> live = cone(Side::Head, ends, false);
 
     std::vector<ValuePair> first;
     std::unordered_set<ValueId> later;
-    for (const NodeId id : piece_.nodes.head) {
+    for (const NodeId id : piece_.nodes(Side::Head)) {
       const graph::Node& node = pair_[Side::Head].nodes[id];
       if (!live.contains(id)) continue;
       const bool is_later =
@@ -191,16 +225,13 @@ class CauseFinder {
     --runs_left_;
     runtime::Feeds feeds;
     for (const ValuePair value : forced) {
-      if (can_force(value) && !feeds_.contains(value.head))
+      if (can_force(value))
         feeds[value.head] = runtime::converted(values_.base.at(value.base).front(),
                                                values_.head.at(value.head).front().type);
     }
-    try {
-      values_.head =
-          context_.runner.run(Side::Head, piece_, feeds_, Runner::Mode::AllValues, feeds);
-    } catch (const Failure&) {
-      return false;
-    }
+    std::optional<Values> head = feeds.empty() && forced_.empty() ? values_.head : rerun_(feeds);
+    if (!head) return false;
+    values_.head = *std::move(head);
     forced_ = forced;
     has_equal_ = {};
     return true;
@@ -212,19 +243,26 @@ class CauseFinder {
     constexpr std::size_t kReach = 3;
     // A model has many windows, and this is no more than a refinement.
     const std::size_t affordable =
-        piece_.is_whole ? 24
-                        : std::clamp<std::size_t>(4'000 / (piece_.nodes.head.size() + 1), 2, 24);
+        piece_.is_whole()
+            ? 24
+            : std::clamp<std::size_t>(4'000 / (piece_.nodes(Side::Head).size() + 1), 2, 24);
     runs_left_ = std::min(runs_left_, affordable);
-    for (std::size_t one = keep; one < forced_.size() && forced_.size() > 1; ++one) {
-      for (std::size_t other = one; other < std::min(forced_.size(), one + kReach + 1); ++other) {
+    // Those that were fed in all layers go together.
+    std::vector<Hash> units;
+    const auto unit_of = [&](ValuePair value) {
+      const Hash part = part_of(value.head);
+      return rounds_wrong_[part] >= kEnoughRepeats ? part : value.head;
+    };
+    for (const ValuePair value : forced_ | std::views::drop(keep)) {
+      if (!std::ranges::contains(units, unit_of(value))) units.push_back(unit_of(value));
+    }
+    for (std::size_t one = 0; one < units.size(); ++one) {
+      for (std::size_t other = one; other < std::min(units.size(), one + kReach + 1); ++other) {
         std::vector<ValuePair> fewer = forced_;
-        std::erase_if(fewer, [&](ValuePair value) {
-          return value == forced_[one] || value == forced_[other];
+        const std::size_t gone = std::erase_if(fewer, [&](ValuePair value) {
+          return unit_of(value) == units[one] || unit_of(value) == units[other];
         });
-        if (!fewer.empty() && suffices(fewer)) {
-          --one;
-          break;
-        }
+        if (gone > 0 && fewer.size() >= std::max<std::size_t>(keep, 1) && suffices(fewer)) break;
       }
     }
   }
@@ -251,15 +289,15 @@ class CauseFinder {
   NodeLists edited_in(const Sides<std::unordered_set<NodeId>>& cones, Edit least) const {
     NodeLists edited;
     for (const Side side : kSides) {
-      for (const NodeId node : piece_.nodes[side]) {
-        if (cones[side].contains(node) && context_.edits.nodes[side][node] >= least)
+      for (const NodeId node : piece_.nodes(side)) {
+        if (cones[side].contains(node) && edits_.nodes[side][node] >= least)
           edited[side].push_back(node);
       }
     }
     return edited;
   }
 
-  Cause blame(ValuePair value) {
+  Objection objection_to(ValuePair value) {
     for (const Edit least : {Edit::Changed, Edit::Lossy, Edit::Redefined}) {
       // Swapped inputs are each right somewhere, so it takes the strict walk to get past them.
       for (const bool strictly : {false, true}) {
@@ -267,65 +305,79 @@ class CauseFinder {
             {cone(Side::Base, {value.base}, strictly), cone(Side::Head, {value.head}, strictly)},
             least);
         if (!nodes.base.empty() || !nodes.head.empty())
-          return {outcome_for(nodes), std::move(nodes)};
+          return {cause_in(nodes), {}, std::move(nodes)};
       }
     }
     const bool is_exit = std::ranges::contains(piece_.exits, value);
     if (is_exit && pair_.matching.values.head[value.head] != value.base)
-      return {{Verdict::Different, "an output is now another value"}};
+      return {Cause::OtherOutput};
     return blame_rest();
   }
 
-  Outcome outcome_for(const NodeLists& nodes) const {
-    Sides<bool> guesses;
+  Cause cause_in(const NodeLists& nodes) const {
+    if (standard_.subject.weights.may_be_rearranged(nodes)) return Cause::UnrelatedWeights;
+    return restates_draws(nodes) ? Cause::RandomDraws : Cause::ValuesDiffer;
+  }
+
+  /// Whether the nodes take part in drawing random numbers, which both sides do, though not by one
+  /// op with other parameters.
+  bool restates_draws(const NodeLists& nodes) const {
+    Sides<bool> draws;
+    bool takes_part = false;
+    bool is_restated = false;
     for (const Side side : kSides) {
-      for (const NodeId node : nodes[side]) {
-        guesses[side] |= std::ranges::any_of(pair_[side].nodes[node].inputs, [&](ValueId input) {
-          const graph::Tensor* tensor = pair_[side].constant(input);
-          return tensor != nullptr && (tensor->is_weight || !tensor->has_data()) &&
-                 context_.weights.source_of(side, input).is_guess;
-        });
+      const graph::Model& model = pair_[side];
+      const auto is_noise = [&](ValueId input) {
+        const NodeId producer = model.producer_of(input);
+        return producer != kNone && draws_numbers(model, producer) &&
+               model.traits_of(producer).drop_ratio == graph::kNoSlot;
+      };
+      for (const NodeId node : piece_.nodes(side)) {
+        const NodeId partner = pair_.matching.nodes[side][node];
+        const bool is_kept =
+            partner != kNone && pair_[opposite(side)].op_of(partner) == model.op_of(node);
+        const bool is_drawing = draws_numbers(model, node);
+        const bool reads_noise = std::ranges::any_of(model.nodes[node].inputs, is_noise);
+        draws[side] |= is_drawing;
+        is_restated |=
+            (reads_noise && edits_.nodes[side][node] == Edit::Changed) || (is_drawing && !is_kept);
+        takes_part |= (is_drawing || reads_noise) && std::ranges::contains(nodes[side], node);
       }
     }
-    if ((guesses.base && !nodes.head.empty()) || (guesses.head && !nodes.base.empty())) {
-      return {Verdict::Unknown,
-              "a rewrite reads weights that could not be made equal on both sides",
-              "Export both sides from the same weights, and compare them with their values.",
-              context_.tally.name_of(nodes)};
-    }
-    return {Verdict::Different, "values differ", {}, context_.tally.name_of(nodes)};
+    return takes_part && is_restated && draws.base && draws.head;
   }
 
   /// What may still be wrong, or has made rounding grow.
-  Cause blame_rest() {
+  Objection blame_rest() {
     Sides<std::vector<ValueId>> ends;
     for (const ValuePair exit : wrong_exits()) {
       for (const Side side : kSides) ends[side].push_back(exit[side]);
     }
-    return {small_errors(),
+    return {Cause::SmallErrors,
+            {},
             edited_in({cone(Side::Base, ends.base, false), cone(Side::Head, ends.head, false)},
                       Edit::Redefined)};
   }
 
-  const Context& context_;
   const Pair& pair_;
-  const Piece& piece_;
-  const runtime::Feeds& feeds_;
+  const trials::Edits& edits_;
+  const trials::Piece& piece_;
+  const Rerun& rerun_;
   Sides<Values> values_;
-  Tolerance tolerance_;
-  Tolerance inner_;
+  const Standard& standard_;
+  Standard inner_;  // closer, where a fault is slight
   Sides<std::unordered_set<NodeId>> members_;
   std::vector<ValuePair> forced_;
   Sides<std::unordered_map<ValueId, bool>> has_equal_;
+  std::unordered_map<Hash, unsigned> rounds_wrong_;  // by part
   std::size_t runs_left_ = 0;
 };
 
 }  // namespace
 
-std::vector<Cause> find_causes(const Context& context, const Piece& piece,
-                               const runtime::Feeds& feeds, Sides<Values> values,
-                               const Tolerance& tolerance, std::vector<ValuePair>& forced) {
-  return CauseFinder(context, piece, feeds, std::move(values), tolerance).run(forced);
+Blame find_blame(const trials::Trial& trial, const Standard& standard, Sides<Values> values,
+                 const Rerun& rerun) {
+  return Blamer(trial, standard, std::move(values), rerun).run();
 }
 
 }  // namespace archdiff::results

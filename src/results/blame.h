@@ -1,32 +1,26 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <vector>
 
-#include "results/agreement.h"
-#include "results/runner.h"
-#include "results/tally.h"
+#include "results/comparison.h"
+#include "results/observation.h"
 
 namespace archdiff::results {
 
-/// What every way of judging works with.
-struct Context {
-  const Pair& pair;
-  const Edits& edits;
-  const Weights& weights;
-  Runner& runner;
-  Tally& tally;
+struct Blame {
+  std::vector<Objection> objections;  // never empty
+  /// With these, the exits agree. Absent if no such values were found.
+  std::optional<std::vector<trials::Forced>> cure;
 };
 
-/// Edited nodes, and what they were found to do.
-struct Cause {
-  Outcome outcome;
-  NodeLists nodes;
-};
+/// All of head's values, when it is fed some of base's. Nothing if it does not run so.
+using Rerun = std::function<std::optional<runtime::Values>(const runtime::Feeds& forced)>;
 
-/// For a piece whose exits disagree in `values`, which are all that its nodes compute on `feeds`.
-/// Never empty. `forced` holds head's values that earlier samples found at fault, and gets more.
-std::vector<Cause> find_causes(const Context& context, const Piece& piece,
-                               const runtime::Feeds& feeds, Sides<runtime::Values> values,
-                               const Tolerance& tolerance, std::vector<ValuePair>& forced);
+/// For a trial whose exits disagree in `values`, which are all that its nodes compute with
+/// Trial::forced, and all that they are fed.
+Blame find_blame(const trials::Trial& trial, const Standard& standard,
+                 Sides<runtime::Values> values, const Rerun& rerun);
 
 }  // namespace archdiff::results

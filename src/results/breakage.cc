@@ -7,18 +7,18 @@
 #include <set>
 
 #include "graph/attribute_values.h"
-#include "results/layout.h"
 
 namespace archdiff::results {
 namespace {
 
 class Tracer {
  public:
-  Tracer(const Context& context, const Sides<infer::Shapes>& shapes)
-      : pair_(context.pair),
-        head_(context.pair[Side::Head]),
-        edits_(context.edits),
-        layouts_(layouts_of(pair_, shapes)) {}
+  Tracer(const trials::Subject& subject, const trials::Sizing& sizing)
+      : pair_(subject.pair),
+        head_(subject.pair[Side::Head]),
+        edits_(subject.edits),
+        layouts_(subject.layouts),
+        sizing_(sizing) {}
 
   NodeLists edits_behind(NodeId culprit) {
     for (NodeId node = 0; node < head_.nodes.size(); ++node) {
@@ -37,7 +37,7 @@ class Tracer {
 
   bool are_alike(NodeId one, NodeId other) const {
     const auto fact_of = [&](ValueId value) {
-      return value == kNone ? nullptr : layouts_.head.facts[value];
+      return value == kNone ? nullptr : sizing_.facts.head[value];
     };
     const auto digest_of = [&](const graph::Attribute& attribute) {
       return attribute.graphs().empty() ? digest(head_, attribute) : attribute.graphs().front();
@@ -52,7 +52,7 @@ class Tracer {
   bool has_new_shape(ValueId value, graph::Use use) const {
     ValueId before = pair_.counterpart(Side::Head, value, use);
     if (before == kNone) before = pair_.matching.values.head[value];
-    return before == kNone || !have_same_dims(layouts_, {before, value});
+    return before == kNone || !sizing_.have_same_dims({before, value});
   }
 
   /// All edits on the way of the values that have a new shape; or else the nearest.
@@ -80,7 +80,7 @@ class Tracer {
       open.pop_back();
       if (node == kNone || !is_edited(side, node) || !blamed_[side].insert(node).second) continue;
       open.emplace_back(opposite(side), pair_.matching.nodes[side][node]);
-      const Layout& layout = layouts_[side];
+      const trials::Layout& layout = layouts_[side];
       const auto is_data = [&](ValueId value) { return value != kNone && layout.is_data[value]; };
       for (const ValueId input : pair_[side].nodes[node].inputs) {
         const NodeId producer = pair_[side].producer_of(input);
@@ -95,25 +95,43 @@ class Tracer {
 
   const Pair& pair_;
   const graph::Model& head_;
-  const Edits& edits_;
-  Sides<Layout> layouts_;
+  const trials::Edits& edits_;
+  const Sides<trials::Layout>& layouts_;
+  const trials::Sizing& sizing_;
   Sides<std::set<NodeId>> blamed_;
 };
 
+/// Whether an input that base lacks leads to `culprit`, or to any node if that is kNone.
+bool reads_new_input(const Pair& pair, NodeId culprit) {
+  const graph::Model& head = pair[Side::Head];
+  std::vector<ValueId> open;
+  for (const match::PortPair port : pair.matching.model_ports().inputs) {
+    const ValueId value = port.base == kNone ? head.main().inputs[port.head].value : kNone;
+    if (value != kNone && head.values[value].tensor == kNone) open.push_back(value);
+  }
+  std::set<NodeId> seen;
+  while (!open.empty()) {
+    const auto uses = head.uses_of(open.back());
+    open.pop_back();
+    for (const graph::Use use : uses) {
+      for (NodeId node = use.node; node != kNone && seen.insert(node).second;
+           node = head.graphs[head.nodes[node].graph].owner)
+        std::ranges::remove_copy(head.nodes[node].outputs, std::back_inserter(open), kNone);
+    }
+  }
+  const bool is_known = culprit != kNone && head.nodes[culprit].graph == graph::kMainGraph;
+  return is_known ? seen.contains(culprit) : !seen.empty();
+}
+
 }  // namespace
 
-void add_breakage(const Context& context, const runtime::Sample& sample, std::string reason,
-                  NodeId culprit, bool depends_on_sizes) {
-  Tally& tally = context.tally;
-  if (tally.results.verdict != Verdict::Broken)
-    tally.results.sizes = {depends_on_sizes ? sample.dims() : graph::DimValues()};
-  Outcome outcome{Verdict::Broken, std::move(reason)};
-  NodeLists blamed;
-  if (culprit != kNone) {
-    outcome.node = describe(context.pair[Side::Head], culprit);
-    blamed = Tracer(context, sample.sized.shapes).edits_behind(culprit);
-  }
-  blamed.head.empty() ? tally.add_for_all(outcome) : tally.add(outcome, blamed);
+Objection explain_failure(const trials::Subject& subject, const trials::Sizing& sizing,
+                          const runtime::RunError& error) {
+  const bool may_be_ours = !error.at_load && reads_new_input(subject.pair, error.culprit);
+  return {
+      may_be_ours ? Cause::NewInputFails : Cause::HeadFails,
+      {},
+      error.culprit == kNone ? NodeLists() : Tracer(subject, sizing).edits_behind(error.culprit)};
 }
 
 }  // namespace archdiff::results

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <string>
-
-#include "results/blame.h"
-#include "runtime/samples.h"
+#include "results/observation.h"
 
 namespace archdiff::results {
 
-/// Enters that head fails at `culprit`, which may be kNone, and which edits make it fail.
-void add_breakage(const Context& context, const runtime::Sample& sample, std::string reason,
-                  NodeId culprit, bool depends_on_sizes);
+/// Which edits make head fail at `culprit`, which may be kNone, and whether it may be our doing:
+/// the values that we made up for an input which base lacks.
+Objection explain_failure(const trials::Subject& subject, const trials::Sizing& sizing,
+                          const runtime::RunError& error);
 
 }  // namespace archdiff::results

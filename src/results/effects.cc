@@ -12,14 +12,11 @@ namespace {
 
 using diff::Field;
 using diff::Kind;
+using trials::Edits;
 
-std::optional<Outcome> outcome_of_port(const diff::PortRef& port, const diff::Change& record) {
-  if (!port.is_input && port.position.head == kNone)
-    return Outcome{Verdict::Different, fmt::format("the output {} is gone", port.name)};
-  if (!port.is_input && port.position.base == kNone)
-    return Outcome{Verdict::Unknown,
-                   fmt::format("base has nothing to compare the new output {} with", port.name),
-                   "Test that output yourself."};
+std::optional<Objection> objection_to_port(const diff::PortRef& port, const diff::Change& record) {
+  if (!port.is_input && !match::on_both_sides(port.position))
+    return Objection{port.position.head == kNone ? Cause::OutputGone : Cause::NewOutput, port.name};
   for (const diff::Detail& detail : record.details) {
     const Sides<const graph::Type*> types{detail.get<graph::Type>(Side::Base),
                                           detail.get<graph::Type>(Side::Head)};
@@ -30,9 +27,7 @@ std::optional<Outcome> outcome_of_port(const diff::PortRef& port, const diff::Ch
       return !one.size || !other.size || one.size == other.size;
     };
     if (!std::ranges::equal(*types.base->shape, *types.head->shape, can_be_equal))
-      return Outcome{Verdict::Unknown,
-                     fmt::format("no tensor suits the input {} on both sides", port.name),
-                     "Export both sides with the same input shapes, or with symbolic ones."};
+      return Objection{Cause::InputsMisfit, port.name};
   }
   return std::nullopt;
 }
@@ -67,29 +62,26 @@ const diff::NodeRef* changed_table(const Pair& pair, const diff::Change& record)
   }
 }
 
-std::optional<Outcome> outcome_of(const Pair& pair, const diff::Change& record, bool as_shipped) {
-  if (is_new_weight(pair, record) && !as_shipped)
-    return Outcome{Verdict::Different, "weights have new values"};
+std::optional<Objection> objection_to(const Pair& pair, const diff::Change& record,
+                                      bool as_shipped) {
+  if (trials::is_new_weight(pair, record) && !as_shipped) return Objection{Cause::NewWeights};
   if (std::ranges::contains(record.details, Field::UnknownFields, &diff::Detail::field))
-    return Outcome{Verdict::Unknown,
-                   "fields from a newer ONNX changed, and archdiff cannot run them",
-                   "Update archdiff."};
+    return Objection{Cause::UnknownFields};
   if (const diff::NodeRef* table = changed_table(pair, record))
-    return Outcome{
-        Verdict::Unknown,
-        fmt::format("{} changed, and generated inputs may not reach all its entries", table->op),
-        "Compare its predictions on your own data."};
+    return Objection{Cause::TableChanged, table->op};
   return std::nullopt;
 }
 
 /// Spreads what the runs said of some nodes to the nodes that belong with them.
 class NodeEffects {
  public:
-  NodeEffects(const Pair& pair, const Edits& edits, const Tally& tally, bool trusts_trials)
-      : pair_(pair), edits_(edits), tally_(tally), trusts_trials_(trusts_trials) {
+  NodeEffects(const Pair& pair, const Edits& edits, const NodeVerdicts& tried, bool trusts_trials)
+      : pair_(pair),
+        edits_(edits),
+        tried_(tried),
+        trusts_trials_(trusts_trials),
+        nodes_(tried.verdicts) {
     for (const Side side : kSides) {
-      for (NodeId node = 0; node < pair[side].nodes.size(); ++node)
-        nodes_[side].push_back(tally.of(side, node));
       for (const NodeId node : pair[side].main().nodes | std::views::reverse)
         adopt_from_readers(side, node);
     }
@@ -100,7 +92,8 @@ class NodeEffects {
     for (const Side side : kSides) {
       for (const NodeId node : nodes[side]) {
         // What a node does for an edit of its own is not the new opset's doing.
-        if (record.kind == Kind::OpsetChange && edits_.nodes[side][node] > Edit::Redefined)
+        if (record.kind == Kind::OpsetChange && edits_.nodes[side][node] > Edit::Redefined &&
+            !has_new_meaning(side, node))
           continue;
         effect = std::max({effect, nodes_[side][node], of_holder(side, node)});
         if (record.kind != Kind::ChangedConnectivity) continue;
@@ -127,6 +120,16 @@ class NodeEffects {
   }
 
  private:
+  /// Whether the new opset's op computes something else from the same operands.
+  bool has_new_meaning(Side side, NodeId node) const {
+    const std::int64_t version = pair_[side].traits_of(node).redefined_in;
+    const auto is_new = [&](Side each) {
+      const auto opset = pair_[each].opsets.find("");
+      return opset != pair_[each].opsets.end() && opset->second >= version;
+    };
+    return is_new(Side::Base) != is_new(Side::Head);
+  }
+
   /// The sizes that a wrong rewrite computes for itself belong to it, though they are right.
   void adopt_from_readers(Side side, NodeId node) {
     if (pair_.matching.nodes[side][node] != kNone ||
@@ -150,9 +153,9 @@ class NodeEffects {
     const graph::Model& model = pair_[side];
     const graph::Graph& graph = model.graphs[model.nodes[node].graph];
     const auto of_node = [&](NodeId holder) {
-      return std::max(tally_.of(side, holder), of_holder(side, holder));
+      return std::max(tried_.verdicts[side][holder], of_holder(side, holder));
     };
-    if (trusts_trials_ && tally_.has_passed_trials(side, node)) return Verdict::Same;
+    if (trusts_trials_ && tried_.has_passed[side][node]) return Verdict::Same;
     if (graph.owner != kNone) return of_node(graph.owner);
     if (graph.function == kNone) return Verdict::Same;
     const auto [known, is_new] = of_calls_[side].try_emplace(graph.function, Verdict::Same);
@@ -165,7 +168,7 @@ class NodeEffects {
 
   const Pair& pair_;
   const Edits& edits_;
-  const Tally& tally_;
+  const NodeVerdicts& tried_;
   bool trusts_trials_;
   Sides<std::vector<Verdict>> nodes_;
   mutable Sides<std::map<graph::FunctionId, Verdict>> of_calls_;
@@ -198,25 +201,26 @@ bool needs_run(const diff::Change& record) {
           record.kind != Kind::WeightsChange);
 }
 
-Effects effects_of_records(const Pair& pair, const Edits& edits, bool as_shipped, Tally& tally) {
-  const Verdict of_runs = tally.results.verdict;
+RecordEffects effects_of_records(const Pair& pair, const Edits& edits, const NodeVerdicts& nodes,
+                                 Verdict of_runs) {
   const auto explains = [&](const auto& entry) {
     return entry.first->changes.empty() && entry.second == of_runs;
   };
-  Effects effects = effects_of_runs(pair, edits, {pair, edits, tally, /*trusts_trials=*/true});
+  Effects effects = effects_of_runs(pair, edits, {pair, edits, nodes, /*trusts_trials=*/true});
   if (std::ranges::none_of(effects, explains))
-    effects = effects_of_runs(pair, edits, {pair, edits, tally, /*trusts_trials=*/false});
+    effects = effects_of_runs(pair, edits, {pair, edits, nodes, /*trusts_trials=*/false});
 
   // What no node is to blame for lies with the ports and the versions.
   const bool is_explained = std::ranges::any_of(effects, explains);
   const bool has_not_run = of_runs == Verdict::Unknown || of_runs == Verdict::Broken;
-  const auto add = [&](const diff::Change& record, const std::optional<Outcome>& outcome) {
-    if (!outcome) return;
-    tally.add(*outcome);
-    effects[&record] = std::max(effects[&record], outcome->verdict);
+  std::vector<Objection> objections;
+  const auto add = [&](const diff::Change& record, const std::optional<Objection>& objection) {
+    if (!objection) return;
+    objections.push_back(*objection);
+    effects[&record] = std::max(effects[&record], verdict_of(objection->cause));
   };
   const auto add_own = [&](this auto self, const diff::Change& record) -> void {
-    add(record, outcome_of(pair, record, as_shipped));
+    add(record, objection_to(pair, record, edits.as_shipped));
     std::ranges::for_each(record.changes, self);
   };
   for (const diff::Change& record : pair.diff.changes) {
@@ -227,10 +231,17 @@ Effects effects_of_records(const Pair& pair, const Edits& edits, bool as_shipped
     if (needs_run(record) ||
         (!is_explained && of_runs == Verdict::Unknown && effects[&record] == Verdict::Close))
       effects[&record] = std::max(effects[&record], of_ports);
-    if (record.port) add(record, outcome_of_port(*record.port, record));
+    if (record.port) add(record, objection_to_port(*record.port, record));
     add_own(record);
   }
-  return effects;
+  return {std::move(effects), std::move(objections)};
+}
+
+std::string describe(const graph::Model& model, NodeId node) {
+  const std::string_view scope = model.nodes[node].scope();
+  const std::string place(scope.empty() ? model.nodes[node].name : scope);
+  return fmt::format("{} {}", model.op_of(node).type,
+                     place.empty() ? fmt::format("#{}", model.nodes[node].index) : place);
 }
 
 }  // namespace archdiff::results

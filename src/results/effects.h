@@ -1,14 +1,32 @@
 #pragma once
 
-#include "results/tally.h"
+#include <string>
+#include <vector>
+
+#include "results/observation.h"
+#include "results/results.h"
 
 namespace archdiff::results {
 
-/// Adds to `tally` what some records say with nothing run, and gives the effect of each record.
-/// With `as_shipped`, new weights were run, and count by what their readers did.
-Effects effects_of_records(const Pair& pair, const Edits& edits, bool as_shipped, Tally& tally);
+/// What the trials said of each node.
+struct NodeVerdicts {
+  Sides<std::vector<Verdict>> verdicts;
+  Sides<std::vector<bool>> has_passed;  // in a window of its own
+};
+
+struct RecordEffects {
+  Effects effects;
+  std::vector<Objection> objections;  // that records make with nothing run
+};
+
+/// `of_runs` is the verdict of the trials alone.
+RecordEffects effects_of_records(const Pair& pair, const trials::Edits& edits,
+                                 const NodeVerdicts& nodes, Verdict of_runs);
 
 /// Whether a record that is about no node needs both models to be run.
 bool needs_run(const diff::Change& record);
+
+/// "Softmax /layers.3/attn/Softmax".
+std::string describe(const graph::Model& model, NodeId node);
 
 }  // namespace archdiff::results

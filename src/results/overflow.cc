@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "graph/tensor_data.h"
-#include "results/tally.h"
+#include "results/effects.h"
 
 namespace archdiff::results {
 namespace {
@@ -31,9 +31,9 @@ double largest_in(const graph::Model& base, const runtime::Values& values, Value
 }  // namespace
 
 std::optional<Overflow> find_overflow(const Pair& pair, const runtime::Values& base,
-                                      const infer::Shapes& head_shapes) {
+                                      const trials::Sizing& sizing) {
   const graph::Model& head = pair[Side::Head];
-  const std::vector<const infer::Fact*> facts = facts_by_value(head, head_shapes);
+  const std::vector<const infer::Fact*>& facts = sizing.facts.head;
   const auto largest = [&](ValueId value) { return largest_in(pair[Side::Base], base, value); };
   for (const NodeId node : head.main().nodes) {
     const ValueId result = head.nodes[node].output(0);
@@ -42,14 +42,14 @@ std::optional<Overflow> find_overflow(const Pair& pair, const runtime::Values& b
     const double limit = precision_of(type).largest;
     if (limit == 0 || bit_width(type) != 16) continue;
 
-    const bool is_cast = is_among(head.op_of(node), "Cast");
+    const bool is_cast = head.traits_of(node).has(graph::Trait::Converts);
     const ValueId same = is_cast ? head.nodes[node].input(0) : result;
     const ValueId before = same == kNone ? kNone : pair.matching.values.head[same];
     const NodeId source = pair[Side::Base].producer_of(before);
     if (source == kNone || largest(before) <= limit) continue;
     // A mask of -1e9 is a constant that does not fit, and has a note of its own.
     const auto is_too_large = [&](ValueId input) { return largest(input) > limit; };
-    if (is_cast || (!is_among(head.op_of(node), "ConstantOfShape") &&
+    if (is_cast || (!head.traits_of(node).has(graph::Trait::Fills) &&
                     std::ranges::none_of(pair[Side::Base].nodes[source].inputs, is_too_large)))
       return Overflow{describe(pair[Side::Base], source), largest(before), type};
   }

@@ -10,24 +10,14 @@
 
 #include "diff/change.h"
 #include "graph/size_expression.h"
+#include "results/cause.h"
 #include "support/enum_names.h"
+#include "trials/weights_used.h"
 
 // Whether head still computes what base does, as plain data.
 namespace archdiff::results {
 
-/// From best to worst. docs/results.md says what each promises.
-enum class Verdict : std::uint8_t { Same, Close, Unknown, Different, Broken };
-
-constexpr auto enum_names(Verdict /*unused*/) {
-  return std::to_array<std::string_view>({"same", "close", "unknown", "different", "broken"});
-}
-
-/// What the models were run with. With several of these, the last.
-enum class WeightsUsed : std::uint8_t { None, Own, Base, Seeded };
-
-constexpr auto enum_names(WeightsUsed /*unused*/) {
-  return std::to_array<std::string_view>({"none", "own", "base", "seeded"});
-}
+using trials::WeightsUsed;
 
 /// How far one output moved, on the sample that moved it most.
 struct Shift {
@@ -49,14 +39,36 @@ struct Overflow {
 /// Of each record, at any depth.
 using Effects = std::unordered_map<const diff::Change*, Verdict>;
 
+/// Kinds of input that were among the trials.
+enum class Covered : std::uint8_t { Padding, Zeros, LargeValues };
+
+constexpr auto enum_names(Covered /*unused*/) {
+  return std::to_array<std::string_view>({"padding", "zeros", "large-values"});
+}
+
+/// Paths under the witnesses' folder.
+struct WitnessFiles {
+  std::string inputs;
+  Sides<std::string> models;  // empty where they are the user's own files
+
+  bool operator==(const WitnessFiles&) const = default;
+};
+
 struct Results {
   Verdict verdict = Verdict::Same;
+  std::optional<Cause> cause;
   std::string reason;
   std::string remedy;  // for Unknown
   std::string node;    // where head fails, first parts from base, or loses most precision
+  std::string when;    // it shows, unless it always does: "with a left-padded row"
+  std::vector<std::string> unread;  // weights that the blamed nodes of base read, and head does not
   WeightsUsed weights = WeightsUsed::None;
   std::vector<graph::DimValues> sizes;  // that were tried; for Broken, the one that fails
-  std::vector<Shift> outputs;           // that moved; known only where the whole model ran
+  std::uint32_t trials = 0;             // that were compared
+  std::vector<Covered> covered;
+  std::uint32_t decisions = 0;  // of the change, that went both ways
+  std::vector<Shift> outputs;   // that moved; known only where the whole model ran
+  std::optional<WitnessFiles> witness;
   std::string runtime_version;
 
   bool operator==(const Results&) const = default;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "results/agreement.h"
 #include "support/text.h"
 
 namespace archdiff::results {
@@ -25,11 +24,12 @@ std::size_t best_in(const runtime::Array& array, std::size_t first, std::size_t 
 
 }  // namespace
 
-void Shifts::add(const std::string& name, const runtime::Result& base,
-                 const runtime::Result& head) {
+void Shifts::add(const std::string& name, const runtime::Result& base, const runtime::Result& head,
+                 const Tolerance& tolerance) {
   if (!have_same_shape(base, head)) return;
   Entry& entry = entries_.try_emplace(name, Shift{name}).first->second;
-  if (const graph::DistanceSum sum = distance(base, head); sum.relative() > entry.shift.relative) {
+  if (const graph::DistanceSum sum = gap_between(base, head, tolerance).distance;
+      sum.relative() > entry.shift.relative) {
     entry.shift.relative = sum.relative();
     entry.shift.cosine = sum.cosine();
   }
@@ -68,14 +68,16 @@ NodeId lossiest_node(const Pair& pair, const Sides<runtime::Values>& values) {
       const bool compares =
           was != values.base.end() && now != values.head.end() && runtime::is_tensor(was->second) &&
           have_same_shape(was->second, now->second) && is_floating(now->second.front().type);
-      errors[output] = compares ? distance(was->second, now->second).relative() : before;
+      errors[output] =
+          compares ? gap_between(was->second, now->second, {.is_score = true}).distance.relative()
+                   : before;
       if (errors[output] - before > worst.first) worst = {errors[output] - before, id};
     }
   }
   return worst.second;
 }
 
-bool saturates(const Pair& pair, const Edits& edits, const Sides<runtime::Values>& values) {
+bool saturates(const Pair& pair, const trials::Edits& edits, const Sides<runtime::Values>& values) {
   return std::ranges::any_of(kSides, [&](Side side) {
     return std::ranges::any_of(pair[side].main().nodes, [&](NodeId node) {
       const auto found = values[side].find(pair[side].nodes[node].output(0));

@@ -4,15 +4,17 @@
 #include <string>
 #include <vector>
 
+#include "results/comparison.h"
+#include "results/observation.h"
 #include "results/results.h"
-#include "results/runner.h"
 
 namespace archdiff::results {
 
 /// Gathers how far the outputs moved over several samples.
 class Shifts {
  public:
-  void add(const std::string& name, const runtime::Result& base, const runtime::Result& head);
+  void add(const std::string& name, const runtime::Result& base, const runtime::Result& head,
+           const Tolerance& tolerance);
   /// The one that moved most comes first.
   std::vector<Shift> list() const;
 
@@ -29,6 +31,6 @@ class Shifts {
 NodeId lossiest_node(const Pair& pair, const Sides<runtime::Values>& values);
 
 /// Whether a new QuantizeLinear, or an op like it, got many values beyond its fixed range.
-bool saturates(const Pair& pair, const Edits& edits, const Sides<runtime::Values>& values);
+bool saturates(const Pair& pair, const trials::Edits& edits, const Sides<runtime::Values>& values);
 
 }  // namespace archdiff::results

@@ -10,8 +10,6 @@
 namespace archdiff::runtime {
 namespace {
 
-using enum graph::DataType;
-
 std::uint32_t float_bits(double number) {
   return std::bit_cast<std::uint32_t>(static_cast<float>(number));
 }
@@ -24,6 +22,7 @@ std::uint32_t half_bits(double number) {
 }
 
 std::uint64_t bits_of(graph::DataType type, double number) {
+  using enum graph::DataType;
   switch (type) {
     case Double: return std::bit_cast<std::uint64_t>(number);
     case Float: return float_bits(number);
@@ -59,6 +58,21 @@ void store_number(Array& array, std::size_t index, double number) {
 Array converted(Array array, graph::DataType type) {
   if (array.type == type || !can_hold_numbers(type) || !can_hold_numbers(array.type)) return array;
   return make_array(type, array.dims, [&](std::size_t index) { return array.number(index); });
+}
+
+Array seeded_array(graph::DataType type, const infer::Dims& dims, const Seeded& seeded) {
+  const auto bits = [&](std::size_t index) { return mix(seeded.key, index) >> 8U; };
+  if (is_floating(type) && can_hold_numbers(type)) {
+    return make_array(type, dims, [&](std::size_t index) {
+      return seeded.middle + (seeded.spread * random_real(seeded.key, index));
+    });
+  }
+  // Wide integers are likely to be indices.
+  if (can_hold_numbers(type) && (bit_width(type) > 8 || type == graph::DataType::Bool))
+    return make_array(type, dims, [&](std::size_t index) { return bits(index) % 2; });
+  Array array{type, dims, std::string(((infer::product(dims) * bit_width(type)) + 7) / 8, '\0')};
+  for (std::size_t index = 0; char& byte : array.bytes) byte = static_cast<char>(bits(index++));
+  return array;
 }
 
 }  // namespace archdiff::runtime

@@ -22,7 +22,10 @@ using namespace graph;
 using namespace load;
 
 constexpr std::uint64_t kMaxInlineBytes = std::uint64_t{1} << 30U;
+/// The runtime takes longer to find and map a tensor than we take to copy this much.
+constexpr std::uint64_t kSmallBytes = std::uint64_t{1} << 17U;
 constexpr std::string_view kUnnamed = "node #";
+constexpr const char* kWide = " (in float64)";
 
 Message type_message(const Type& type) {
   Message tensor;
@@ -62,31 +65,55 @@ Message port_message(std::string_view name, const Type& type = {}) {
              : port.part(value_info_field::Type, type_message(type));
 }
 
-Message tensor_message(const Tensor& tensor, std::string_view name) {
-  using namespace tensor_field;
+Message tensor_head(const Tensor& tensor, std::string_view name) {
   Message message;
-  for (const std::int64_t size : tensor.dims) message.number(Dims, size);
-  message.number(tensor_field::Type, std::to_underlying(tensor.type)).text(Name, name);
+  for (const std::int64_t size : tensor.dims) message.number(tensor_field::Dims, size);
+  return message.number(tensor_field::Type, std::to_underlying(tensor.type))
+      .text(tensor_field::Name, name);
+}
 
-  const auto* span = std::get_if<FileSpan>(&tensor.data);
-  if (span != nullptr && span->encoding == FileSpan::Encoding::Raw && !name.empty()) {
-    const auto add = [&](std::string_view key, const std::string& value) {
-      message.part(External, Message().text(1, key).text(2, value));
-    };
-    add("location", std::filesystem::canonical(*span->file).relative_path());
-    add("offset", std::to_string(span->offset));
-    add("length", std::to_string(span->length));
-    return message.number(Location, 1);
-  }
-  const auto bytes = read_bytes(tensor, kMaxInlineBytes);
+Message external(Message tensor, const std::string& location, const FileSpan& span) {
+  const auto add = [&](std::string_view key, const std::string& value) {
+    tensor.part(tensor_field::External, Message().text(1, key).text(2, value));
+  };
+  add("location", location);
+  add("offset", std::to_string(span.offset));
+  add("length", std::to_string(span.length));
+  return tensor.number(tensor_field::Location, 1);
+}
+
+/// With the numbers of `values`, which has the shape of `tensor`.
+Message tensor_message(const Tensor& tensor, std::string_view name, const Tensor& values,
+                       bool may_be_external = false) {
+  Message message = tensor_head(tensor, name);
+  const auto* span = std::get_if<FileSpan>(&values.data);
+  if (may_be_external && span != nullptr && span->encoding == FileSpan::Encoding::Raw &&
+      values.type == tensor.type && span->length > kSmallBytes)
+    return external(message, std::filesystem::canonical(*span->file).relative_path(), *span);
+
+  auto bytes = read_bytes(values, kMaxInlineBytes);
   if (!bytes) {
     throw RunError(
         RunError::Kind::NoValues,
         fmt::format("the values of the tensor '{}' are absent or too many", shorten(name, 120)));
   }
-  if (tensor.type != DataType::String) return message.text(Raw, *bytes);
-  for (const std::string_view element : string_elements(*bytes)) message.text(Strings, element);
+  if (tensor.type != DataType::String) {
+    message.text(
+        tensor_field::Raw,
+        converted({values.type, values.copy_dims(), *std::move(bytes)}, tensor.type).bytes);
+    return message;
+  }
+  for (const std::string_view element : string_elements(*bytes))
+    message.text(tensor_field::Strings, element);
   return message;
+}
+
+Message plain_node(std::string_view op, std::string_view output) {
+  return Message().text(node_field::OpType, op).text(node_field::Output, output);
+}
+
+Message copy_node(std::string_view input, std::string_view output) {
+  return plain_node("Identity", output).text(node_field::Input, input);
 }
 
 void add_opsets(Message& message, unsigned field, const Opsets& opsets) {
@@ -98,12 +125,13 @@ void add_opsets(Message& message, unsigned field, const Opsets& opsets) {
 
 class ModelWriter::Pass {
  public:
-  Pass(ModelWriter& writer, const Fragment& fragment, const Feeds& inputs, const Feeds& forced)
+  Pass(ModelWriter& writer, const Job& job, Storage storage)
       : writer_(writer),
         model_(writer.model_),
-        fragment_(fragment),
-        inputs_(inputs),
-        forced_(forced) {}
+        fragment_(job.fragment),
+        inputs_(job.feeds),
+        forced_(job.forced),
+        storage_(storage) {}
 
   WrittenModel write() && {
     Message message;
@@ -133,14 +161,25 @@ class ModelWriter::Pass {
       computed_.insert(node);
       claim_name(node);  // before a node in a subgraph does
     }
-    for (const NodeId node : fragment_.nodes) graph.part(graph_field::Node, node_message(node));
+    for (const ValueId value : fragment_.outputs) {
+      if (const GraphId own = model_.values[value].graph; !scopes_.contains(own))
+        inner_outputs_[own].push_back(value);
+    }
+    for (const NodeId node : fragment_.nodes) add_node(graph, node);
 
     std::map<ValueId, graph::Type> declared;
     for (const Port& port : fragment_.as_declared ? model_.main().outputs : std::vector<Port>())
       declared[port.value] = model_.type_of(port);
-    for (const ValueId value : fragment_.outputs)
+    for (const ValueId value : fragment_.outputs) {
+      if (!scopes_.contains(model_.values[value].graph)) continue;
+      written_.outputs.push_back({use(value), value});
       graph.part(Output, port_message(use(value), declared.contains(value) ? declared[value]
                                                                            : declared_type(value)));
+    }
+    for (const WrittenModel::Output& output : handed_up(fragment_.nodes)) {
+      written_.outputs.push_back(output);
+      graph.part(Output, port_message(output.name));
+    }
     for (const auto& [value, array] : inputs_) {
       const graph::Type type = declared_type(value);
       graph.part(Input,
@@ -151,17 +190,79 @@ class ModelWriter::Pass {
     for (const auto& [value, array] : forced_)
       graph.part(Input, port_message(writer_.forced_name(value), {.element = array.type}));
 
-    for (const ValueId value : constants_) {
-      const Tensor& tensor = model_.tensor_of(value);
-      if (fragment_.feeds_weights && (tensor.is_weight || !tensor.has_data())) {
-        written_.weights.push_back(value);
-        graph.part(Input, port_message(writer_.name_of(value), type_of(tensor)));
-      } else {
-        graph.part(Initializer, tensor_message(tensor, writer_.name_of(value)));
-      }
-    }
+    for (const ValueId value : constants_) add_constant(graph, value);
     add_annotations(graph, fragment_.nodes);
     return graph;
+  }
+
+  /// As an initializer, so that kernels pack it as they will when it ships.
+  void add_constant(Message& graph, ValueId value) {
+    const Tensor& tensor = model_.tensor_of(value);
+    const std::string name = writer_.name_of(value);
+    const auto found = fragment_.stand_ins.find(value);
+    const auto add = [&](const Message& message) { graph.part(graph_field::Initializer, message); };
+    std::visit(
+        Overloaded{
+            [&](const Tensor* values) {
+              add(tensor_message(tensor, name, *values, storage_ == Storage::InPlace));
+            },
+            [&](const Seeded& seeded) {
+              if (bit_width(tensor.type) == 0 || tensor.bytes > 2 * kMaxInlineBytes)
+                throw RunError(RunError::Kind::NoValues, "a weight cannot be made up");
+              if (storage_ == Storage::Inline) {
+                return add(tensor_head(tensor, name)
+                               .text(tensor_field::Raw,
+                                     seeded_array(tensor.type, tensor.copy_dims(), seeded).bytes));
+              }
+              written_.seeded.push_back({name, {tensor.type, tensor.copy_dims()}, seeded});
+              add(external(tensor_head(tensor, name), "seeded", {.length = tensor.bytes}));
+            },
+            [&](Unfed) { graph.part(graph_field::Input, port_message(name, type_of(tensor))); },
+        },
+        found == fragment_.stand_ins.end() ? StandIn(&tensor) : found->second);
+  }
+
+  /// The wanted values inside functions that the calls among `nodes` give as further outputs.
+  std::vector<WrittenModel::Output> handed_up(std::span<const NodeId> nodes) {
+    std::vector<WrittenModel::Output> outputs;
+    for (const NodeId node : nodes) {
+      if (inner_outputs_.empty() || model_.nodes[node].callee == kNone) continue;
+      for (const auto& output : further_outputs(model_.functions[model_.nodes[node].callee].body))
+        outputs.push_back({fmt::format("{} of call {}", output.name, node), output.value});
+    }
+    return outputs;
+  }
+
+  const std::vector<WrittenModel::Output>& further_outputs(GraphId body) {
+    if (const auto known = further_.find(body); known != further_.end()) return known->second;
+    std::vector<WrittenModel::Output> outputs = handed_up(model_.graphs[body].nodes);
+    for (const ValueId value : inner_outputs_[body])
+      outputs.push_back({fmt::format("copy of {}", value), value});
+    return further_[body] = std::move(outputs);
+  }
+
+  /// Each value keeps its type and its name. A node that computes in float64 reads and writes
+  /// copies beside them, so precision is lost only at the ops that have no such kernel.
+  void add_node(Message& graph, NodeId id) {
+    const graph::Node& node = model_.nodes[id];
+    const auto add_cast = [&](const std::string& from, const std::string& to, DataType type) {
+      const graph::Attribute target{.value = std::vector<std::int64_t>{std::to_underlying(type)}};
+      graph.part(graph_field::Node,
+                 plain_node("Cast", to)
+                     .text(node_field::Input, from)
+                     .part(node_field::Attribute, attribute_message("to", target)));
+    };
+    const bool is_wide = model_.traits_of(id).has(Trait::Float64);
+    const auto widens = [&](ValueId value) { return is_wide && fragment_.widened.contains(value); };
+    for (const ValueId input : node.inputs | std::views::filter(widens)) {
+      if (wide_.insert(read(input)).second)
+        add_cast(read(input), read(input) + kWide, DataType::Double);
+    }
+    graph.part(graph_field::Node, node_message(id, is_wide));
+    for (const ValueId output : node.outputs | std::views::filter(widens)) {
+      const std::string name = *wide_.insert(writer_.name_of(output)).first;
+      add_cast(name + kWide, name, fragment_.widened.at(output));
+    }
   }
 
   graph::Type declared_type(ValueId value) const {
@@ -200,14 +301,23 @@ class ModelWriter::Pass {
     return !name.empty() && writer_.named_nodes_.try_emplace(name, id).first->second == id;
   }
 
-  Message node_message(NodeId id) {
+  Message node_message(NodeId id, bool is_wide = false) {
     using namespace node_field;
     const graph::Node& node = model_.nodes[id];
     const Op& op = model_.op_of(id);
     Message message;
-    for (const ValueId value : node.inputs) message.text(Input, read(value));
+    const auto suffix = [&](ValueId value) {
+      return is_wide && fragment_.widened.contains(value) ? kWide : "";
+    };
+    for (const ValueId value : node.inputs) message.text(Input, read(value) + suffix(value));
     for (const ValueId value : node.outputs)
-      message.text(Output, value == kNone ? "" : writer_.name_of(value));
+      message.text(Output, value == kNone ? "" : writer_.name_of(value) + suffix(value));
+    if (const auto further = handed_up({&id, 1}); !further.empty()) {
+      const graph::Graph& body = model_.graphs[model_.functions[node.callee].body];
+      for (std::size_t slot = node.outputs.size(); slot < body.outputs.size(); ++slot)
+        message.text(Output, "");
+      for (const WrittenModel::Output& output : further) message.text(Output, output.name);
+    }
     // The whole model keeps even the names that it repeats, which the runtime may refuse.
     const bool keeps_name = claim_name(id) || (fragment_.as_declared && !node.name.empty());
     message.text(Name, keeps_name ? node.name : fmt::format("{}{}", kUnnamed, id));
@@ -215,26 +325,30 @@ class ModelWriter::Pass {
     if (!op.overload.empty()) message.text(Overload, op.overload);
 
     const infer::Call call{model_, node, fragment_.bindings, {}};
+    const bool draws = model_.traits_of(id).has(Trait::Random);
     for (const graph::Attribute& own : node.attributes) {
       const graph::Attribute* value = in_function_ ? &own : call.attribute(own.name);
-      if (value != nullptr)
+      if (value != nullptr && !(draws && own.name == "seed"))
         message.part(node_field::Attribute, attribute_message(own.name, *value));
     }
-    if (model_.traits_of(id).has(Trait::Random)) add_seed(message, id);
+    if (draws) add_seed(message, id);
     if (node.callee != kNone && !std::ranges::contains(called_, node.callee))
       called_.push_back(node.callee);
     return message;
   }
 
+  /// The file's own seed would give other draws, but of the same distribution.
   void add_seed(Message& message, NodeId node) {
-    written_.draws = true;
+    written_.draws |= draws_numbers(model_, node);
     const SchemaId schema = model_.nodes[node].schema;
-    if (model_.nodes[node].attribute("seed") != nullptr || schema == kNone ||
-        !std::ranges::contains(model_.schemas[schema].attribute_names, "seed"))
+    if (schema == kNone || !std::ranges::contains(model_.schemas[schema].attribute_names, "seed"))
       return;
-    const std::uint32_t seed = 1 + (writer_.seed_of_(node) % 1'000'000);
+    const auto& partners = writer_.matching_.nodes;
+    const NodeId in_base = writer_.side_ == Side::Base ? node : partners.head[node];
+    const auto seed = static_cast<std::int64_t>(
+        1 + ((in_base == kNone ? partners.base.size() + node : in_base) % 1'000'000));
     graph::Attribute attribute{.value = std::vector{static_cast<float>(seed)}};
-    if (model_.op_of(node).type == "Dropout") attribute.value = std::vector<std::int64_t>{seed};
+    if (model_.traits_of(node).drop_ratio != kNoSlot) attribute.value = std::vector{seed};
     message.part(node_field::Attribute, attribute_message("seed", attribute));
   }
 
@@ -275,7 +389,8 @@ class ModelWriter::Pass {
                    [&](const graph::Attribute::Tensors& list) {
                      for (const unsigned number = field(attribute_field::Tensor, Tensors);
                           const TensorId each : list.ids)
-                       message.part(number, tensor_message(model_.tensors[each], ""));
+                       message.part(number,
+                                    tensor_message(model_.tensors[each], "", model_.tensors[each]));
                    },
                    [&](const graph::Attribute::Graphs& list) {
                      for (const unsigned number = field(attribute_field::Graph, Graphs);
@@ -287,10 +402,6 @@ class ModelWriter::Pass {
     if (!attribute.has_stray_value) return message;
     // Any stray value makes the runtime refuse this as it would the file.
     return attribute.ints().empty() ? message.number(Int, 0) : message.real(Float, 0);
-  }
-
-  Message plain_node(std::string_view op, std::string_view output) const {
-    return Message().text(node_field::OpType, op).text(node_field::Output, output);
   }
 
   /// A function has no initializers.
@@ -316,9 +427,7 @@ class ModelWriter::Pass {
       std::string name = read(port.value);
       if (!in_function_ && model_.values[port.value].tensor != kNone) {  // it now lies outside
         const std::string copy = fmt::format("output {} of graph {}", position, id);
-        message.part(
-            graph_field::Node,
-            plain_node("Identity", copy).text(node_field::Input, std::exchange(name, copy)));
+        message.part(graph_field::Node, copy_node(std::exchange(name, copy), copy));
       }
       message.part(Output, port_message(name, model_.type_of(port)));
       ++position;
@@ -341,6 +450,12 @@ class ModelWriter::Pass {
           : message.part(Default, attribute_message(parameter.name, parameter));
     }
     add_body(message, function_field::Node, body);
+    if (!inner_outputs_.empty()) {
+      for (const auto& output : further_outputs(function.body)) message.text(Output, output.name);
+      for (const ValueId value : inner_outputs_[function.body])
+        message.part(function_field::Node,
+                     copy_node(writer_.name_of(value), fmt::format("copy of {}", value)));
+    }
     add_opsets(message, Opset, function.opsets);
     return message;
   }
@@ -350,20 +465,24 @@ class ModelWriter::Pass {
   const Fragment& fragment_;
   const Feeds& inputs_;
   const Feeds& forced_;
+  Storage storage_;
   std::set<GraphId> scopes_;  // the fragment's graph, and those around it
   std::unordered_set<NodeId> computed_;
   std::set<ValueId> constants_;
   std::vector<FunctionId> called_;
+  std::map<GraphId, std::vector<ValueId>> inner_outputs_;  // by a function's body
+  std::map<GraphId, std::vector<WrittenModel::Output>> further_;
+  std::set<std::string> wide_;  // the names that have a copy in float64
   bool in_function_ = false;
   WrittenModel written_;
 };
 
-WrittenModel ModelWriter::write(const Fragment& fragment, const Feeds& inputs,
-                                const Feeds& forced) {
-  return Pass(*this, fragment, inputs, forced).write();
+WrittenModel ModelWriter::write(const Job& job, Storage storage) {
+  return Pass(*this, job, storage).write();
 }
 
 std::string ModelWriter::name_of(ValueId value) {
+  if (const auto renamed = renamed_.find(value); renamed != renamed_.end()) return renamed->second;
   const std::string_view name = model_.values[value].name;
   const bool is_own = !name.empty() && !name.contains('\0') &&
                       named_values_.try_emplace(name, value).first->second == value;

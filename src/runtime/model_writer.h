@@ -1,51 +1,53 @@
 #pragma once
 
-#include <functional>
-#include <map>
-#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "graph/model.h"
-#include "infer/call.h"
-#include "runtime/array.h"
+#include "match/matching.h"
+#include "runtime/job.h"
 
 namespace archdiff::runtime {
 
-/// Some nodes of one graph and of those around it, to be run as a model of their own.
-struct Fragment {
-  graph::GraphId graph = graph::kMainGraph;
-  std::span<const graph::NodeId> nodes;  // in dataflow order
-  std::span<const graph::ValueId> outputs;
-  /// It is the whole model, with the types that the file declares. Else the inputs have only their
-  /// element types, and whatever is neither an input, computed nor constant counts as omitted.
-  bool as_declared = false;
-  infer::Bindings bindings;  // where the graph lies in a function
-  /// Weights become inputs too, wherever they stand outside functions.
-  bool feeds_weights = false;
-};
-
 struct WrittenModel {
+  struct Output {
+    std::string name;
+    graph::ValueId value;
+  };
+  /// An external tensor that the worker draws itself.
+  struct SeededWeight {
+    std::string name;
+    Array shape;
+    Seeded seeded;
+  };
+
   std::string bytes;
-  std::vector<graph::ValueId> weights;  // that became inputs
-  bool draws = false;                   // it has random ops
+  std::vector<Output> outputs;
+  std::vector<SeededWeight> seeded;
+  bool draws = false;  // it has random ops
 };
 
-/// Turns a model in normal form back into ONNX. Large tensors stay where they lie: they are
-/// external data whose locations count from the root of the file system.
+/// Turns one side's model in normal form back into ONNX.
 class ModelWriter {
  public:
-  /// A random op without a seed gets `seed_of` its node.
-  ModelWriter(const graph::Model& model, std::function<std::uint32_t(graph::NodeId)> seed_of)
-      : model_(model), seed_of_(std::move(seed_of)) {}
+  enum class Storage : std::uint8_t {
+    /// Large tensors are external data, whose locations count from the root of the file system.
+    InPlace,
+    Inline,
+  };
 
-  /// The nodes read `forced` values from inputs, though they may compute them too. Throws RunError
-  /// if a tensor has no values.
-  WrittenModel write(const Fragment& fragment, const Feeds& inputs, const Feeds& forced = {});
+  /// A random op gets a seed that its partner gets too.
+  ModelWriter(const graph::Model& model, Side side, const match::Matching& matching)
+      : model_(model), side_(side), matching_(matching) {}
+
+  /// Throws RunError if a tensor has no values.
+  WrittenModel write(const Job& job, Storage storage = Storage::InPlace);
 
   /// The value's own name, if no other has taken it.
   std::string name_of(graph::ValueId value);
+  /// Gives a value another name than its own. Call it before anything is written.
+  void rename(graph::ValueId value, std::string name) { renamed_[value] = std::move(name); }
   /// Of the input that stands in for a value.
   std::string forced_name(graph::ValueId value) { return name_of(value) + " (of base)"; }
   /// The node that has a name in the runtime's messages, or kNone.
@@ -55,7 +57,9 @@ class ModelWriter {
   class Pass;
 
   const graph::Model& model_;
-  std::function<std::uint32_t(graph::NodeId)> seed_of_;
+  Side side_;
+  const match::Matching& matching_;
+  std::unordered_map<graph::ValueId, std::string> renamed_;
   // A name goes to the first that is written with it, so a window costs nothing for the rest.
   std::unordered_map<std::string_view, graph::ValueId> named_values_;
   std::unordered_map<std::string_view, graph::NodeId> named_nodes_;

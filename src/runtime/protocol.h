@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -12,7 +13,7 @@
 // What a Worker and its process say to each other.
 namespace archdiff::runtime {
 
-enum class Request : std::uint8_t { Start, Load, Store, Forget, Run, Time };
+enum class Request : std::uint8_t { Start, Load, Unload, Run, Time };
 
 struct Writer {
   std::string bytes;
@@ -28,11 +29,16 @@ struct Writer {
     graph::append_string_element(bytes, value);
     return *this;
   }
-  Writer& array(const Array& value) {
+  Writer& shape(const Array& value) {
     number(static_cast<std::uint64_t>(value.type))
         .number(value.in_container ? 1 : 0)
         .number(value.dims.size());
     for (const std::int64_t size : value.dims) number(size);
+    return *this;
+  }
+  Writer& array(const Array& value) {
+    const std::size_t needed = shape(value).bytes.size() + 8 + value.bytes.size();
+    if (needed > bytes.capacity()) reserve_table(bytes, std::max(needed, 2 * bytes.capacity()));
     return text(value.bytes);
   }
 };
@@ -47,12 +53,18 @@ struct Reader {
   }
   std::uint64_t number() { return graph::bits_at(take(8), 0, 64); }
   std::string_view text() { return take(number()); }
-  Array array() {
+  Array shape() {
     Array value{.type = static_cast<graph::DataType>(number()), .in_container = number() != 0};
     for (std::uint64_t rank = number(); rank > 0; --rank)
       value.dims.push_back(static_cast<std::int64_t>(number()));
-    value.bytes = text();
-    if (can_hold_numbers(value.type) &&
+    return value;
+  }
+  Array array() {
+    Array value = shape();
+    const std::string_view bytes = text();
+    reserve_table(value.bytes, bytes.size());
+    value.bytes = bytes;
+    if (can_hold_numbers(value.type) && !bytes.empty() &&
         std::cmp_not_equal(value.numbers(), infer::count_elements(value.dims).value_or(-1))) {
       throw RunError(RunError::Kind::Unsupported, "ONNX Runtime gave a tensor of too high a rank");
     }

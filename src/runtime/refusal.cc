@@ -8,15 +8,16 @@
 namespace archdiff::runtime {
 namespace {
 
-using Kind = RunError::Kind;
-
 constexpr std::size_t kMaxMessageBytes = 1'500;
 
-/// How the runtime says that it is older than a model, or lacks a kernel.
+/// How the runtime says that it is older than a model, or lacks a kernel or a type. "No Op
+/// registered" is not among them: it knows that opset, and the op is not in it.
 constexpr auto kLacks = std::to_array<std::string_view>(
     {"Unsupported model IR version", "Current official support for domain",
-     "is not a registered function/op", "No Op registered for",
-     "Could not find an implementation for", "Failed to find kernel for"});
+     "is not a registered function/op", "Could not find an implementation for",
+     "Failed to find kernel for", "is not currently registered or supported",
+     "Invalid tensor data type", "nsupported data type", "nsupported type", "nsupported input type",
+     "nsupported tensor type"});
 
 /// Drops each "/source/file.cc:12 void function(int) const [with T = int] " before the runtime's
 /// words.
@@ -66,7 +67,7 @@ void drop_preambles(std::string& message) {
 
 }  // namespace
 
-RunError refusal(std::string message, bool names_library) {
+RunError refusal(std::string message) {
   message = shorten(message, 10 * kMaxMessageBytes);
   std::ranges::replace(message, '\n', ' ');
   std::string node;
@@ -87,12 +88,10 @@ RunError refusal(std::string message, bool names_library) {
   if (const std::size_t gist = message.find("Current official"); gist != std::string::npos)
     message.erase(0, gist);
 
-  // Whoever names a runtime says that it is the one that has to run the model.
   const auto says = [&](std::string_view words) { return message.contains(words); };
-  const bool lacks =
-      !names_library && (std::ranges::any_of(kLacks, says) || is_of_a_newer_op(message));
+  const bool lacks = std::ranges::any_of(kLacks, says) || is_of_a_newer_op(message);
   drop_preambles(message);
-  RunError error(lacks ? Kind::Unsupported : Kind::Refused,
+  RunError error(lacks ? RunError::Kind::Unsupported : RunError::Kind::Refused,
                  shorten(trim(message), kMaxMessageBytes));
   error.node = std::move(node);
   return error;

@@ -1,6 +1,7 @@
 // The worker's own end.
+#include <bit>
 #include <ctime>
-#include <map>
+#include <optional>
 
 #include <sched.h>
 
@@ -18,8 +19,7 @@ class Server {
     switch (static_cast<Request>(request.number())) {
       case Request::Start: return start(request);
       case Request::Load: load(request); break;
-      case Request::Store: store(request); break;
-      case Request::Forget: stored_.clear(); break;
+      case Request::Unload: engine_->unload(); break;
       case Request::Run: return run(request);
       case Request::Time: return time(request);
     }
@@ -27,54 +27,40 @@ class Server {
   }
 
  private:
-  struct Slot {
-    std::map<std::string, Array> inputs;
-    std::unique_ptr<Engine> engine;
-  };
-
-  static std::string start(Reader& request) {
-    if (const auto core = static_cast<int>(request.number()); core >= 0) {
-      cpu_set_t cores{};
-      CPU_SET(core, &cores);
-      sched_setaffinity(0, sizeof cores, &cores);
-    }
-    return Engine::start(std::string(request.text()));
+  std::string start(Reader& request) {
+    const std::string library(request.text());
+    return engine_.emplace(library, request.number()).version();
   }
 
   void load(Reader& request) {
-    Slot& slot = slots_[request.number()];
-    const bool optimize = request.number() != 0;
+    engine_->unload();
+    const auto mode = static_cast<Mode>(request.number());
     const std::string_view model = request.text();
-    std::vector<std::string> outputs;
-    while (!request.rest.empty()) outputs.emplace_back(request.text());
-    slot.engine.reset();
-    slot.engine = std::make_unique<Engine>(model, std::move(outputs), optimize);
-  }
-
-  void store(Reader& request) {
+    std::vector<std::string> outputs(request.number());
+    for (std::string& name : outputs) name = request.text();
+    NamedArrays weights;
     while (!request.rest.empty()) {
-      const std::uint64_t key = request.number();
-      stored_[key] = request.array();
+      Array& weight = weights[std::string(request.text())];
+      weight = request.shape();
+      const Seeded seeded{request.number(), std::bit_cast<double>(request.number()),
+                          std::bit_cast<double>(request.number())};
+      weight = seeded_array(weight.type, weight.dims, seeded);
     }
+    engine_->load(model, std::move(outputs), std::move(weights), mode);
   }
 
   std::string run(Reader& request) {
-    Slot& slot = slots_.at(request.number());
-    std::map<std::string, Array*> inputs;
-    for (std::uint64_t count = request.number(); count > 0; --count) {
-      Array*& input = inputs[std::string(request.text())];
-      input = &stored_.at(request.number());
-    }
-    slot.inputs.clear();
+    NamedArrays inputs;
     while (!request.rest.empty()) {
-      const std::string name(request.text());
-      inputs[name] = &(slot.inputs[name] = request.array());
+      Array& input = inputs[std::string(request.text())];
+      input = request.array();
     }
-    slot.engine->feed(inputs);
-    slot.engine->run();
+    engine_->feed(std::move(inputs));
+    engine_->run();
 
     Writer reply;
-    for (const Result& result : slot.engine->take_results()) {
+    reply.number(engine_->peak_bytes());
+    for (const Result& result : engine_->take_results()) {
       reply.number(result.size());
       for (const Array& array : result) reply.array(array);
     }
@@ -83,14 +69,19 @@ class Server {
 
   /// Processor time leaves out the time that other programs took from us.
   std::string time(Reader& request) {
-    Engine& engine = *slots_.at(request.number()).engine;
+    cpu_set_t before{};
+    cpu_set_t one{};
+    CPU_SET(request.number(), &one);
+    sched_getaffinity(0, sizeof before, &before);
+    sched_setaffinity(0, sizeof one, &one);
     const std::clock_t begin = std::clock();
-    for (std::uint64_t repeats = request.number(); repeats > 0; --repeats) engine.run();
-    return Writer().number(std::clock() - begin).bytes;
+    for (std::uint64_t repeats = request.number(); repeats > 0; --repeats) engine_->run();
+    const std::clock_t ticks = std::clock() - begin;
+    sched_setaffinity(0, sizeof before, &before);
+    return Writer().number(ticks).bytes;
   }
 
-  std::map<std::uint64_t, Array> stored_;
-  std::map<std::uint64_t, Slot> slots_;
+  std::optional<Engine> engine_;
 };
 
 }  // namespace

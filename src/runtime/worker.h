@@ -3,50 +3,46 @@
 #include <chrono>
 #include <cstdint>
 #include <map>
-#include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "runtime/array.h"
-#include "runtime/run_error.h"
+#include "runtime/model_writer.h"
 #include "runtime/settings.h"
 #include "support/isolated.h"
-#include "support/sides.h"
 
 namespace archdiff::runtime {
 
-/// ONNX Runtime in a process of its own, within the limits of `settings`. It holds one model for
-/// each side. Everything throws RunError.
+/// ONNX Runtime in a process of its own. It holds one model at a time. Everything throws RunError,
+/// and after most kinds of it the worker is no longer alive.
 class Worker {
  public:
-  /// Workers whose times are compared get the same `core`, since a shared machine's cores differ.
-  Worker(const Host& host, const Settings& settings, int core = -1);
+  Worker(const Host& host, std::uint64_t memory_bytes);
 
   const std::string& version() const { return version_; }
+  std::uint64_t memory_bytes() const { return memory_bytes_; }
+  bool is_alive() const { return is_alive_; }
+  /// For all requests from now on together.
+  void allow(std::chrono::steady_clock::duration time) { process_.allow(time); }
 
-  void load(Side side, std::string_view model, std::span<const std::string> outputs, bool optimize);
+  void load(const WrittenModel& model, Mode mode);
+  void unload();
 
-  /// Keeps an array for many runs, until forget().
-  void store(std::uint64_t key, const Array& array);
-  void forget();
+  /// A result for each output.
+  std::vector<Result> run(const std::map<std::string, const Array*>& inputs);
+  /// Of the tensors of the model that is loaded.
+  std::uint64_t peak_bytes() const { return peak_bytes_; }
 
-  /// A result for each output. Both kinds of input go by name.
-  std::vector<Result> run(Side side, const std::map<std::string, const Array*>& inputs,
-                          const std::map<std::string, std::uint64_t>& stored = {});
-
-  /// Repeats the side's latest run, and returns the processor time that one takes.
-  std::chrono::duration<double> time(Side side, std::uint64_t repeats);
-  std::chrono::duration<double> time_left() const { return process_->time_left(); }
+  /// Repeats the latest run, and returns the processor time that one takes.
+  std::chrono::duration<double> time(int core, std::uint64_t repeats);
 
  private:
   std::string ask(const std::string& request, bool loads = false);
-  void send_stores();
 
-  std::optional<Isolated> process_;
-  bool names_library_;
+  Isolated process_;
+  std::uint64_t memory_bytes_;
+  std::uint64_t peak_bytes_ = 0;
+  bool is_alive_ = true;
   std::string version_;
-  std::string stores_;  // a request that is not sent yet: small arrays would each cost a round trip
 };
 
 /// What Host::program does as a worker.

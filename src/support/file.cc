@@ -125,6 +125,13 @@ void write_file(const fs::path& path, std::string_view content) {
   }
 }
 
+void make_folder(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error)
+    throw Error(folder.string(), "cannot be made: " + error.message(), "Choose another folder.");
+}
+
 void append_to_file(const fs::path& path, std::string_view content) {
   if (const int failure = try_write(path, O_APPEND, content)) throw write_error(path, failure);
 }

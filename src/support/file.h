@@ -56,6 +56,9 @@ bool write_all(int descriptor, std::string_view bytes);
 /// Leaves the old content or the new, never a part. A device or a pipe is written to directly.
 void write_file(const std::filesystem::path& path, std::string_view content);
 
+/// And those above it.
+void make_folder(const std::filesystem::path& folder);
+
 void append_to_file(const std::filesystem::path& path, std::string_view content);
 
 /// Whether `path` is `folder` or lies under it. Both must be normalized alike.

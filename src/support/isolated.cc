@@ -9,6 +9,7 @@
 #include <fstream>
 #include <optional>
 #include <span>
+#include <thread>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -20,6 +21,7 @@
 #include <unistd.h>
 
 #include "support/checked.h"
+#include "support/large_table.h"
 #include "support/process.h"
 #include "support/text.h"
 
@@ -52,7 +54,9 @@ struct Channel {
   std::optional<Message> receive(std::uint64_t max_bytes) const {
     std::array<std::uint64_t, 2> header{};
     if (!read(std::as_writable_bytes(std::span(header))) || header[1] > max_bytes) return {};
-    Message message{static_cast<Tag>(header[0]), std::string(header[1], '\0')};
+    Message message{static_cast<Tag>(header[0])};
+    reserve_table(message.body, header[1]);
+    message.body.resize(header[1]);
     if (!read(std::as_writable_bytes(std::span(message.body)))) return {};
     return message;
   }
@@ -160,7 +164,10 @@ std::unexpected<Isolated::Failure> failure(Kind kind, std::string message) {
 }  // namespace
 
 Isolated::Isolated(const Server& serve, Limits limits) : limits_(limits), time_left_(limits.time) {
+  const pid_t parent = getpid();
   start([&](int socket) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) return;
     erase_environment();
     serve_socket(serve, socket, limits.memory_bytes);
   });
@@ -181,6 +188,12 @@ Isolated::Isolated(std::vector<std::string> arguments, const Environment& enviro
 }
 
 void Isolated::serve_parent(const Server& serve) {
+  // A request may take for ever, so it must not keep us from seeing that the parent is gone.
+  std::thread([] {
+    pollfd parent{.fd = kParentSocket, .events = POLLRDHUP};
+    while (poll(&parent, 1, -1) <= 0) continue;
+    _exit(0);
+  }).detach();
   const char* memory = std::getenv(kMemoryVariable);
   serve_socket(serve, kParentSocket, memory == nullptr ? 0 : parse_integer(memory).value_or(0));
 }
@@ -190,11 +203,9 @@ void Isolated::start(const std::function<void(int socket)>& in_child) {
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
   socket_ = FileDescriptor(ends[0]);
   const FileDescriptor far_end(ends[1]);
-  const pid_t parent = getpid();
   child_ = fork();
   if (child_ != 0) return;
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() == parent) in_child(far_end.get());
+  in_child(far_end.get());
   _exit(1);
 }
 
@@ -213,7 +224,7 @@ int Isolated::stop() {
 }
 
 std::expected<std::string, Isolated::Failure> Isolated::ask(std::string_view request) {
-  if (child_ < 0) return failure(Kind::OverLimit, "could not get a process");
+  if (child_ < 0) return failure(Kind::Interrupted, "could not get a process");
   const Channel channel{socket_.get(), Clock::now() + time_left_};
   std::optional<Message> reply;
   if (channel.send(Tag::Data, request)) reply = channel.receive(limits_.memory_bytes);
@@ -223,17 +234,20 @@ std::expected<std::string, Isolated::Failure> Isolated::ask(std::string_view req
 
   const int status = stop();
   if (reply) {
-    return failure(Kind::OverLimit,
+    return failure(Kind::OutOfMemory,
                    fmt::format("passed the memory limit of {} MiB", limits_.memory_bytes >> 20U));
   }
   if (time_left_ <= Clock::duration::zero()) {
-    return failure(Kind::OverLimit,
+    return failure(Kind::OutOfTime,
                    fmt::format("passed the time limit of {:g} s",
                                std::chrono::duration<double>(limits_.time).count()));
   }
   if (!WIFSIGNALED(status)) return failure(Kind::Crashed, "ended without an answer");
-  if (WTERMSIG(status) == SIGKILL) return failure(Kind::OverLimit, "was killed by the system");
-  return failure(Kind::Crashed, fmt::format("crashed ({})", strsignal(WTERMSIG(status))));
+  const bool is_own = std::ranges::contains(
+      std::array{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP}, WTERMSIG(status));
+  return failure(is_own ? Kind::Crashed : Kind::Interrupted,
+                 fmt::format("{} ({})", is_own ? "crashed" : "was ended from outside",
+                             strsignal(WTERMSIG(status))));
 }
 
 }  // namespace archdiff

@@ -27,7 +27,9 @@ class Isolated {
     enum class Kind : std::uint8_t {
       Refused,  // `serve` threw; the only failure after which it answers again
       Crashed,
-      OverLimit,
+      Interrupted,  // something else ended it
+      OutOfTime,
+      OutOfMemory,
     };
     Kind kind = Kind::Crashed;
     std::string message;
@@ -37,7 +39,8 @@ class Isolated {
   /// Forks. Only the calling thread lives on in the copy, so `serve` must need no lock that another
   /// thread may hold: finish lazy initialisation before.
   Isolated(const Server& serve, Limits limits);
-  /// Starts a program afresh, which must call serve_parent(). Nothing of our memory reaches it.
+  /// Starts a program afresh, which must call serve_parent(). Nothing of our memory reaches it,
+  /// and it may outlive the calling thread.
   Isolated(std::vector<std::string> arguments, const Environment& environment, Limits limits);
   Isolated(const Isolated&) = delete;
   Isolated& operator=(const Isolated&) = delete;
@@ -47,7 +50,8 @@ class Isolated {
 
   std::expected<std::string, Failure> ask(std::string_view request);
 
-  std::chrono::steady_clock::duration time_left() const { return time_left_; }
+  /// Replaces what is left of Limits::time.
+  void allow(std::chrono::steady_clock::duration time) { time_left_ = time; }
 
  private:
   /// `in_child` gets the far end of the socket, and does not return.

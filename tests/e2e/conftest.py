@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 from diffs import Diff, write_model
+from judging import Judged
+from perf_models import save
 from repos import Repo
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -85,3 +87,19 @@ def refusal(archdiff, tmp_path):
         return line
 
     return run
+
+
+@pytest.fixture
+def judge_files(archdiff):
+    def run(base, head, *flags, **options):
+        done = archdiff("diff", base, head, "--format", "json", *flags, **options)
+        return Judged(json.loads(done.stdout))
+
+    return run
+
+
+@pytest.fixture
+def judge(judge_files, tmp_path):
+    return lambda base, head, *flags, **options: judge_files(
+        *save(tmp_path, base, head), *flags, **options
+    )

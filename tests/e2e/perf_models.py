@@ -4,7 +4,8 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-HEADER = '<ir_version: 10, opset_import: ["": 21, "custom": 1, "ai.onnx.ml": 3]> main '
+HEADER = """<ir_version: 10,
+    opset_import: ["": 21, "custom": 1, "ai.onnx.ml": 3, "com.microsoft": 1]> main """
 
 
 def weights(*shape, seed=0):

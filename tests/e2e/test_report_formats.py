@@ -19,6 +19,7 @@ from stacks import save_sides, stack, text_model
 
 LIMIT = 65_536
 ENUMS = ("kind", "severity", "status", "verdict", "effect", "weights", "side", "gates_hit", "id")
+ENUMS += ("cause", "covered")
 HOSTILE = [
     "a|b\\|c\\",
     "`x`` ```",

@@ -10,56 +10,9 @@ import onnx
 import pytest
 from conftest import BINARY
 from diffs import function, parse
+from judging import declared, unary
 from onnx import TensorProto, numpy_helper
 from perf_models import build, layers, save, weights
-
-
-class Judged:
-    def __init__(self, report):
-        self.report = report
-        self.sub_model = report["models"][0]["sub_models"][0]
-        self.results = self.sub_model["results"]
-        self.verdict = self.results["verdict"]
-        self.reason = self.results.get("reason", "")
-
-    def findings(self, effect):
-        return [finding for finding in self.sub_model["findings"] if finding["effect"] == effect]
-
-    def said(self, effect):
-        return [finding["summary"] for finding in self.findings(effect)]
-
-
-@pytest.fixture
-def judge_files(archdiff):
-    def run(base, head, *flags, **options):
-        done = archdiff("diff", base, head, "--format", "json", *flags, **options)
-        return Judged(json.loads(done.stdout))
-
-    return run
-
-
-@pytest.fixture
-def judge(judge_files, tmp_path):
-    return lambda base, head, *flags, **options: judge_files(
-        *save(tmp_path, base, head), *flags, **options
-    )
-
-
-def unary(body, port="float[batch, 8]", **tensors):
-    text = f"({port} x) => ({port} y) {{ {body} }}"
-    return text, {name: np.asarray(value) for name, value in tensors.items()}
-
-
-def declared(model):
-    """Its matrices have a type and a shape, and no values."""
-    model = build(model)
-    for tensor in [t for t in model.graph.initializer if len(t.dims) > 1]:
-        model.graph.value_info.append(
-            onnx.helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims)
-        )
-        model.graph.initializer.remove(tensor)
-    return model
-
 
 RELU = unary("y = Relu(x)")
 MAX = unary("y = Max(x, zero)", zero=np.float32(0))
@@ -403,7 +356,7 @@ def test_outputs_are_paired_as_the_ports_are(judge):
 def test_a_bound_that_ordinary_values_never_reach_is_not_the_same(judge):
     head = unary("y = Clip(x, low, high)", low=np.float32(0), high=np.float32(1000))
     judged = judge(RELU, head)
-    assert (judged.verdict, "activations are about" in judged.reason) == ("different", True)
+    assert (judged.verdict, "activations reach" in judged.results["when"]) == ("different", True)
 
 
 def test_a_branch_that_no_input_takes_is_judged_too(judge):
@@ -585,7 +538,7 @@ def test_nor_is_one_in_a_window_that_is_too_large(judge, rewrites, verdict):
     assert judge(model("Add", "Relu"), model("Sum", "Clip")).verdict == verdict
 
 
-def test_nor_is_one_after_a_window_that_crashed(judge):
+def test_a_window_that_crashes_hides_no_later_change(judge):
     """The model never divides by 0, but the first window does."""
 
     def model(rest, last):
@@ -594,7 +547,7 @@ def test_nor_is_one_after_a_window_that_crashed(judge):
         return ending_in(last, body, one=np.float32(1))
 
     judged = judge(model("Mod(i, i)", "Relu"), model("Sub(i, i)", "Clip"))
-    assert (judged.verdict, "crashed" in judged.reason) == ("unknown", True)
+    assert ["Clip" in said for said in judged.said("different")] == [True]
 
 
 def test_base_may_fail_in_a_window_at_a_node_that_head_lacks(judge):

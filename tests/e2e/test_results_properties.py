@@ -10,7 +10,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+from conditions import Decoder
 from diffs import leaves, write_model
+from judging import declared
 from onnx.reference import ReferenceEvaluator
 from rewrites import WIDTH, Network, block_of, without_weights
 
@@ -100,3 +102,40 @@ def test_verdict_and_blame_agree_with_the_reference_evaluator(archdiff, tmp_path
     assert not faults.keys() & {"false same", "false different"}, faults
     # Where like blocks follow each other, the matcher may pair a node with one of the next block.
     assert all(len(seeds) <= TRIALS / 40 for seeds in faults.values()), faults
+
+
+def write_conditional(seed, folder):
+    """An odd seed plants a fault, which changes the output at some position that is no padding."""
+    rng = random.Random(seed)
+    decoder = Decoder.generate(rng)
+    texts = [rng.choice([kind.plain, *kind.harmless]) for kind in decoder.kinds]
+    if seed % 2:
+        culprit = rng.randrange(len(texts))
+        texts[culprit] = rng.choice(decoder.kinds[culprit].harmful)
+    for side, own in (("base", [kind.plain for kind in decoder.kinds]), ("head", texts)):
+        model = decoder.model(own, seed)
+        if seed % 3 == 0:
+            model = declared(model)
+        write_model(folder / side / f"{seed}.onnx", model)
+
+
+def test_a_fault_behind_a_limit_an_id_or_a_padding_is_never_the_same(archdiff, tmp_path):
+    verdicts = {}
+    for first in range(0, TRIALS, AT_ONCE):
+        folder = tmp_path / str(first)
+        folder.mkdir()
+        for seed in range(first, min(first + AT_ONCE, TRIALS)):
+            write_conditional(seed, folder)
+        done = archdiff("diff", folder / "base", folder / "head", "--format", "json")
+        for model in json.loads(done.stdout)["models"]:
+            verdicts[int(model["name"])] = model["sub_models"][0]["results"]["verdict"]
+    wrong = {
+        seed: verdict
+        for seed, verdict in verdicts.items()
+        if verdict != ("different" if seed % 2 else "same")
+    }
+    print(f"{dict(Counter(verdicts.values()))}; seeds with another verdict: {wrong}")
+
+    assert len(verdicts) == TRIALS
+    assert set(wrong.values()) <= {"unknown"}, wrong
+    assert len(wrong) <= TRIALS / 40, wrong

@@ -1,6 +1,6 @@
 // Loads one or two models from the input, and holds the differ to its promises on them.
 
-#include "diff/diff.h"
+#include "diff/pair.h"
 #include "findings/findings.h"
 #include "infer/shapes.h"
 #include "match/match.h"
@@ -15,9 +15,10 @@ namespace {
 std::size_t count_records(const graph::Model& base, const graph::Model& head) {
   const match::Matching matching = match::match_models(base, head, {.budget = 20'000});
   const diff::Diff diff = diff::diff_models(base, head, matching);
-  require(diff.changes.empty() || !findings::fold(base, head, matching, diff).empty());
+  const diff::Pair pair{{{&base, &head}, matching}, diff};
+  require(diff.changes.empty() || !findings::fold(pair).empty());
   const Sides shapes{infer::infer_shapes(base, {}), infer::infer_shapes(head, {})};
-  notes::notes_on({{&base, &head}, matching, diff}, shapes);
+  notes::notes_on(pair, shapes);
   const metrics::Profile base_profile = metrics::profile(base, shapes.base);
   const metrics::Profile head_profile = metrics::profile(head, shapes.head);
   metrics::figures_of("model", {&base_profile, &head_profile}, &matching, diff.tensors);

@@ -2,18 +2,21 @@
 // be written as a sound model.
 
 #include <algorithm>
+#include <ranges>
 
 #include "diff/diff.h"
 #include "match/match.h"
 #include "models.h"
-#include "results/window.h"
 #include "runtime/model_writer.h"
 #include "runtime/run_error.h"
+#include "trials/ordinary.h"
+#include "trials/steering.h"
+#include "trials/window.h"
 
 namespace archdiff {
 namespace {
 
-using namespace results;
+using namespace trials;
 
 /// The writer keeps this fault for the runtime to find, and the loader refuses it in a Constant.
 bool lacks_tensor(const graph::Attribute& attribute) {
@@ -27,12 +30,13 @@ bool lacks_a_tensor(const graph::Model& model) {
          std::ranges::any_of(model.functions, any_lacks, &graph::Function::parameters);
 }
 
-void check_side(const graph::Model& model, const Layout& layout, const Window& window, Side side) {
-  const std::vector<NodeId>& nodes = window.piece.nodes[side];
+void check_side(const Pair& pair, const Trial& trial, Side side) {
+  const graph::Model& model = pair[side];
+  const std::vector<NodeId>& nodes = trial.piece->nodes(side);
   runtime::Feeds feeds;
-  for (const ValuePair root : window.roots) {
+  for (const ValuePair root : trial.piece->roots) {
     if (root[side] == kNone) continue;
-    const infer::Fact* fact = layout.facts[root[side]];
+    const infer::Fact* fact = trial.sizing->facts[side][root[side]];
     if (fact == nullptr) return;  // nothing can be made up for it
     feeds[root[side]].type = fact->element.type;
   }
@@ -41,19 +45,11 @@ void check_side(const graph::Model& model, const Layout& layout, const Window& w
            std::ranges::contains(nodes, model.producer_of(value));
   };
   for (const NodeId node : nodes) require(std::ranges::all_of(model.nodes[node].inputs, is_there));
-  std::vector<ValueId> exits;
-  exits.reserve(window.piece.exits.size());
-  for (const ValuePair exit : window.piece.exits) exits.push_back(exit[side]);
-  require(std::ranges::all_of(exits, is_there));
+  for (const ValuePair exit : trial.piece->exits) require(is_there(exit[side]));
 
   try {
-    runtime::ModelWriter writer(model, std::identity());
-    const runtime::WrittenModel written = writer.write({.graph = window.piece.graphs[side],
-                                                        .nodes = nodes,
-                                                        .outputs = exits,
-                                                        .bindings = window.piece.bindings[side],
-                                                        .feeds_weights = true},
-                                                       feeds);
+    runtime::ModelWriter writer(model, side, pair.matching);
+    const runtime::WrittenModel written = writer.write(job_for(pair, trial, side, feeds));
     if (!lacks_a_tensor(model)) load::parse_model(written.bytes, "/absent/window.onnx");
   } catch (const runtime::RunError&) {
     return;  // a tensor has no values
@@ -61,27 +57,30 @@ void check_side(const graph::Model& model, const Layout& layout, const Window& w
 }
 
 void cut_windows(const Pair& pair) {
-  constexpr int kMostSites = 8;
+  constexpr int kMostSites = 16;
   const Sides shapes{infer::infer_shapes(pair[Side::Base], {}),
                      infer::infer_shapes(pair[Side::Head], {})};
-  const Sides<Layout> layouts = layouts_of(pair, shapes);
   const Edits edits = find_edits(pair, /*as_shipped=*/true);
-  const Weights weights(pair, /*as_shipped=*/true);
-  const Tally tally(pair, edits);
-  for (const Side side : kSides) {
-    int sites = 0;
-    for (NodeId node = 0; node < pair[side].nodes.size() && sites < kMostSites; ++node) {
-      if (edits.nodes[side][node] == Edit::None || !can_have_window(pair, layouts, side, node))
-        continue;
-      ++sites;
-      for (const unsigned hops : {0U, 2U}) {
-        const std::optional<Window> window =
-            cut_window(pair, edits, tally, layouts, side, node, hops);
-        if (!window) continue;
-        require(std::ranges::contains(window->core[side], node));
-        structure_of(pair, weights, layouts, *window);
-        for (const Side each : kSides) check_side(pair[each], layouts[each], *window, each);
-      }
+  const Subject subject(pair, edits, shapes);
+  const graph::DimSettings dims;
+  const Inputs inputs(subject, dims, {});
+  const Trial start = inputs.trial_of(nullptr, first_scenarios().front());
+  const Sides blamed{std::vector<bool>(pair[Side::Base].nodes.size()),
+                     std::vector<bool>(pair[Side::Head].nodes.size())};
+  for (const Site site :
+       sites_of(subject, /*has_whole_run=*/false) | std::views::take(kMostSites)) {
+    if (sides_that_run(pair, *start.sizing, site) < 2) continue;
+    for (const unsigned hops : {0U, 2U}) {
+      const std::optional<Window> window = cut_window(subject, *start.sizing, blamed, site, hops);
+      if (!window) continue;
+      require(std::ranges::contains(window->core[site.side], site.node));
+      structure_of(subject, *start.sizing, *window);
+      const auto piece = std::make_shared<Piece>(window->piece);
+      prepare(subject, *piece);
+      watch(*piece, decisions_in(subject, *piece, *start.sizing));
+      const Trial trial{
+          .piece = piece, .sizing = start.sizing, .only_loads = true, .is_wide = hops > 0};
+      for (const Side side : kSides) check_side(pair, trial, side);
     }
   }
 }
@@ -95,7 +94,7 @@ void fuzz(std::string_view input) {
   if (!head) return;
   const match::Matching matching = match::match_models(*base, *head, {.budget = 20'000});
   const diff::Diff diff = diff::diff_models(*base, *head, matching);
-  cut_windows({{&*base, &*head}, matching, diff});
+  cut_windows({{{&*base, &*head}, matching}, diff});
 }
 
 }  // namespace archdiff

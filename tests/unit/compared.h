@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diff/diff.h"
+#include "diff/pair.h"
 #include "infer/defaults.h"
 #include "match/match.h"
 #include "text_model.h"
@@ -21,6 +21,7 @@ struct Compared {
   graph::Model head;
   match::Matching matching;
   diff::Diff diff;
+  diff::Pair pair{{{&base, &head}, matching}, diff};
 };
 
 inline std::string replaced(std::string text, std::string_view old_part,

@@ -16,7 +16,7 @@ using Lines = std::vector<std::string>;
 
 std::vector<report::Finding> findings_of(std::string_view base, std::string_view head) {
   const Compared both(text_model(base), text_model(head));
-  return fold(both.base, both.head, both.matching, both.diff);
+  return fold(both.pair);
 }
 
 /// With the places that are modules.

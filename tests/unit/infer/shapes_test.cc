@@ -207,6 +207,9 @@ TEST(Shapes, UseAnAnnotationOnlyWhereNothingElseTells) {
             "float64[1, 9]");
   EXPECT_EQ(inferred("(float[n] x) => (y) <int64[1, found] t> { t = NonZero(x) y = Neg(t) }"),
             "int64");
+  EXPECT_EQ(inferred(R"((float[n] x) => (y) <float[9223372036854775806] t>
+                        { t = custom.Op(x) y = Neg(t) })"),
+            "float32");
 }
 
 TEST(Shapes, SeeThroughReferencesAndDefaultsOfFunctions) {

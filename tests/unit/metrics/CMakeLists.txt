@@ -1,1 +1,1 @@
-archdiff_test(metrics archdiff_runtime archdiff_load)
+archdiff_test(metrics archdiff_metrics archdiff_load)

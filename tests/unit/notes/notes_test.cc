@@ -18,8 +18,7 @@ std::vector<std::string> notes_of(std::string_view base, std::string_view head) 
   const Compared both(text_model(base), text_model(head));
   const Sides shapes{infer::infer_shapes(both.base, {}), infer::infer_shapes(both.head, {})};
   std::vector<std::string> lines;
-  for (const report::Note& note :
-       notes_on({{&both.base, &both.head}, both.matching, both.diff}, shapes))
+  for (const report::Note& note : notes_on(both.pair, shapes))
     lines.push_back(fmt::format("{}: {}", name_of(*note.id), note.summary.plain()));
   return lines;
 }

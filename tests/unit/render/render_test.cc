@@ -84,7 +84,8 @@ TEST(Performance, FiguresThatMoveOppositeWaysDoNotShareASentence) {
         .base = 100,
         .head = head,
         .verdict = verdict,
-        .causes = {{.kind = metrics::Cause::Kind::Module, .name = "mlp", .amount = {100, head}}}};
+        .causes = {
+            {.kind = metrics::Contribution::Kind::Module, .name = "mlp", .amount = {100, head}}}};
   };
   Report report{.models = {model("a", {finding("x", Verdict::Same)})}};
   report.models[0].metrics = {figure(metrics::Metric::NumNodes, 150, metrics::Verdict::Regression),

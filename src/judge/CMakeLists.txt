@@ -1,0 +1,1 @@
+archdiff_stage(judge PUBLIC archdiff_results)

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "diff/pair.h"
+#include "infer/shapes.h"
+#include "results/measurement.h"
+#include "results/results.h"
+#include "runtime/job.h"
+#include "runtime/settings.h"
+
+namespace archdiff::judge {
+
+struct Options {
+  const runtime::Settings& settings;
+  const graph::DimSettings& dims;
+  bool gives_verdict = true;
+  bool names_runtime = false;
+  const metrics::Thresholds* measures = nullptr;  // with these, if at all
+  std::filesystem::path witness_root;             // empty: none is written
+  std::filesystem::path witness_folder;           // under it
+};
+
+struct Judgement {
+  std::optional<results::Results> results;
+  results::Effects effects;
+  std::optional<results::Overflow> overflow;
+  std::optional<results::Measurement> measurement;
+};
+
+/// Whether head computes what base does, and what each record has to do with it. `shapes` are at
+/// any sizes. Throws Error only for a fault in a file: the user's tensors, a weight, or a witness.
+Judgement judge(const diff::Pair& pair, const Sides<infer::Shapes>& shapes, runtime::Runner& runner,
+                const Options& options);
+
+}  // namespace archdiff::judge

@@ -1,0 +1,327 @@
+// Opening a model costs more than running it, so the rounds go by what is open: first all inputs,
+// then head as shipped, and only then what any difference means. Where no value inside head has to
+// be watched, head starts out as shipped, and is opened as written only if that shows something.
+#include "judge/whole.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "results/breakage.h"
+#include "results/overflow.h"
+#include "results/shift.h"
+#include "trials/ordinary.h"
+#include "trials/steering.h"
+
+namespace archdiff::judge {
+namespace {
+
+using runtime::Mode;
+using trials::Scenario;
+
+constexpr std::size_t kMostBlames = 4;
+
+class WholeJudge {
+ public:
+  explicit WholeJudge(Bench& bench)
+      : bench_(bench),
+        pair_(bench.pair),
+        inputs_(bench.inputs),
+        is_small_(trials::can_run_whole(bench.subject)),
+        is_lossy_(bench.subject.edits.loss > 0),
+        // Values beyond a calibration's range say nothing, so real ones replace ours.
+        is_only_given_(is_lossy_ && inputs_.has_given_tensors()) {}
+
+  WholeRounds judge() && {
+    make_piece();
+    try_first(trials::first_scenarios());
+    if (!anchor_) try_first(trials::spare_scenarios(inputs_, observations().front().trial));
+    if (anchor_) {
+      for (const Scenario& scenario : trials::other_shapes(inputs_, *anchor_)) plan(scenario);
+    }
+    if (inputs_.has_given_sizes() && !is_only_given_) try_given();
+    if (rounds_.has_run()) {
+      if (!is_lossy_) {
+        for (const Scenario& scenario : trials::other_values(*anchor_, is_narrow()))
+          observe(inputs_.trial_of(piece_, scenario));
+      }
+      steer();
+    }
+    try_shipped();
+    explain_differences();
+    if (is_lossy_ && rounds_.has_run()) find_losses();
+    rounds_.shifts = shifts_.list();
+    return std::move(rounds_);
+  }
+
+ private:
+  std::vector<Observation>& observations() { return rounds_.plain.observations; }
+
+  void make_piece() {
+    const auto piece = std::make_shared<trials::Piece>(trials::whole_models(pair_));
+    piece->is_lossy = is_lossy_;
+    if (trials::can_load_whole(bench_.subject)) prepare(bench_.subject, *piece);
+    piece_ = piece;
+    if (!is_small_) return;
+    const Trial first = inputs_.trial_of(piece_, trials::first_scenarios().front());
+    decisions_ = decisions_in(bench_.subject, *piece, *first.sizing);
+    watch(*piece, decisions_);
+    is_head_shipped_ =
+        !is_lossy_ && std::ranges::none_of(decisions_, [](const trials::Decision& each) {
+          return each.side == Side::Head && (each.first.is_watched || each.second.is_watched);
+        });
+  }
+
+  bool is_narrow() const {
+    return std::ranges::any_of(pair_[Side::Base].tensors, [](const graph::Tensor& tensor) {
+      return is_floating(tensor.type) && bit_width(tensor.type) < 32;
+    });
+  }
+
+  /// Whether base takes a trial's inputs, as far as a run or else inference tells.
+  static bool is_valid(const Observation& seen) {
+    if (seen.outcome != Outcome::NotRun) return !seen.errors.base && seen.outcome != Outcome::Void;
+    return seen.objections.front().cause == Cause::TooLarge;
+  }
+
+  void try_first(const std::vector<Scenario>& scenarios) {
+    for (Scenario scenario : scenarios) {
+      scenario.is_given = is_only_given_;
+      plan(scenario);
+    }
+  }
+
+  void try_given() {
+    for (Scenario scenario : trials::given_scenarios()) {
+      if (anchor_) scenario.counts = anchor_->scenario.counts;
+      if (plan(scenario)) break;
+    }
+  }
+
+  /// False if base refuses it.
+  bool plan(const Scenario& scenario) {
+    const Trial trial = inputs_.trial_of(piece_, scenario);
+    const auto is_it = [&](const Observation& seen) {
+      return seen.trial.sizing == trial.sizing &&
+             seen.trial.scenario.padding == trial.scenario.padding &&
+             seen.trial.scenario.cleared_flags == trial.scenario.cleared_flags;
+    };
+    const bool is_too_large = !is_small_ || !trial.is_affordable(pair_);
+    if (is_too_large && !scenario.is_given && std::ranges::any_of(observations(), is_it))
+      return true;
+    if (is_too_large) {
+      add_inferred(trial);
+    } else if (!observe(trial)) {
+      return true;
+    }
+    const Observation& seen = observations().back();
+    rounds_.is_misdeclared |= trials::is_newly_misdeclared(pair_, trial.sizing->shapes);
+    // Where base does not run whole, its parts still may.
+    if (is_valid(seen) || trial.sizing->certain_fault(Side::Base) == nullptr) {
+      const bool is_anchor =
+          is_valid(seen) && (!anchor_ || (seen.has_compared() && !rounds_.has_run()));
+      if (is_anchor) anchor_ = trial;
+      if (is_valid(seen) || !anchor_) {
+        rounds_.scenarios.emplace(is_anchor ? rounds_.scenarios.begin() : rounds_.scenarios.end(),
+                                  trial.scenario, seen.has_compared());
+      }
+      if (is_anchor)
+        std::erase_if(rounds_.scenarios, [&](const auto& each) { return is_refused(each.first); });
+    }
+    const bool is_answered = is_valid(seen);
+    // Without a run, what inference shows is all that there is.
+    if (seen.errors.base && seen.errors.base->kind == runtime::RunError::Kind::NoRuntime)
+      add_inferred(trial);
+    return is_answered;
+  }
+
+  bool is_refused(const Scenario& scenario) {
+    return std::ranges::any_of(observations(), [&](const Observation& seen) {
+      return seen.trial.scenario == scenario && !is_valid(seen);
+    });
+  }
+
+  void add_inferred(const Trial& trial) {
+    Observation seen{trial, trial.sizing->dims, Outcome::NotRun, {{Cause::TooLarge}}};
+    for (const Side side : kSides) {
+      const infer::Fault* fault = trial.sizing->certain_fault(side);
+      if (fault == nullptr || (side == Side::Head && !seen.errors.base && !can_trust(trial)))
+        continue;
+      runtime::RunError& error = seen.errors[side].emplace(
+          runtime::RunError::Kind::Refused,
+          fmt::format("{} cannot take {}", pair_[side].op_of(fault->node).type, fault->inputs));
+      error.at_load = !fault->shapes;
+      error.culprit = fault->node;
+      seen.outcome = Outcome::Failed;
+      seen.trial.piece.reset();  // it is no witness
+      if (side == Side::Head)
+        seen.objections = {results::explain_failure(bench_.subject, *trial.sizing, error)};
+    }
+    if (!is_small_ || !trial.is_affordable(pair_) || (seen.errors.head && !seen.errors.base))
+      observations().push_back(std::move(seen));
+  }
+
+  /// Whether a contradiction in head is head's own.
+  bool can_trust(const Trial& trial) const {
+    return trial.sizing->shapes.base.faults.empty() &&
+           std::ranges::all_of(piece_->roots, [&](ValuePair root) {
+             return root.base == kNone || root.head == kNone || trial.sizing->have_same_dims(root);
+           });
+  }
+
+  /// False if an earlier trial had the same inputs.
+  bool observe(const Trial& trial, trials::Steering* steering = nullptr) {
+    // A trial may repeat another where its reading is wanted, or the user asked for it.
+    std::unordered_set<Hash> none;
+    Trial first = trial;
+    if (is_head_shipped_) first.modes.head = Mode::AsShipped;
+    std::optional<Seen> seen = bench_.observe_if_new(
+        first, steering != nullptr || (trial.scenario.is_given && !is_only_given_) ? none : fed_);
+    if (!seen) return false;
+    if (is_head_shipped_ && seen->observation.outcome != Outcome::Agreed &&
+        !(seen->observation.errors.base && seen->observation.errors.head)) {
+      is_head_shipped_ = false;
+      seen.emplace(bench_.observe(trial));
+    }
+    if (steering != nullptr) steering->note(trial, seen->has_values() ? &seen->values : nullptr);
+    if (steering == nullptr && seen->has_values() && !decisions_.empty()) {
+      Sides<runtime::Values>& watched = watched_.emplace_back(trial, seen->values).second;
+      for (const Side side : kSides) keep_watched(side, watched[side]);
+    }
+    if (seen->observation.outcome == Outcome::Agreed && trial.scenario.scale == 1)
+      add_shifts(*seen);
+    observations().push_back(std::move(seen->observation));
+    return true;
+  }
+
+  void keep_watched(Side side, runtime::Values& values) const {
+    std::erase_if(values, [&](const auto& entry) {
+      return std::ranges::none_of(decisions_, [&](const trials::Decision& each) {
+        return each.side == side &&
+               (each.first.value == entry.first || each.second.value == entry.first);
+      });
+    });
+  }
+
+  void add_shifts(const Seen& seen) {
+    for (const ValuePair exit : piece_->exits) {
+      shifts_.add(std::string(pair_[Side::Head].values[exit.head].name),
+                  seen.values.base.at(exit.base), seen.values.head.at(exit.head),
+                  seen.standard.tolerance_for(exit));
+    }
+  }
+
+  void steer() {
+    // Where every input differs, only the change's own decisions can tell more.
+    if (!std::ranges::contains(observations(), Outcome::Agreed, &Observation::outcome))
+      std::erase_if(decisions_, [](const trials::Decision& each) { return !each.is_required; });
+    if (decisions_.empty()) return;
+    trials::Steering steering(bench_.subject, inputs_, decisions_, *anchor_);
+    for (const auto& [trial, values] : std::exchange(watched_, {})) steering.note(trial, &values);
+    for (std::vector<Trial> round; !(round = steering.next_round()).empty();) {
+      for (const Trial& trial : round) observe(trial, &steering);
+    }
+    rounds_.turned = steering.turned();
+    for (const trials::Unreached& each : steering.unreached())
+      rounds_.unreached.emplace(each.side, each.node);
+  }
+
+  /// Base is opened as shipped only if head shows something.
+  void try_shipped() {
+    std::vector<Trial> trials;
+    for (const Observation& seen : observations()) {
+      const Scenario& scenario = seen.trial.scenario;
+      // The optimizer knows no values, so a few sizes and one padding tell what it does.
+      const bool is_wanted =
+          trials.size() < 3 || scenario.is_given || scenario.padding == trials::Padding::Left;
+      if (seen.has_compared() && is_wanted && seen.trial.modes.head == Mode::AsWritten &&
+          !scenario.overrides_defaults &&
+          std::ranges::contains(rounds_.scenarios | std::views::keys, scenario))
+        trials.push_back(seen.trial);
+    }
+    if (!is_small_ && trials::can_load_whole(bench_.subject)) {
+      Trial trial = inputs_.trial_of(piece_, trials::first_scenarios().front());
+      trial.only_loads = true;
+      trial.modes = {Mode::AsShipped, Mode::AsShipped};
+      rounds_.shipped.observations.push_back(bench_.observe(trial).observation);
+    }
+    const bool compares = !is_lossy_ && !std::ranges::contains(observations(), Outcome::Differed,
+                                                               &Observation::outcome);
+    const auto observe_shipped = [&](Trial trial, Mode of_base) {
+      trial.modes = {of_base, Mode::AsShipped};
+      Observation seen = bench_.observe(trial).observation;
+      // How an optimized quantization rounds hangs on the processor.
+      if (seen.outcome == Outcome::Differed && !compares) seen.outcome = Outcome::Agreed;
+      if (seen.outcome == Outcome::Differed) seen.objections = {{Cause::OptimizedDiffers}};
+      return seen;
+    };
+    for (Mode of_base = Mode::AsWritten; const Trial& trial : trials) {
+      Observation seen = observe_shipped(trial, of_base);
+      if (seen.outcome != Outcome::Agreed && of_base == Mode::AsWritten)
+        seen = observe_shipped(trial, of_base = Mode::AsShipped);
+      const bool is_final = seen.errors.head && seen.errors.head->at_load;
+      rounds_.shipped.observations.push_back(std::move(seen));
+      if (is_final) break;
+    }
+  }
+
+  /// Each difference is rounding, or the doing of values that an earlier one has found, or new.
+  void explain_differences() {
+    std::optional cure = std::vector<trials::Forced>();
+    std::size_t blames = 0;
+    std::vector<results::Objection> latest;
+    for (Observation& observation : observations()) {
+      if (observation.outcome != Outcome::Differed) continue;
+      if (!cure || blames == kMostBlames) {
+        observation.objections = latest;
+        continue;
+      }
+      Trial trial = observation.trial;
+      trial.forced = *cure;
+      Seen seen = bench_.observe(trial);
+      bench_.rule_out_rounding(seen);
+      if (trial.forced.empty() && seen.observation.outcome == Outcome::Differed) add_shifts(seen);
+      if (seen.observation.outcome == Outcome::Differed) {
+        cure = bench_.blame(seen);
+        ++blames;
+        latest = seen.observation.objections;
+      }
+      observation.objections = latest.empty() ? seen.observation.objections : latest;
+      if (trial.forced.empty()) observation.outcome = seen.observation.outcome;
+    }
+  }
+
+  void find_losses() {
+    Trial trial = *anchor_;
+    trial.keeps_all = true;
+    const Seen seen = bench_.observe(trial);
+    rounds_.lossiest = results::lossiest_node(pair_, seen.values);
+    // How large values get says nothing where the weights are made up.
+    if (piece_->weights != trials::WeightsUsed::Seeded)
+      rounds_.overflow = results::find_overflow(pair_, seen.values.base, *trial.sizing);
+  }
+
+  Bench& bench_;
+  const Pair& pair_;
+  const trials::Inputs& inputs_;
+  bool is_small_;
+  bool is_lossy_;
+  bool is_only_given_;
+  bool is_head_shipped_ = false;
+  std::shared_ptr<const trials::Piece> piece_;
+  std::vector<trials::Decision> decisions_;
+  std::vector<std::pair<Trial, Sides<runtime::Values>>> watched_;  // before the steering starts
+  std::optional<Trial> anchor_;
+  std::unordered_set<Hash> fed_;
+  results::Shifts shifts_;
+  WholeRounds rounds_;
+};
+
+}  // namespace
+
+WholeRounds try_whole(Bench& bench) {
+  return WholeJudge(bench).judge();
+}
+
+}  // namespace archdiff::judge

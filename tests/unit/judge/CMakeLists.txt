@@ -1,0 +1,1 @@
+archdiff_test(judge archdiff_judge archdiff_load)

@@ -1,0 +1,1 @@
+archdiff_test(runtime archdiff_runtime archdiff_load)

@@ -1,0 +1,1 @@
+archdiff_test(trials archdiff_trials archdiff_load)
