@@ -212,6 +212,20 @@ class Concluder {
     }
   }
 
+  static bool is_unsupported(const std::optional<RunError>& error) {
+    return error && error->kind == RunError::Kind::Unsupported;
+  }
+
+  /// The user has named the runtime, and that lacks nothing of base's.
+  bool deploys_base() const {
+    return evidence_.names_runtime &&
+           std::ranges::none_of(evidence_.series, [](const Series& each) {
+             return std::ranges::any_of(each.observations, [](const Observation& seen) {
+               return is_unsupported(seen.errors.base);
+             });
+           });
+  }
+
   std::vector<Objection> objections_of(const Observation& seen) const {
     if (seen.outcome != Outcome::Failed) return seen.objections;
     const Side side = seen.errors.base ? Side::Base : Side::Head;
@@ -220,10 +234,8 @@ class Concluder {
     objection.detail = error.what();
     const bool is_heads_own =
         side == Side::Head && objection.cause != Cause::NewInputFails &&
-        (error.is_over_limit()
-             ? seen.base_strain < kFarBelow
-             : error.blames_model() ||
-                   (evidence_.names_runtime && error.kind == RunError::Kind::Unsupported));
+        (error.is_over_limit() ? seen.base_strain < kFarBelow
+                               : error.blames_model() || (is_unsupported(error) && deploys_base()));
     objection.cause = !is_heads_own           ? obstacle_of(error).value_or(Cause::NewInputFails)
                       : error.is_over_limit() ? Cause::HeadOverLimit
                       : error.at_load         ? Cause::HeadDoesNotLoad

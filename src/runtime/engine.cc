@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdlib>
+#include <cstring>
 #include <stdexcept>
 #include <utility>
 
@@ -20,8 +22,9 @@ namespace {
 
 using graph::DataType;
 
-/// Nothing here may call what a later release added.
 constexpr std::uint32_t kOldestApi = 17;
+constexpr std::size_t kOldestApiBytes =
+    offsetof(OrtApi, SessionOptionsAppendExecutionProvider_VitisAI);
 
 /// The runtime gives its types ONNX's numbers, but for the newest.
 constexpr auto kRenumbered = std::to_array<std::pair<int, DataType>>({
@@ -53,7 +56,7 @@ Ort::Value to_value(Array& array) {
   return value;
 }
 
-void append_tensors(const Ort::Value& value, Result& result) {
+void append_tensors(Ort::Value value, Result& result) {
   if (value == nullptr || !value.HasValue() || value.IsSparseTensor()) return;
   if (!value.IsTensor()) {
     for (std::size_t i = 0; i < value.GetCount(); ++i) {
@@ -70,7 +73,7 @@ void append_tensors(const Ort::Value& value, Result& result) {
       graph::append_string_element(array.bytes, value.GetStringTensorElement(i));
     }
   } else if (const std::size_t bits = info.GetElementCount() * bit_width(array.type); bits > 0) {
-    array.bytes.assign(static_cast<const char*>(value.GetTensorRawData()), (bits + 7) / 8);
+    array.bytes.assign(static_cast<const char*>(value.GetTensorMutableRawData()), (bits + 7) / 8);
   }
 }
 
@@ -86,7 +89,10 @@ std::string open_library(const std::string& path) {
     throw std::runtime_error(fmt::format("ONNX Runtime {} is too old: archdiff needs 1.{} or later",
                                          base->GetVersionString(), kOldestApi));
   }
-  Ort::InitApi(api);
+  // The C++ wrappers hide which release added a call. So a later one fails with every release.
+  static OrtApi oldest{};
+  std::memcpy(&oldest, api, kOldestApiBytes);
+  Ort::InitApi(&oldest);
   return base->GetVersionString();
 }
 
@@ -213,8 +219,8 @@ void Engine::run() {
 
 std::vector<Result> Engine::take_results() {
   std::vector<Result> results;
-  for (const Ort::Value& output : std::exchange(state_->outputs, {}))
-    append_tensors(output, results.emplace_back());
+  for (Ort::Value& output : std::exchange(state_->outputs, {}))
+    append_tensors(std::move(output), results.emplace_back());
   return results;
 }
 

@@ -117,6 +117,13 @@ TEST_F(Conclude, AFailureIsHeadsOnlyIfItIsTheModels) {
             Cause::NewInputFails);
 }
 
+TEST_F(Conclude, ARuntimeThatIsTooOldForBaseTooBreaksNothing) {
+  const Conclusion conclusion = of({whole({failed(Side::Base, Kind::Unsupported)}),
+                                    window(first, {failed(Side::Head, Kind::Unsupported)})},
+                                   /*names_runtime=*/true);
+  EXPECT_EQ(conclusion.results.verdict, Verdict::Unknown);
+}
+
 TEST_F(Conclude, ALimitIsHeadsFaultWhereBaseStaysFarBelowIt) {
   Observation seen = failed(Side::Head, Kind::OutOfMemory);
   EXPECT_EQ(cause_of({whole({seen})}), Cause::HeadOverLimit);
