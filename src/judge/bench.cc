@@ -22,7 +22,7 @@ results::Tolerance tolerance_of(const trials::Subject& subject, const Trial& tri
   const double scale = std::abs(trial.scenario.scale);
   if (trial.modes.base != runtime::Mode::AsWritten)
     return {.loss = std::max(0.02, subject.edits.loss)};  // fused kernels round otherwise
-  if (trial.piece->is_whole()) return {.loss = subject.edits.loss};
+  if (trial.piece->is_whole()) return {.loss = subject.edits.loss, .knows_masks = scale < 1e4};
   return {.relative = 2e-5,
           .floor = scale < 1 ? 1e-6 : 0,
           .loss = trial.piece->is_lossy ? subject.edits.loss : 0,

@@ -45,6 +45,8 @@ class WholeJudge {
       if (!is_lossy_) {
         for (const Scenario& scenario : trials::other_values(*anchor_, is_narrow()))
           observe(inputs_.trial_of(piece_, scenario));
+        for (const Scenario& scenario : past_weakened_masks(bench_.subject, *anchor_))
+          observe(inputs_.trial_of(piece_, scenario));
       }
       steer();
     }

@@ -282,6 +282,8 @@ class WindowJudge {
       if ((is_changed && !window.is_quantized) || (scenario.scale == 1 && scenario.is_positive))
         scenarios.push_back(scenario);
     }
+    if (!is_narrow)
+      std::ranges::move(past_weakened_masks(subject_, anchor), std::back_inserter(scenarios));
     return scenarios;
   }
 

@@ -311,7 +311,11 @@ class Blamer {
     const bool is_exit = std::ranges::contains(piece_.exits, value);
     if (is_exit && pair_.matching.values.head[value.head] != value.base)
       return {Cause::OtherOutput};
-    return blame_rest();
+    if (inner_.tolerance.padded.empty()) return blame_rest();
+    // What differs only at padded positions has spread from there, as through a Softmax.
+    inner_.tolerance.padded.clear();
+    has_equal_ = {};
+    return objection_to(value);
   }
 
   Cause cause_in(const NodeLists& nodes) const {

@@ -268,9 +268,10 @@ void Standard::add_noise(std::span<const trials::ValuePair> exits, const runtime
 
 Tolerance Standard::tolerance_for(trials::ValuePair value) const {
   Tolerance own = tolerance;
-  own.is_score = std::ranges::all_of(kSides, [&](Side side) {
-    return value[side] == graph::kNone || subject.layouts[side].is_score[value[side]];
-  });
+  own.is_score =
+      own.knows_masks && std::ranges::all_of(kSides, [&](Side side) {
+        return value[side] == graph::kNone || subject.layouts[side].is_score[value[side]];
+      });
   if (const auto found = noise.find(value.base); found != noise.end()) own.noise = &found->second;
   return own;
 }

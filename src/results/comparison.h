@@ -16,7 +16,8 @@ struct Tolerance {
   double loss = 0;  // or all together may be off by this much, in the Euclidean norm
   /// As the user wrote it: neighbours, types and base's NaNs excuse nothing.
   bool is_literal = false;
-  bool is_score = false;  // so one huge negative number is as good as another
+  bool is_score = false;    // so one huge negative number is as good as another
+  bool knows_masks = true;  // but not where the scores themselves are that large
   bool skips_overflow = false;
   std::vector<trials::Padded> padded;  // finite numbers there may differ
   /// How far rounding alone moves each element.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "graph/tensor_data.h"
+
 namespace archdiff::trials {
 namespace {
 
@@ -71,6 +73,42 @@ std::vector<Scenario> other_shapes(const Inputs& inputs, const Trial& anchor) {
       scenarios.emplace_back(anchor.scenario).cleared_flags = cleared;
   }
   scenarios.emplace_back(anchor.scenario).overrides_defaults = true;
+  return scenarios;
+}
+
+std::vector<Scenario> past_weakened_masks(const Subject& subject, const Trial& anchor) {
+  const Pair& pair = subject.pair;
+  const auto scalar = [&](Side side, ValueId value) {
+    const graph::Tensor* tensor = pair[side].constant(value);
+    const auto numbers = tensor == nullptr ? std::nullopt : read_numbers(*tensor, 1);
+    return numbers && !numbers->empty() && is_floating(tensor->type) ? numbers->front() : 0;
+  };
+  // No model's own scores come near the 10,000 that older ones subtract, but its inputs may.
+  const double deepest = anchor.piece->is_whole() ? -1e5 : -1e3;
+  double depth = 0;
+  for (const NodeId node : anchor.piece->nodes(Side::Head)) {
+    const NodeId partner = pair.matching.nodes.head[node];
+    if (partner == kNone || subject.edits.nodes.head[node] != Edit::Changed) continue;
+    const auto operands = std::views::zip(pair[Side::Base].nodes[partner].inputs,
+                                          pair[Side::Head].nodes[node].inputs);
+    const auto is_recast = [&](const auto& operand) {
+      const auto [before, now] = operand;
+      return !pair[Side::Base].constant(before) != !pair[Side::Head].constant(now);
+    };
+    if (std::ranges::any_of(operands, is_recast)) continue;  // it masks in another way now
+    for (const auto [before, now] : operands) {
+      const double mask = scalar(Side::Head, now);
+      if (mask >= deepest && scalar(Side::Base, before) < std::min(mask, -1e3))
+        depth = std::max(depth, -mask);
+    }
+  }
+  std::vector<Scenario> scenarios;
+  for (const Padding padding : {Padding::None, Padding::Left}) {
+    if (depth == 0) break;
+    Scenario& scenario = scenarios.emplace_back(anchor.scenario);
+    scenario.scale = 64 * depth;
+    scenario.padding = padding;
+  }
   return scenarios;
 }
 

@@ -19,4 +19,7 @@ std::vector<Scenario> other_shapes(const Inputs& inputs, const Trial& anchor);
 /// The anchor with zeros, and with values of other magnitudes.
 std::vector<Scenario> other_values(const Trial& anchor, bool is_narrow);
 
+/// A mask that went from -1e9 to -100 fails only where scores are that far apart.
+std::vector<Scenario> past_weakened_masks(const Subject& subject, const Trial& anchor);
+
 }  // namespace archdiff::trials

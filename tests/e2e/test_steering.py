@@ -176,6 +176,18 @@ def test_a_mask_that_only_left_padding_needs_is_missed(judge):
     assert when(judged) == ("different", "with a left-padded row")
 
 
+@pytest.mark.parametrize(
+    ("mask", "verdict"), [(-100, "different"), (-1e4, "different"), (-1e12, "same")]
+)
+def test_a_weaker_mask_is_passed_by_large_scores(judge, mask, verdict):
+    text = """(float[b, n] x, bool[b, n] attention_mask) => (float[b, n] y) {
+        f = Mul(x, small) m = Where(attention_mask, NOUGHT, MASKED) w = Add(f, m)
+        y = Softmax(w) }"""
+    base = model(text, small=np.float32(0.1))
+    head = model(text, small=np.float32(0.1), MASKED=np.float32(mask))
+    assert judge(base, head).verdict == verdict
+
+
 def test_padded_positions_may_hold_other_numbers_but_no_nan(judge):
     lowest = rewritten(
         ATTENDING,
