@@ -30,8 +30,8 @@ find_package(yaml-cpp CONFIG REQUIRED)
 include(cmake/Stage.cmake)
 
 # In the order of the data flow: a stage includes only stages before it.
-foreach(stage support graph load match infer diff metrics runtime trials results judge report findings notes
-              sources render workspace forge config export compare publish cli)
+foreach(stage support graph precision load match infer diff metrics runtime trials results judge report findings
+              notes sources render workspace forge config export compare publish cli)
   add_subdirectory(src/${stage})
 endforeach()
 

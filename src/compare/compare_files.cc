@@ -222,9 +222,11 @@ class FileComparison {
     }
     const diff::Pair pair{
         {{&*models_.base, &*models_.head}, *matching_}, diff, options_.ignore_weights};
+    const auto runner_for = [&](const diff::Matched& models) {
+      return pool_.runner_for(models.models, models.matching, options_.run_settings, threads_);
+    };
     judge::Judgement judgement =
-        judge::judge(pair, shapes_,
-                     *pool_.runner_for(pair.models, pair.matching, options_.run_settings, threads_),
+        judge::judge(pair, shapes_, runner_for,
                      {.settings = options_.run_settings,
                       .dims = options_.dims,
                       .gives_verdict = !options_.ignore_results,
@@ -232,7 +234,9 @@ class FileComparison {
                       .measures = options_.measure ? &options_.thresholds : nullptr,
                       .witness_root = witness_dir_,
                       .witness_folder = std::filesystem::path(folder_name(pair_.model)) /
-                                        folder_name(result_.name)});
+                                        folder_name(result_.name),
+                      .ignores_port_names = options_.ignore_port_names,
+                      .threads = threads_});
     result_.results = std::move(judgement.results);
     result_.measurement = std::move(judgement.measurement);
     notes::Evidence evidence;

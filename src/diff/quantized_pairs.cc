@@ -6,7 +6,7 @@
 
 #include "diff/nodes.h"
 #include "diff/pair_by_key.h"
-#include "graph/quantization.h"
+#include "precision/quantization.h"
 
 namespace archdiff::diff {
 namespace {
@@ -29,22 +29,12 @@ Hash destination(const MatchedModels& models, Side side, ValueId value) {
   return 0;
 }
 
-/// Quantizers add to a name, as in "fc.weight_quantized". The longest that the other side has.
-Hash original_name(std::string_view name, const std::set<std::string_view>& others) {
-  for (std::string_view stem = name; !stem.empty();) {
-    if (others.contains(stem)) return hash_bytes(stem);
-    const std::size_t end = stem.find_last_of("._");
-    stem = stem.substr(0, end == std::string_view::npos ? 0 : end);
-  }
-  return hash_bytes(name);
-}
-
 }  // namespace
 
 std::vector<TensorPair> pair_quantized(const MatchedModels& models,
                                        const Sides<std::vector<bool>>& taken) {
   const auto is_quantized = [&](Side side, ValueId value) {
-    return quantization_of(models[side], value).has_value();
+    return precision::quantization_of(models[side], value).has_value();
   };
   ValueLists left;
   Sides<std::set<std::string_view>> names;
@@ -54,7 +44,7 @@ std::vector<TensorPair> pair_quantized(const MatchedModels& models,
     for (ValueId value = 0; value < model.values.size(); ++value) {
       const graph::Tensor* tensor = model.constant(value);
       if (tensor == nullptr || !tensor->is_weight || taken[side][value] ||
-          model.uses_of(value).empty() || is_quantization_parameter(model, value))
+          model.uses_of(value).empty() || precision::is_quantization_parameter(model, value))
         continue;
       left[side].push_back(value);
       names[side].insert(model.values[value].name);
@@ -69,7 +59,8 @@ std::vector<TensorPair> pair_quantized(const MatchedModels& models,
     std::map<Hash, ValueLists> alike;
     for (const Side side : kSides) {
       for (const ValueId value : std::exchange(left[side], {})) {
-        alike[mix(key(side, value), real_elements(models[side], value))][side].push_back(value);
+        alike[mix(key(side, value), precision::real_elements(models[side], value))][side].push_back(
+            value);
       }
     }
     for (const auto& [hash, group] : alike) {
@@ -86,7 +77,8 @@ std::vector<TensorPair> pair_quantized(const MatchedModels& models,
   };
   pair_by([&](Side side, ValueId value) { return destination(models, side, value); });
   pair_by([&](Side side, ValueId value) {
-    return original_name(models[side].values[value].name, names[opposite(side)]);
+    return hash_bytes(
+        precision::original_name(models[side].values[value].name, names[opposite(side)]));
   });
   std::ranges::sort(pairs, {}, [](const TensorPair& pair) { return pair.values.head; });
   return pairs;

@@ -10,9 +10,9 @@
 #include "diff/pair_by_key.h"
 #include "diff/quantized_pairs.h"
 #include "diff/unread.h"
-#include "graph/converted_distance.h"
-#include "graph/quantization.h"
 #include "graph/tensor_data.h"
+#include "precision/converted_distance.h"
+#include "precision/quantization.h"
 #include "support/parallel.h"
 
 namespace archdiff::diff {
@@ -57,11 +57,11 @@ void TensorPairs::compare_values() {
       return;
     }
     const bool is_quantized = std::ranges::any_of(kSides, [&](Side side) {
-      return quantization_of(models_[side], pair.values[side]).has_value();
+      return precision::quantization_of(models_[side], pair.values[side]).has_value();
     });
     if (base.type != head.type || is_quantized) {
-      pair.movement = converted_distance(models_[Side::Base], pair.values.base, models_[Side::Head],
-                                         pair.values.head);
+      pair.movement = precision::converted_distance(models_[Side::Base], pair.values.base,
+                                                    models_[Side::Head], pair.values.head);
       pair.is_converted = pair.movement.has_value();
     }
     pair.compared = alike || pair.is_converted;

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "diff/describe.h"
-#include "graph/quantization.h"
+#include "precision/quantization.h"
 
 namespace archdiff::diff {
 namespace {
@@ -179,7 +179,7 @@ bool Wiring::reach(Side side, ValueId value) {
   Trace& trace = traces_[side];
   if (models_[side].constant(value) != nullptr) {
     // The scale of a bias has its type and shape, and is not the bias.
-    if (trace.reached.empty() || !is_quantization_parameter(models_[side], value))
+    if (trace.reached.empty() || !precision::is_quantization_parameter(models_[side], value))
       trace.constants.push_back(value);
     return false;
   }

@@ -6,7 +6,7 @@
 #include "findings/patterns.h"
 #include "findings/ports.h"
 #include "findings/retyping.h"
-#include "graph/converted_distance.h"
+#include "precision/converted_distance.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -44,7 +44,7 @@ bool fills_alike(const Record& record, const Context& context) {
     return context[side]
         .tensors[context[side].nodes[record.node(side)->id].attribute("value")->tensors().front()];
   };
-  return converted_distance(value(Side::Base), value(Side::Head))
+  return precision::converted_distance(value(Side::Base), value(Side::Head))
       .value_or(graph::Distance())
       .rounded;
 }

@@ -1,4 +1,4 @@
-#include "graph/quantization.h"
+#include "findings/quantization.h"
 
 #include <algorithm>
 #include <iterator>
@@ -7,9 +7,9 @@
 #include "findings/clues.h"
 #include "findings/ops.h"
 #include "findings/passes.h"
-#include "findings/quantization_scheme.h"
 #include "findings/quantized_nodes.h"
 #include "findings/regions.h"
+#include "precision/scheme.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -33,14 +33,16 @@ bool has_quantized(const Records& structural, Side side, const Context& context)
 /// Whether a record says only that a tensor is quantized on `side`. If a weight has new values as
 /// well, another record says so.
 bool is_quantized_tensor(const Record& record, Side side, const Context& context) {
-  if (!record->tensor || record->kind != Kind::InitializerChange || record->tensor->pairs.empty() ||
-      record.detail(Field::SharedWith) != nullptr)
+  if (!record->tensor || record->kind != Kind::InitializerChange || record->tensor->pairs.empty())
     return false;
   const diff::TensorPair& pair = pair_of(record, context);
-  const auto quantization = quantization_of(context[side], pair.values[side]);
+  const auto quantization = precision::quantization_of(context[side], pair.values[side]);
   const graph::Tensor* plain = context[opposite(side)].constant(pair.values[opposite(side)]);
-  return quantization && plain != nullptr && is_floating(plain->type) &&
-         plain->elements == real_elements(context[side], pair.values[side]) &&
+  // A bias takes the scale of its reader's input, so each reader needs its own.
+  if (!quantization || (record.detail(Field::SharedWith) != nullptr && !quantization->is_bias()))
+    return false;
+  return plain != nullptr && is_floating(plain->type) &&
+         plain->elements == precision::real_elements(context[side], pair.values[side]) &&
          (record->tensor->is_weight || pair.same_values);
 }
 
@@ -68,13 +70,26 @@ Records take_explained(Records& records, Side side, const Sides<NodeSet>& nodes,
   return taken;
 }
 
+/// ", per channel, symmetric", for a quantized weight. It leaves out what the file does not tell.
+std::string scheme_of(const graph::Model& model, graph::ValueId weight) {
+  const auto quantization = precision::quantization_of(model, weight);
+  if (!quantization || model.constant(quantization->scale) == nullptr) return {};
+  std::string words = ", " + precision::granularity_of(model, quantization->scale);
+  if (const auto zero_point = precision::zero_point_of(model, quantization->zero_point)) {
+    words += zero_point->is_symmetric ? ", symmetric" : ", asymmetric";
+  } else if (quantization->zero_point == graph::kNone && is_signed(model.constant(weight)->type)) {
+    words += ", symmetric";
+  }
+  return words;
+}
+
 /// The quantized weights with values that the differ found nothing to compare with.
 std::size_t count_uncompared(const NodeRefs& nodes, Side side, const Context& context) {
   const graph::Model& model = context[side];
   std::set<graph::ValueId> weights;
   for (const diff::NodeRef* node : nodes) {
     for (const graph::ValueId input : model.nodes[node->id].inputs) {
-      if (quantization_of(model, input) && model.constant(input)->is_weight &&
+      if (precision::quantization_of(model, input) && model.constant(input)->is_weight &&
           model.constant(input)->fingerprint != 0)
         weights.insert(input);
     }
@@ -145,6 +160,27 @@ Finding quantization_finding(const Records& records, Side side, const Context& c
 }
 
 }  // namespace
+
+Phrase quantized_type(const NodeRefs& nodes, const graph::Model& model) {
+  graph::ValueId largest = graph::kNone;
+  for (const diff::NodeRef* node : nodes) {
+    for (const graph::ValueId input : model.nodes[node->id].inputs) {
+      const auto quantization = precision::quantization_of(model, input);
+      if (!quantization || quantization->is_bias()) continue;
+      if (largest == graph::kNone ||
+          model.constant(input)->elements > model.constant(largest)->elements)
+        largest = input;
+    }
+  }
+  if (largest == graph::kNone) return {};
+  const precision::Quantization quantization = *precision::quantization_of(model, largest);
+  const graph::DataType type = model.constant(largest)->type;
+  const bool packed =
+      !model.traits_of(quantization.reader).bits.empty() && type == graph::DataType::Uint8;
+  return Phrase()
+      .code(packed ? "int" + std::to_string(quantization.bits) : name_of(type))
+      .words(scheme_of(model, largest));
+}
 
 std::vector<Finding> take_quantization(Records& records, const Context& context) {
   Records structural;

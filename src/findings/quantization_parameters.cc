@@ -8,9 +8,8 @@
 #include <fmt/ranges.h>
 
 #include "findings/passes.h"
-#include "findings/quantization_scheme.h"
-#include "graph/quantization.h"
 #include "graph/tensor_data.h"
+#include "precision/scheme.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -26,13 +25,15 @@ bool is_parameter(const Record& record, const Context& context) {
   return std::ranges::all_of(kSides, [&](Side side) {
     const graph::ValueId value = pair_of(record, context).values[side];
     return context[side].constant(value) != nullptr &&
-           is_quantization_parameter(context[side], value);
+           precision::is_quantization_parameter(context[side], value);
   });
 }
 
-Sides<std::optional<ZeroPoint>> zero_points_of(const Record& record, const Context& context) {
+Sides<std::optional<precision::ZeroPoint>> zero_points_of(const Record& record,
+                                                          const Context& context) {
   const auto [base, head] = pair_of(record, context).values;
-  return {zero_point_of(context[Side::Base], base), zero_point_of(context[Side::Head], head)};
+  return {precision::zero_point_of(context[Side::Base], base),
+          precision::zero_point_of(context[Side::Head], head)};
 }
 
 /// As in "per tensor → per channel".
@@ -48,7 +49,8 @@ std::set<std::string> scheme_changes(const Records& parameters, const Context& c
     const auto [base, head] = pair_of(record, context).values;
     const Sides type{context[Side::Base].constant(base)->type,
                      context[Side::Head].constant(head)->type};
-    add(granularity_of(context[Side::Base], base), granularity_of(context[Side::Head], head));
+    add(precision::granularity_of(context[Side::Base], base),
+        precision::granularity_of(context[Side::Head], head));
     add(name_of(type.base), name_of(type.head));
     if (const auto zero = zero_points_of(record, context); zero.base && zero.head) {
       all[type.head] += std::max(context[Side::Base].constant(base)->elements,
@@ -81,7 +83,7 @@ Phrase parameters_summary(const Records& parameters, const Context& context) {
   double most = 0;
   for (const Record& record : parameters) {
     const graph::ValueId value = pair_of(record, context).values.head;
-    const bool is_scale = !is_zero_point(context[Side::Head], value);
+    const bool is_scale = !precision::is_zero_point(context[Side::Head], value);
     (is_scale ? scales : zero_points).insert(value);
     if (is_scale) most = std::max(most, scale_movement(record, context));
   }
@@ -102,8 +104,9 @@ Phrase parameters_summary(const Records& parameters, const Context& context) {
 
 std::string_view parameter_noun(const Record& record, const Context& context) {
   if (!is_parameter(record, context)) return {};
-  return is_zero_point(context[Side::Head], pair_of(record, context).values.head) ? "Zero point "
-                                                                                  : "Scale ";
+  return precision::is_zero_point(context[Side::Head], pair_of(record, context).values.head)
+             ? "Zero point "
+             : "Scale ";
 }
 
 std::string_view rail_words(const Record& record, const Context& context) {

@@ -9,8 +9,7 @@
 #include <set>
 
 #include "findings/regions.h"
-#include "graph/quantization.h"
-#include "graph/tensor_data.h"
+#include "precision/scheme.h"
 
 namespace archdiff::findings {
 namespace {
@@ -20,52 +19,15 @@ using graph::Model;
 using graph::NodeId;
 using graph::Trait;
 using graph::ValueId;
+using precision::Range;
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr std::uint64_t kAnySize = std::numeric_limits<std::uint64_t>::max();
-
-struct Range {
-  double low = -kInfinity;
-  double high = kInfinity;
-};
-
-std::optional<double> number_at(const Model& model, ValueId value) {
-  const graph::Tensor* tensor = model.constant(value);
-  const auto numbers = tensor == nullptr ? std::nullopt : read_numbers(*tensor, 1);
-  return numbers && !numbers->empty() ? std::optional(numbers->front()) : std::nullopt;
-}
-
-/// What the result of a quantized op can hold, narrowed a little to allow for rounding.
-std::optional<Range> range_of_result(const Model& model, NodeId id) {
-  const graph::Node& node = model.nodes[id];
-  const graph::QuantizedSlots& slots = model.traits_of(id).result;
-  const auto scale = number_at(model, node.input(slots.scale));
-  const graph::Tensor* zero_point = model.constant(node.input(slots.zero_point));
-  const graph::DataType type = zero_point == nullptr ? graph::DataType::Uint8 : zero_point->type;
-  if (!scale || is_floating(type) || bit_width(type) == 0) return std::nullopt;
-
-  const double steps = std::ldexp(1.0, static_cast<int>(bit_width(type)));
-  const double lowest = (is_signed(type) ? -steps / 2 : 0) -
-                        number_at(model, node.input(slots.zero_point)).value_or(0);
-  return Range{(lowest + 0.5) * *scale, (lowest + steps - 2) * *scale};
-}
-
-std::optional<Range> range_of_activation(const Model& model, NodeId id) {
-  if (model.traits_of(id).has(Trait::Rectifies)) return Range{.low = 0};
-  if (!model.traits_of(id).has(Trait::Clips)) return std::nullopt;
-  const graph::Node& node = model.nodes[id];
-  const auto bound = [&](std::string_view name, std::size_t slot, double none) -> double {
-    const graph::Attribute* attribute = node.attribute(name);
-    if (attribute != nullptr && !attribute->floats().empty()) return attribute->floats().front();
-    return node.input(slot) == kNone ? none : number_at(model, node.input(slot)).value_or(NAN);
-  };
-  return Range{bound("min", 1, -kInfinity), bound("max", 2, kInfinity)};
-}
 
 std::uint64_t largest_constant(const Model& model, NodeId reader) {
   std::uint64_t most = 0;
   for (const ValueId input : model.nodes[reader].inputs) {
-    if (model.constant(input) != nullptr) most = std::max(most, real_elements(model, input));
+    if (model.constant(input) != nullptr)
+      most = std::max(most, precision::real_elements(model, input));
   }
   return most;
 }
@@ -93,7 +55,7 @@ class Region {
       const NodeId twin = stands_for.empty() ? kNone : take_twin(node);
       if (twin == kNone && !stands_for.empty()) continue;
       own.insert(node);
-      if (const auto range = range_of_result(quantized_, node)) ranges.push_back(*range);
+      if (const auto range = precision::range_of_result(quantized_, node)) ranges.push_back(*range);
       if (twin == kNone) continue;
       others.insert(twin);
       for (const ValueId input : plain_.nodes[twin].inputs)
@@ -130,10 +92,10 @@ class Region {
     std::vector<bool> is_used(ranges.size());
     std::map<std::pair<double, double>, std::size_t> searched;  // how far, for each pair of bounds
     for (const NodeId node : others_) {
-      const auto bounds = range_of_activation(plain_, node);
-      if (!bounds || std::isunordered(bounds->low, bounds->high)) continue;
+      const auto bounds = precision::range_of_activation(plain_, node);
+      if (!bounds) continue;
       for (std::size_t& i = searched[{bounds->low, bounds->high}]; i < ranges.size(); ++i) {
-        if (!is_used[i] && ranges[i].low >= bounds->low && ranges[i].high <= bounds->high) {
+        if (!is_used[i] && ranges[i].lies_within(*bounds)) {
           is_used[i] = true;
           taken.insert(node);
           break;
@@ -157,7 +119,7 @@ class Region {
 
   void take_scaling(NodeId node, bool has_bias, NodeSet& taken) const {
     ValueId result = quantized_.nodes[node].output(0);
-    for (const NodeId step : rescaling_of(quantized_, result).nodes) {
+    for (const NodeId step : precision::rescaling_of(quantized_, result).nodes) {
       taken.insert(step);
       if (std::ranges::contains(quantized_.nodes[step].inputs, result))
         result = quantized_.nodes[step].output(0);

@@ -9,7 +9,7 @@
 #include "findings/operands.h"
 #include "findings/ops.h"
 #include "findings/passes.h"
-#include "findings/quantization_scheme.h"
+#include "findings/quantization.h"
 #include "findings/replacements.h"
 #include "findings/rewires.h"
 #include "report/wording.h"

@@ -6,4 +6,4 @@ set_source_files_properties(vector_loops.cc PROPERTIES COMPILE_DEFINITIONS
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
 
 # Weights pass through these too, and GCC turns their loops into vector code only at -O3.
-archdiff_apart(converted_distance.cc dequantized.cc numbers.cc OPTIONS $<$<CONFIG:Release>:-O3>)
+archdiff_apart(numbers.cc OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -1,6 +1,7 @@
 #include "graph/model.h"
 
 #include <algorithm>
+#include <numeric>
 #include <unordered_set>
 
 #include "graph/tensor_data.h"
@@ -87,6 +88,25 @@ const Attribute* Model::default_of(NodeId node, std::string_view attribute_name)
   return find_attribute(schemas[reader.schema].defaults, attribute_name);
 }
 
+void index_uses(Model& model) {
+  auto& starts = model.use_starts;
+  starts.assign(model.values.size() + 2, 0);
+  for (const Node& node : model.nodes) {
+    for (const ValueId input : node.inputs) {
+      if (input != kNone) ++starts[input + 2];
+    }
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  model.uses.resize(starts.back());
+  for (NodeId id = 0; id < model.nodes.size(); ++id) {
+    const auto inputs = model.nodes[id].inputs;
+    for (std::uint32_t slot = 0; slot < inputs.size(); ++slot) {
+      if (inputs[slot] != kNone) model.uses[starts[inputs[slot] + 1]++] = {id, slot};
+    }
+  }
+  starts.pop_back();
+}
+
 std::string place_of(const Model& model, ValueId value) {
   const GraphId id = model.values[value].graph;
   const Graph& graph = model.graphs[id];
@@ -116,6 +136,23 @@ bool draws_numbers(const Model& model, NodeId node) {
   const ValueId trains = model.nodes[node].input(traits.drop_ratio + 1);
   const Tensor* constant = model.constant(trains);
   return trains != kNone && (constant == nullptr || read_numbers(*constant, 1) != std::vector{0.0});
+}
+
+bool runs_op(const Model& model, NodeId node, bool (*is_such)(const OpTraits&)) {
+  std::unordered_set<GraphId> seen;
+  for (std::vector open{node}; !open.empty();) {
+    const NodeId id = open.back();
+    open.pop_back();
+    if (is_such(model.traits_of(id))) return true;
+    const auto enter = [&](GraphId graph) {
+      if (seen.insert(graph).second)
+        std::ranges::copy(model.graphs[graph].nodes, std::back_inserter(open));
+    };
+    for (const Attribute& attribute : model.nodes[id].attributes)
+      std::ranges::for_each(attribute.graphs(), enter);
+    if (model.nodes[id].callee != kNone) enter(model.functions[model.nodes[id].callee].body);
+  }
+  return false;
 }
 
 SymbolSet port_symbols(const Model& model) {

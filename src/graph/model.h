@@ -174,7 +174,7 @@ struct Function {
 };
 
 struct Model {
-  std::filesystem::path path;
+  std::filesystem::path path;        // empty for a model that was made from another
   std::uint64_t file_bytes = 0;      // the model's own file
   std::uint64_t external_bytes = 0;  // the external data files that it names
   std::uint64_t trace_bytes = 0;     // the stack traces and other metadata of its nodes
@@ -247,6 +247,9 @@ struct Model {
 /// Null if `attributes`, which are sorted by name, have none of that name.
 const Attribute* find_attribute(std::span<const Attribute> attributes, std::string_view name);
 
+/// Fills in Model::uses, from the nodes.
+void index_uses(Model& model);
+
 /// The attribute or function whose graph defines a value, such as "else_branch". May be empty.
 std::string place_of(const Model& model, ValueId value);
 
@@ -255,6 +258,9 @@ std::vector<bool> repeated_names(const Model& model);
 
 /// Whether a node draws random numbers, or may.
 bool draws_numbers(const Model& model, NodeId node);
+
+/// Whether the op of a node is such a one, or that of any node in the graphs that it runs.
+bool runs_op(const Model& model, NodeId node, bool (*is_such)(const OpTraits&));
 
 /// The symbols that stand alone in a dimension of one of the model's ports.
 SymbolSet port_symbols(const Model& model);

@@ -36,9 +36,14 @@ constexpr auto kRows = std::to_array<Row>({
      {{KeepsValues, Plumbing}}},
     {"Tile Where", {{KeepsValues}}},
     {"ConstantOfShape Gather Shape", {{Plumbing}}},
+    {"DepthToSpace Expand Flatten Gather GatherElements GatherND Identity MaxPool Pad ReduceMax "
+     "ReduceMin Reshape Resize Slice SpaceToDepth Split Squeeze Tile Transpose Unsqueeze",
+     {{Picks}}},
+    {"ArgMax ArgMin Hardmax NonMaxSuppression NonZero TopK", {{Chooses}}},
     {"Cast CastLike", {{Converts}}},
     {"Identity", {{Copies}}},
     {"Concat", {{Joins}}},
+    {"Pad", {{Pads}}},
     {"Split", {{Splits}}},
     {"Flatten Reshape Squeeze Unsqueeze", {{Reshapes}}},
     {"Transpose", {{Transposes}}},
@@ -54,6 +59,7 @@ constexpr auto kRows = std::to_array<Row>({
     {"Add Div Mul Neg Sub", {{Arithmetic}}},
     {"Add Sub", {{Offsets}}},
     {"Div Mul", {{Scales}}},
+    {"Pow Reciprocal Sqrt", {{Powers}}},
     {"Add And BitwiseAnd BitwiseOr BitwiseXor Equal Max Mean Min Mul Or Sum Xor", {{Commutes}}},
     {"Abs Clip Cos Erf Exp HardSigmoid Relu Sigmoid Sin Softmax Softplus Tanh", {{Bounded}}},
     {"Clip", {{Clips}}},
@@ -131,13 +137,18 @@ constexpr auto kRows = std::to_array<Row>({
     {"DequantizeLinear ms.DequantizeLinear",
      {.traits = {Dequantizes, Quantized}, .operands = {{{0, 1, 2}}}}},
     {"DynamicQuantizeLinear", {{FindsScale, Quantized}}},
-    {"ms.DynamicQuantizeLSTM ms.MatMulBnb4 ms.QMoE", {{OpaqueWeights}}},
+    {"ms.MatMulBnb4 ms.QMoE", {{OpaqueWeights}}},
+    {"ms.DynamicQuantizeLSTM ms.DynamicQuantizeMatMul", {{QuantizesInput}}},
+    {"ms.DynamicQuantizeLSTM ms.MatMulNBits", {{TransposesWeights}}},
+    {"ms.DynamicQuantizeMatMul", {.addend = 4}},
+    {"ms.MatMulNBits", {.addend = 5}},
+    {"ms.MatMulIntegerToFloat", {.addend = 6}},
     {"MatMulInteger ms.MatMulInteger16",
      {{Quantized}, {}, kProducts, {{{0, kNoSlot, 2}, {1, kNoSlot, 3}}}}},
     {"ConvInteger", {{Convolution, Quantized}, {1}, "Conv", {{{0, kNoSlot, 2}, {1, kNoSlot, 3}}}}},
     {"QLinearConv ms.QLinearConv",
      {{Convolution, Quantized}, {3, 8}, "Conv", {{{0, 1, 2}, {3, 4, 5}}}, 8, {kNoSlot, 6, 7}}},
-    {"ms.QGemm", {{Quantized}, {}, kProducts, {{{0, 1, 2}, {3, 4, 5}}}, 6, {kNoSlot, 7, 8}}},
+    {"ms.QGemm", {{Quantized}, {}, "Gemm MatMul", {{{0, 1, 2}, {3, 4, 5}}}, 6, {kNoSlot, 7, 8}}},
     {"QLinearMatMul", binary_quantized(kProducts)},
     {"ms.QLinearAdd", binary_quantized("Add")},
     {"ms.QLinearMul", binary_quantized("Mul")},
@@ -177,9 +188,10 @@ void add_row(OpTraits& sum, const OpTraits& row) {
     ((sum.*fields = row.*fields == kNoTraits.*fields ? sum.*fields : row.*fields), ...);
   };
   take(&OpTraits::stands_for, &OpTraits::operands, &OpTraits::bias, &OpTraits::result,
-       &OpTraits::bits, &OpTraits::tables, &OpTraits::drop_ratio, &OpTraits::activations,
-       &OpTraits::decides, &OpTraits::window, &OpTraits::precision, &OpTraits::row_lengths,
-       &OpTraits::last_position, &OpTraits::longest_row, &OpTraits::redefined_in);
+       &OpTraits::bits, &OpTraits::addend, &OpTraits::tables, &OpTraits::drop_ratio,
+       &OpTraits::activations, &OpTraits::decides, &OpTraits::window, &OpTraits::precision,
+       &OpTraits::row_lengths, &OpTraits::last_position, &OpTraits::longest_row,
+       &OpTraits::redefined_in);
 }
 
 std::map<std::string_view, OpTraits> traits_by_name() {

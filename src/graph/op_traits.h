@@ -23,6 +23,8 @@ enum class Trait : std::uint8_t {
   Bounded,
   /// Runs one of two subgraphs.
   Branches,
+  /// Its results jump where one number of its inputs overtakes another.
+  Chooses,
   /// All that it does is to cut values off at the bounds that its node gives.
   Clips,
   /// The order of its inputs does not count.
@@ -61,14 +63,22 @@ enum class Trait : std::uint8_t {
   Offsets,
   /// Its quantized weights have a code or a layout that we cannot undo.
   OpaqueWeights,
+  /// Puts its third input around its first.
+  Pads,
+  /// Its results are among the numbers of its first input, or between them.
+  Picks,
   /// Says little about what a group of nodes is for.
   Plumbing,
   Pool,
+  /// Raises its first input to a power, as a root or 1 / x does.
+  Powers,
   /// A matrix product whose second input is usually a weight.
   Product,
   Quantized,
   /// All that it does is to turn numbers into integers, by the scale that it is given.
   Quantizes,
+  /// It takes real numbers first, and quantizes them itself.
+  QuantizesInput,
   Random,
   /// Of its input, only the shape counts.
   ReadsShape,
@@ -90,6 +100,8 @@ enum class Trait : std::uint8_t {
   TakesList,
   /// Puts the axes in another order.
   Transposes,
+  /// Its quantized weights have their last two axes the other way round than the float op's.
+  TransposesWeights,
 };
 
 /// Where an op's result switches.
@@ -144,13 +156,14 @@ struct OpTraits {
   SmallSet<std::uint32_t> learned;  // the inputs that are a bias, a scale or a kernel
 
   // Of a quantized op.
-  std::string_view stands_for;  // the ops that it does the work of; see is_among()
+  std::string_view stands_for;  // the op that it does the work of, and others that it replaces
   std::array<QuantizedSlots, 5> operands;
   std::uint32_t bias = kNoSlot;  // whose scale is the product of the first two operands' scales
   QuantizedSlots result;
   /// Where bytes hold several numbers: the attribute that gives their width, which is 4 without it.
   std::string_view bits;
 
+  std::uint32_t addend = kNoSlot;  // real numbers that are added to its result
   /// The inputs of which only the type or the shape counts.
   SmallSet<std::uint32_t> unread;
   /// For each of the first two inputs that holds indices: the input whose rows they pick.

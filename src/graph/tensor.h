@@ -29,11 +29,13 @@ struct FileSpan {
 };
 
 struct SparseData;
+struct RoundedData;
 
 /// A std::string_view holds the layout of graph/raw_layout.h. Read any of these through
 /// graph/tensor_data.h.
 using TensorData =
-    std::variant<NoData, std::string_view, FileSpan, std::shared_ptr<const SparseData>>;
+    std::variant<NoData, std::string_view, FileSpan, std::shared_ptr<const SparseData>,
+                 std::shared_ptr<const RoundedData>>;
 
 /// Its views live as long as its model.
 struct Tensor {
@@ -54,6 +56,10 @@ struct Tensor {
   const SparseData* sparse() const {
     const auto* listed = std::get_if<std::shared_ptr<const SparseData>>(&data);
     return listed == nullptr ? nullptr : listed->get();
+  }
+  const RoundedData* rounded() const {
+    const auto* recipe = std::get_if<std::shared_ptr<const RoundedData>>(&data);
+    return recipe == nullptr ? nullptr : recipe->get();
   }
 };
 

@@ -98,6 +98,16 @@ std::optional<std::vector<double>> read_numbers(const Tensor& tensor, std::uint6
   return numbers;
 }
 
+std::vector<double> numbers_of(const Tensor* tensor, std::uint64_t max_elements) {
+  return (tensor == nullptr ? std::nullopt : read_numbers(*tensor, max_elements))
+      .value_or(std::vector<double>());
+}
+
+std::optional<double> number_of(const Tensor* tensor) {
+  const std::vector<double> numbers = numbers_of(tensor, 1);
+  return numbers.empty() ? std::nullopt : std::optional(numbers.front());
+}
+
 std::string format_values(const Tensor& tensor) {
   if (!tensor.has_data()) return "no data";
   if (!is_known(tensor.type)) {

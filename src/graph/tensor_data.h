@@ -22,6 +22,12 @@ std::optional<std::vector<std::int64_t>> read_integers(const Tensor& tensor,
 /// The elements of any real-valued tensor that has at most `max_elements`.
 std::optional<std::vector<double>> read_numbers(const Tensor& tensor, std::uint64_t max_elements);
 
+/// The same, but none for a tensor that cannot be read so, or is null.
+std::vector<double> numbers_of(const Tensor* tensor, std::uint64_t max_elements);
+
+/// The one element of such a tensor.
+std::optional<double> number_of(const Tensor* tensor);
+
 /// "0.5", "[-1, 16]", or the first elements and a count.
 std::string format_values(const Tensor& tensor);
 

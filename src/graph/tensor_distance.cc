@@ -137,6 +137,18 @@ bool compare_by_listing(const Tensor& first, const Tensor& second) {
          (first.sparse() != nullptr && second.sparse() != nullptr);
 }
 
+/// Both have their values from the same place, or work them out alike from equal ones.
+bool have_one_source(const Tensor& first, const Tensor& second) {
+  const auto* one = std::get_if<FileSpan>(&first.data);
+  const auto* other = std::get_if<FileSpan>(&second.data);
+  if (one != nullptr && other != nullptr)
+    return one->file == other->file && one->offset == other->offset;
+  const auto are_equal = [](const Tensor* a, const Tensor* b) { return same_values(*a, *b); };
+  return first.rounded() != nullptr && second.rounded() != nullptr &&
+         first.rounded()->layout == second.rounded()->layout &&
+         std::ranges::equal(first.rounded()->stored, second.rounded()->stored, are_equal);
+}
+
 }  // namespace
 
 bool same_values(const Tensor& first, const Tensor& second) {
@@ -147,6 +159,7 @@ bool same_values(const Tensor& first, const Tensor& second) {
   const auto* second_bytes = std::get_if<std::string_view>(&second.data);
   if (first_bytes != nullptr && second_bytes != nullptr && *first_bytes == *second_bytes)
     return true;
+  if (have_one_source(first, second)) return true;
   if (compare_by_listing(first, second)) return distance(first, second).differing == 0;
   TensorStream first_stream(first);
   TensorStream second_stream(second);

@@ -1,6 +1,7 @@
 #include "graph/tensor_stream.h"
 
 #include <algorithm>
+#include <array>
 
 #include "graph/raw_layout.h"
 #include "support/error.h"
@@ -23,6 +24,8 @@ TensorStream::TensorStream(const Tensor& tensor, std::size_t chunk_bytes)
     file_.emplace(*span->file);
   } else if (const SparseData* sparse = tensor.sparse()) {
     stored_ = read_all(sparse->values);
+  } else if (const RoundedData* rounded = tensor.rounded()) {
+    reader_ = rounded->open();
   }
 }
 
@@ -34,6 +37,8 @@ std::string_view TensorStream::next() {
     bytes->copy(chunk_.data(), size, yielded_);
   } else if (const SparseData* sparse = tensor_.sparse()) {
     expand(*sparse);
+  } else if (reader_) {
+    work_out();
   } else if (const auto& span = std::get<FileSpan>(tensor_.data);
              span.encoding == FileSpan::Encoding::Varints) {
     decode_varints(span);
@@ -86,6 +91,20 @@ void TensorStream::expand(const SparseData& sparse) {
     } else {
       stored_.copy(&target, width / 8, cursor_ * (width / 8));
     }
+  }
+}
+
+void TensorStream::work_out() {
+  constexpr std::size_t kBlock = 512;
+  std::array<double, kBlock> values;
+  std::array<double, kBlock> steps;
+  std::array<float, kBlock> floats;
+  for (std::size_t at = 0; at < chunk_.size(); at += sizeof floats) {
+    const std::size_t count = std::min(kBlock, (chunk_.size() - at) / sizeof(float));
+    reader_(RoundedNumbers{values, steps}.part(0, count));
+    std::ranges::transform(std::span(values).first(count), floats.begin(),
+                           [](double value) { return static_cast<float>(value); });
+    std::memcpy(&chunk_[at], floats.data(), count * sizeof(float));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "graph/rounded_data.h"
 #include "graph/tensor.h"
 #include "support/error.h"
 #include "support/file.h"
@@ -33,6 +34,7 @@ class TensorStream {
  private:
   void decode_varints(const FileSpan& span);
   void expand(const SparseData& sparse);
+  void work_out();
 
   const Tensor& tensor_;
   std::size_t chunk_bytes_;
@@ -40,6 +42,7 @@ class TensorStream {
   std::uint64_t yielded_ = 0;
   std::string chunk_;
   std::optional<InputFile> file_;
+  RoundedReader reader_;
   std::string stored_;         // a window on the varints, or a sparse tensor's listed values
   std::size_t cursor_ = 0;     // into the window, or the listed values
   std::uint64_t fetched_ = 0;  // bytes of varints read so far

@@ -7,6 +7,7 @@
 
 #include "graph/data_type.h"
 #include "graph/distance.h"
+#include "graph/rounded_data.h"
 
 // The loops that every weight passes through, with the widest vector instructions that the
 // processor has. Their results are the same to the bit on every processor.
@@ -27,17 +28,6 @@ PairSums sum_small_integers(DataType type, std::string_view first, std::string_v
 
 /// The elements whose bits differ. `width` is a power of two, at most 64.
 std::uint64_t count_unequal(std::string_view first, std::string_view second, unsigned width);
-
-/// Numbers, each with the distance to the next one that could have been stored.
-struct RoundedNumbers {
-  std::span<double> values;
-  std::span<double> steps;
-
-  std::size_t size() const { return values.size(); }
-  RoundedNumbers part(std::size_t first, std::size_t count) const {
-    return {values.subspan(first, count), steps.subspan(first, count)};
-  }
-};
 
 /// The places where two lists are further apart than their steps together.
 std::uint64_t count_apart(RoundedNumbers first, RoundedNumbers second);

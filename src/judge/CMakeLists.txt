@@ -1,1 +1,1 @@
-archdiff_stage(judge PUBLIC archdiff_results)
+archdiff_stage(judge PUBLIC archdiff_results PRIVATE archdiff_load)

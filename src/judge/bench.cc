@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "precision/real_tensor.h"
 #include "results/breakage.h"
-#include "results/shift.h"
 
 namespace archdiff::judge {
 namespace {
@@ -18,15 +18,12 @@ constexpr Sides<bool> kBothSides{true, true};
 /// Past this, all the values of a piece are too many to be held.
 constexpr trials::Cost kBlameCost{INFINITY, 0x1p29};
 
-results::Tolerance tolerance_of(const trials::Subject& subject, const Trial& trial) {
+results::Tolerance tolerance_of(const Trial& trial) {
   const double scale = std::abs(trial.scenario.scale);
   if (trial.modes.base != runtime::Mode::AsWritten)
-    return {.loss = std::max(0.02, subject.edits.loss)};  // fused kernels round otherwise
-  if (trial.piece->is_whole()) return {.loss = subject.edits.loss, .knows_masks = scale < 1e4};
-  return {.relative = 2e-5,
-          .floor = scale < 1 ? 1e-6 : 0,
-          .loss = trial.piece->is_lossy ? subject.edits.loss : 0,
-          .skips_overflow = scale > 16};
+    return {.loss = 0.02};  // fused kernels round otherwise
+  if (trial.piece->is_whole()) return {.knows_masks = scale < 1e4};
+  return {.relative = 2e-5, .floor = scale < 1 ? 1e-6 : 0, .skips_overflow = scale > 16};
 }
 
 Hash hash_of(const trials::Sample& sample) {
@@ -53,7 +50,7 @@ void add_feeds(Values& values, const runtime::Feeds& feeds, const Trial& trial, 
 Seen Bench::unrun(const Trial& trial, results::Objection why) const {
   return {{trial, trial.sizing->dims, Outcome::NotRun, {std::move(why)}},
           {},
-          {subject, tolerance_of(subject, trial)}};
+          {subject, tolerance_of(trial)}};
 }
 
 Seen Bench::observe(const Trial& trial) {
@@ -83,8 +80,7 @@ std::optional<Seen> Bench::observe_if_new(const Trial& trial, std::unordered_set
 Sides<runtime::Run> Bench::run(const Trial& trial, const trials::Sample& sample,
                                Sides<bool> sides) {
   if (!trial.only_loads) {
-    const trials::Cost cost = trial.cost(pair);
-    spent_ = {spent_.operations + cost.operations, spent_.bytes + cost.bytes};
+    spent_ = spent_ + trial.cost(pair);
   }
   Sides<runtime::Job> jobs;
   for (const Side side : kSides) {
@@ -164,6 +160,29 @@ void Bench::compare(Seen& seen) const {
   if (observation.objections.empty()) observation.objections.emplace_back();
 }
 
+Bench::Bench(const trials::Subject& of, const trials::Inputs& source, runtime::Runner& runs)
+    : subject(of), pair(of.pair), inputs(source), runner(runs) {
+  for (const Side side : kSides)
+    has_inexact_[side] = std::ranges::any_of(pair[side].tensors, precision::is_inexact);
+}
+
+// A weight that was folded and then rounded has no counterpart to take its values from. So the most
+// that can be asked is that the sides agree as far as its rounding lets them.
+bool Bench::add_rounding_noise(results::Standard& standard, const Trial& trial,
+                               std::span<const ValuePair> compared, const Sides<Values>& values) {
+  if (!has_inexact_.base && !has_inexact_.head) return false;
+  Trial shaken = trial;
+  // Base has to give the values that head is forced to take.
+  const Sides<bool> sides{has_inexact_.base || !trial.forced.empty(), has_inexact_.head};
+  for (const Hash key : {1, 2}) {
+    shaken.shakes_constants = key;
+    const Sides<runtime::Run> runs = run(shaken, inputs.sample_of(shaken), sides);
+    for (const Side side : kSides)
+      standard.add_noise(compared, values[side], runs[side].values, side);
+  }
+  return true;
+}
+
 // Two things tell rounding from a fault. What base itself does when its inputs are off by a last
 // digit, or when it computes in float64, is noise. And a difference that is gone in float64 lies
 // with the processor, unless it is gross and the whole model shows it.
@@ -185,7 +204,8 @@ void Bench::rule_out_rounding(Seen& seen) {
   };
   if (seen.observation.outcome != Outcome::Differed ||
       std::ranges::any_of(exits, has_other_shape) ||
-      (!trial.cost(pair).fits(trials::kCheapCost) && std::ranges::any_of(exits, is_gross)))
+      (!trial.cost(pair).fits(trials::kCheapCost) && !has_inexact_.base && !has_inexact_.head &&
+       std::ranges::any_of(exits, is_gross)))
     return;
   const auto is_rounding = [&] {
     Trial shaken = trial;
@@ -193,6 +213,9 @@ void Bench::rule_out_rounding(Seen& seen) {
     seen.standard.add_noise(exits, seen.values.base,
                             run(shaken, inputs.sample_of(shaken), {true, false}).base.values);
     if (seen.standard.agrees(exits, seen.values)) return true;
+    if (add_rounding_noise(seen.standard, trial, exits, seen.values) &&
+        seen.standard.agrees(exits, seen.values))
+      return true;
     if (seen.standard.tolerance.loss > 0) return false;
 
     Trial wide = trial;
@@ -223,12 +246,11 @@ std::optional<std::vector<trials::Forced>> Bench::blame(Seen& seen) {
   if (runs.base.error || runs.head.error) return std::nullopt;
   Sides values{std::move(runs.base.values), std::move(runs.head.values)};
 
-  const bool is_ours = !(trial.scenario.is_given && inputs.has_given_tensors());
-  if (trial.piece->is_whole() && is_ours && subject.edits.loss > 0 &&
-      results::saturates(pair, subject.edits, values)) {
-    observation.objections = {{Cause::OutOfCalibration}};
-    return std::nullopt;
-  }
+  std::vector<ValuePair> compared = trial.piece->exits;
+  for (const graph::ValueId value : values.head | std::views::keys)
+    compared.push_back({pair.matching.values.head[value], value});
+  add_rounding_noise(seen.standard, trial, compared, values);
+
   runtime::Job job = job_for(pair, trial, Side::Head, sample.feeds.head);
   const auto rerun = [&](const runtime::Feeds& forced) -> std::optional<Values> {
     job.forced = forced;

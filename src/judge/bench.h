@@ -35,8 +35,7 @@ struct Seen {
 /// Takes trials to the runner, within the pair's budget, and tells what each showed.
 class Bench {
  public:
-  Bench(const trials::Subject& of, const trials::Inputs& source, runtime::Runner& runs)
-      : subject(of), pair(of.pair), inputs(source), runner(runs) {}
+  Bench(const trials::Subject& of, const trials::Inputs& source, runtime::Runner& runs);
 
   /// A difference may yet be rounding, and has no nodes to blame.
   Seen observe(const Trial& trial);
@@ -58,8 +57,13 @@ class Bench {
   Seen observe(const Trial& trial, const trials::Sample& sample);
   Sides<runtime::Run> run(const Trial& trial, const trials::Sample& sample, Sides<bool> sides);
   void compare(Seen& seen) const;
+  /// False if no constant is inexact.
+  bool add_rounding_noise(results::Standard& standard, const Trial& trial,
+                          std::span<const ValuePair> compared,
+                          const Sides<runtime::Values>& values);
 
   trials::Cost spent_;
+  Sides<bool> has_inexact_;
 };
 
 }  // namespace archdiff::judge

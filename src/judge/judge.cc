@@ -1,143 +1,210 @@
-// The records say which nodes may compute something else. trials/ plans what to run, runtime/ runs
-// it, and results/ concludes from all that was seen. This folder goes round between them: first
-// with the whole models, and then with a window around each edit, which is all that a large model
-// gets.
+// No one tolerance both forgives 4 bits and sees a wrong constant. So a pair that rounds, on either
+// side, is asked three things apart:
+//
+//   Is it the same function?       Both sides are lifted to float32, and judged as any pair is.
+//   Do the files run?              They are run as they are, and their values do not count.
+//   How much does rounding lose?   It is put back into the lifted models.
+
 #include "judge/judge.h"
 
 #include <algorithm>
-#include <ranges>
 
-#include "judge/measure.h"
-#include "judge/narrowing.h"
-#include "judge/windows.h"
+#include "judge/file_effects.h"
+#include "judge/losses.h"
+#include "judge/rounds.h"
 #include "judge/witness.h"
-#include "results/conclude.h"
 #include "results/effects.h"
+#include "results/overflow.h"
 
 namespace archdiff::judge {
 namespace {
 
+using precision::Grain;
+using results::Conclusion;
+using results::Results;
 using results::Verdict;
 
-/// A runtime may refuse what no record tells of: an annotation, or a name that stands twice.
-bool is_due(const Pair& pair, const trials::Edits& edits, const graph::DimSettings& dims) {
-  const auto repeats_names = [&](Side side) {
-    return std::ranges::contains(repeated_names(pair[side]), true);
-  };
-  const auto is_misdeclared = [&](const infer::SizePlan& plan) {
-    return trials::is_newly_misdeclared(
-        pair,
-        infer::choose_sizes(pair.models, &pair.matching, {{}, dims.formulas, dims.ranges}, plan)
-            .shapes);
-  };
-  return edits.any() || std::ranges::any_of(pair.diff.changes, results::needs_run) ||
-         (repeats_names(Side::Head) && !repeats_names(Side::Base)) ||
-         (trials::has_new_annotations(pair) &&
-          std::ranges::any_of(infer::kUnlikePlans, is_misdeclared));
+Judgement judge_files(const Pair& pair, const Sides<infer::Shapes>& shapes,
+                      const RunnerFor& runner_for, const Options& options) {
+  const auto rounds = Rounds::run(pair, shapes, runner_for, options, Aim::Files);
+  Judgement judgement;
+  if (options.measures != nullptr) judgement.measurement = rounds->measure(/*may_drift=*/false);
+  if (!options.gives_verdict) return judgement;
+  Conclusion conclusion = rounds->conclude();
+  std::optional<Trial> witness;
+  Results& results = judgement.results.emplace(rounds->complete(conclusion, witness));
+  if (witness) results.witness = write_witness(*rounds->bench(), *witness, options);
+  judgement.effects = std::move(conclusion.effects);
+  return judgement;
 }
 
-class Judge {
+class RoundingJudge {
  public:
-  Judge(const Pair& pair, const Sides<infer::Shapes>& shapes, runtime::Runner& runner,
-        const Options& options, bool as_shipped)
-      : pair_(pair),
+  /// `grain` is the coarsest that either side has.
+  RoundingJudge(const Pair& files, const Sides<infer::Shapes>& shapes, const RunnerFor& runner_for,
+                const Options& options, Grain grain)
+      : files_(files),
+        runner_for_(runner_for),
         options_(options),
-        edits_(trials::find_edits(pair, as_shipped)),
-        evidence_{.names_runtime = options.names_runtime} {
-    const bool is_tried = options.gives_verdict && is_due(pair, edits_, options.dims);
-    if (!is_tried && options.measures == nullptr) return;
-    subject_.emplace(pair, edits_, shapes);
-    inputs_.emplace(*subject_, options.dims, options.settings);
-    bench_.emplace(*subject_, *inputs_, runner);
-    if (!is_tried) return;
-
-    whole_ = try_whole(*bench_);
-    turned_ = whole_.turned;
-    evidence_.is_misdeclared = whole_.is_misdeclared;
-    evidence_.series = {whole_.plain, whole_.shipped};
-    if (has_anything_to_add())
-      std::ranges::move(try_windows(*bench_, whole_, turned_),
-                        std::back_inserter(evidence_.series));
+        lifted_(files, shapes, options),
+        function_(Rounds::run(lifted_.pair, lifted_.shapes, runner_for, options, Aim::Function)),
+        running_(Rounds::run(files, shapes, runner_for, options, Aim::Running)) {
+    Grain changed = Grain::Exact;
+    for (const diff::Change& record : files.diff.changes)
+      changed = std::max(changed, grain_of(files, record));
+    changes_precision_ = changed != Grain::Exact;
+    limit_ = results::loss_limit(changes_precision_ ? changed : grain);
   }
 
-  Verdict verdict() const { return conclude(pair_, edits_, evidence_).results.verdict; }
-
-  Judgement finish() && {
-    Judgement judgement{.overflow = whole_.overflow};
-    if (options_.measures != nullptr) {
-      Series series{Series::Scope::Measured};
-      judgement.measurement = measure(*bench_, options_.settings, *options_.measures, series);
-      evidence_.series.push_back(std::move(series));
-    }
-    if (!options_.gives_verdict) return judgement;
-
-    results::Conclusion conclusion = conclude(pair_, edits_, evidence_);
-    results::Results& results = judgement.results.emplace(std::move(conclusion.results));
-    judgement.effects = std::move(conclusion.effects);
-    if (!bench_) return judgement;
-    if (results.trials > 0 || conclusion.witness != nullptr || !whole_.plain.observations.empty())
-      results.runtime_version = bench_->runner.version();
-    results.outputs = whole_.shifts;
-    results.decisions =
-        static_cast<std::uint32_t>(std::ranges::count_if(turned_, [&](const auto& each) {
-          const NodeId partner = pair_.matching.nodes[each.first][each.second];
-          return each.first == Side::Head || !turned_.contains({Side::Head, partner});
-        }));
-    if (results.verdict == Verdict::Close && whole_.lossiest != kNone)
-      results.node = results::describe(pair_[Side::Head], whole_.lossiest);
-    if (results.verdict == Verdict::Different) {
-      for (const graph::ValueId weight : subject_->weights.dropped_by(conclusion.blamed.base))
-        results.unread.emplace_back(pair_[Side::Base].values[weight].name);
-    }
-    if (conclusion.witness != nullptr) add_witness(*conclusion.witness, results);
+  Judgement judge() && {
+    Judgement judgement;
+    if (changes_precision_) judgement.overflow = find_overflow();
+    if (options_.measures != nullptr) judgement.measurement = running_->measure(changes_precision_);
+    judge_function();
+    judge_running();
+    if (results_.verdict == Verdict::Same && (changes_precision_ || running_->whole().has_drifted))
+      judge_loss();
+    if (witness_ && !options_.witness_root.empty()) write();
+    fill_in_effects();
+    judgement.results = std::move(results_);
+    judgement.effects = std::move(effects_);
     return judgement;
   }
 
  private:
-  /// Windows would only show how the two differ where base fails and head does not.
-  bool has_anything_to_add() const {
-    const results::Evidence so_far{{whole_.plain, whole_.shipped}};
-    return conclude(pair_, edits_, so_far).results.cause != Cause::BaseFails;
+  std::optional<results::Overflow> find_overflow() {
+    const std::vector<Observation>& tried = running_->whole().plain.observations;
+    const auto ran = std::ranges::find_if(tried, [](const Observation& seen) {
+      return seen.outcome != Outcome::NotRun && seen.trial.piece && !seen.errors.base;
+    });
+    // How large values get says nothing where the weights are made up.
+    if (ran == tried.end() || ran->trial.piece->weights == trials::WeightsUsed::Seeded)
+      return std::nullopt;
+    Trial trial = ran->trial;
+    trial.keeps_all = true;
+    return results::find_overflow(files_, running_->bench()->observe(trial).values.base,
+                                  *trial.sizing);
   }
 
-  void add_witness(const Observation& witness, results::Results& results) {
-    Narrowed narrowed{witness.trial};
-    if (results.cause != Cause::Drift) narrowed = narrow(*bench_, witness);
-    results.when = std::move(narrowed.when);
-    if (results.verdict == Verdict::Broken && !results.sizes.front().empty())
-      results.sizes = {witness.dims};
-    if (!options_.witness_root.empty())
-      results.witness = write_witness(pair_, *inputs_, narrowed.trial, options_.witness_root,
-                                      options_.witness_folder);
+  void judge_function() {
+    const Conclusion conclusion = function_->conclude();
+    results_ = function_->complete(conclusion, witness_);
+    witness_bench_ = function_->bench();
+    effects_ = effects_on_files(files_, lifted_, conclusion.effects);
+    if (const auto [side, node] = conclusion.node; node != kNone)
+      results_.node = results::describe(files_[side], lifted_.sides[side].nodes[node]);
+
+    const bool does_not_load = std::ranges::contains(
+        std::array{Cause::HeadDoesNotLoad, Cause::BaseFails, Cause::BothFail}, results_.cause);
+    if (!does_not_load || !running_->whole().has_run()) return;
+    object({Cause::NotLifted, fmt::format(": {}", results_.reason)});
+    witness_.reset();
+    for (Verdict& effect : effects_ | std::views::values)
+      effect = std::min(effect, Verdict::Unknown);
   }
 
-  const Pair& pair_;
+  void judge_running() {
+    const Conclusion conclusion = running_->conclude();
+    if (conclusion.results.verdict <= results_.verdict) return;
+    witness_.reset();
+    results_ = running_->complete(conclusion, witness_);
+    witness_bench_ = running_->bench();
+    for (const auto& [record, effect] : conclusion.effects) {
+      if (effect == results_.verdict) effects_[record] = effect;
+    }
+  }
+
+  void judge_loss() {
+    Losses& losses = losses_.emplace(lifted_, *function_, limit_, runner_for_, options_);
+    results_.outputs = losses.outputs;
+    // A rewrite of a model that rounds moves its outputs a little, and is still the same.
+    if (!changes_precision_ && !losses.witness &&
+        (losses.outputs.empty() || losses.outputs.front().relative <= limit_.output / 2))
+      return;
+    results_.verdict = Verdict::Close;
+    if (losses.outputs.empty() && !losses.why_unmeasured.empty())
+      results_.reason = "what rounding loses was not measured, as " + losses.why_unmeasured;
+    if (losses.lossiest != kNone)
+      results_.node = results::describe(files_[Side::Head], losses.lossiest);
+    if (!losses.objection) return;
+    object(*losses.objection);
+    if (!losses.witness) return results_.node.clear();
+    results_.when = losses.when;
+    witness_ = losses.witness;
+    witness_bench_ = &losses.bench();
+  }
+
+  void object(const results::Objection& objection) {
+    results_.verdict = verdict_of(objection.cause);
+    results_.cause = objection.cause;
+    results_.reason = reason_for(objection.cause, objection.side, objection.detail);
+    results_.remedy = remedy_for(objection.cause);
+  }
+
+  /// For the user's own files, if they show it too.
+  void write() {
+    Bench& own = *running_->bench();
+    if (witness_bench_ != &own && witness_->piece->is_whole() &&
+        witness_->piece->weights <= trials::WeightsUsed::Own) {
+      const auto piece = std::make_shared<const trials::Piece>(trials::whole_models(files_));
+      const Trial trial = own.inputs.trial_of(piece, witness_->scenario);
+      Seen seen = own.observe(trial);
+      seen.standard.tolerance.loss = limit_.output;
+      const bool is_broken = results_.verdict == Verdict::Broken;
+      if (seen.has_values() && is_broken == seen.observation.errors.head.has_value() &&
+          (is_broken || !seen.standard.agrees(piece->exits, seen.values))) {
+        witness_ = trial;
+        witness_bench_ = &own;
+      }
+    }
+    results_.witness = write_witness(*witness_bench_, *witness_, options_);
+  }
+
+  /// What no record of the lifted pair is to blame for lies with the rounding.
+  void fill_in_effects() {
+    const Verdict verdict = results_.verdict;
+    const bool is_explained = std::ranges::contains(effects_ | std::views::values, verdict);
+    const Verdict least =
+        changes_precision_ || verdict == Verdict::Close ? Verdict::Close : Verdict::Same;
+    for_each_record(files_.diff.changes, [&](const diff::Change& record) {
+      const bool rounds = !changes_precision_ || !effects_.contains(&record) ||
+                          grain_of(files_, record) != Grain::Exact;
+      Verdict& effect = effects_[&record];
+      const bool is_of_nodes = record.base || record.head || record.function;
+      if (is_of_nodes || grain_of(files_, record) != Grain::Exact) effect = std::max(effect, least);
+      if (!is_explained && rounds) effect = std::max(effect, verdict);
+    });
+  }
+
+  const Pair& files_;
+  const RunnerFor& runner_for_;
   const Options& options_;
-  trials::Edits edits_;
-  std::optional<trials::Subject> subject_;
-  std::optional<trials::Inputs> inputs_;
-  std::optional<Bench> bench_;
-  WholeRounds whole_;
-  std::set<std::pair<Side, NodeId>> turned_;
-  results::Evidence evidence_;
+  LiftedPair lifted_;
+  std::unique_ptr<Rounds> function_;
+  std::unique_ptr<Rounds> running_;
+  std::optional<Losses> losses_;
+  bool changes_precision_ = false;
+  results::LossLimit limit_;
+
+  Results results_;
+  results::Effects effects_;
+  std::optional<Trial> witness_;
+  Bench* witness_bench_ = nullptr;
 };
 
 }  // namespace
 
-Judgement judge(const Pair& pair, const Sides<infer::Shapes>& shapes, runtime::Runner& runner,
+Judgement judge(const Pair& pair, const Sides<infer::Shapes>& shapes, const RunnerFor& runner_for,
                 const Options& options) {
   if (!options.gives_verdict && options.measures == nullptr) return {};
-  const auto is_new = [&](const diff::Change& record) {
-    return trials::holds_new_weight(pair, record);
-  };
-  const bool has_new_weights = std::ranges::any_of(pair.diff.changes, is_new);
-  // New values beside a rewrite may be the old ones, folded together.
-  if (!has_new_weights || may_be_folded(pair, trials::find_edits(pair, /*as_shipped=*/false))) {
-    Judge own(pair, shapes, runner, options, /*as_shipped=*/true);
-    if (!has_new_weights || own.verdict() <= Verdict::Close || trials::are_only_moved(pair))
-      return std::move(own).finish();
-  }
-  return Judge(pair, shapes, runner, options, /*as_shipped=*/false).finish();
+  const Grain grain =
+      options.gives_verdict && !pair.diff.changes.empty()
+          ? std::max(precision::grain_of(pair[Side::Base]), precision::grain_of(pair[Side::Head]))
+          : Grain::Exact;
+  if (grain == Grain::Exact ||
+      !is_due(pair, trials::find_edits(pair, /*as_shipped=*/false), options.dims))
+    return judge_files(pair, shapes, runner_for, options);
+  return RoundingJudge(pair, shapes, runner_for, options, grain).judge();
 }
 
 }  // namespace archdiff::judge

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <memory>
 #include <optional>
 
 #include "diff/pair.h"
@@ -20,7 +22,11 @@ struct Options {
   const metrics::Thresholds* measures = nullptr;  // with these, if at all
   std::filesystem::path witness_root;             // empty: none is written
   std::filesystem::path witness_folder;           // under it
+  bool ignores_port_names = false;
+  unsigned threads = 1;
 };
+
+using RunnerFor = std::function<std::unique_ptr<runtime::Runner>(const diff::Matched&)>;
 
 struct Judgement {
   std::optional<results::Results> results;
@@ -31,7 +37,7 @@ struct Judgement {
 
 /// Whether head computes what base does, and what each record has to do with it. `shapes` are at
 /// any sizes. Throws Error only for a fault in a file: the user's tensors, a weight, or a witness.
-Judgement judge(const diff::Pair& pair, const Sides<infer::Shapes>& shapes, runtime::Runner& runner,
-                const Options& options);
+Judgement judge(const diff::Pair& pair, const Sides<infer::Shapes>& shapes,
+                const RunnerFor& runner_for, const Options& options);
 
 }  // namespace archdiff::judge

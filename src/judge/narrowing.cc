@@ -58,8 +58,7 @@ class Narrower {
   /// Nothing if base has no answer, or that costs too much.
   std::optional<bool> shows(const Scenario& scenario) {
     const Trial trial = trial_of(scenario);
-    const trials::Cost cost = trial.cost(bench_.pair);
-    const trials::Cost sum{spent_.operations + cost.operations, spent_.bytes + cost.bytes};
+    const trials::Cost sum = spent_ + trial.cost(bench_.pair);
     const auto is_bent = [&](const auto& size) {
       return !std::ranges::contains(trial.sizing->dims, size);
     };

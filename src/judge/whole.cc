@@ -9,7 +9,6 @@
 #include <fmt/format.h>
 
 #include "results/breakage.h"
-#include "results/overflow.h"
 #include "results/shift.h"
 #include "trials/ordinary.h"
 #include "trials/steering.h"
@@ -24,14 +23,12 @@ constexpr std::size_t kMostBlames = 4;
 
 class WholeJudge {
  public:
-  explicit WholeJudge(Bench& bench)
+  WholeJudge(Bench& bench, Aim aim)
       : bench_(bench),
         pair_(bench.pair),
         inputs_(bench.inputs),
         is_small_(trials::can_run_whole(bench.subject)),
-        is_lossy_(bench.subject.edits.loss > 0),
-        // Values beyond a calibration's range say nothing, so real ones replace ours.
-        is_only_given_(is_lossy_ && inputs_.has_given_tensors()) {}
+        aim_(aim) {}
 
   WholeRounds judge() && {
     make_piece();
@@ -40,19 +37,16 @@ class WholeJudge {
     if (anchor_) {
       for (const Scenario& scenario : trials::other_shapes(inputs_, *anchor_)) plan(scenario);
     }
-    if (inputs_.has_given_sizes() && !is_only_given_) try_given();
-    if (rounds_.has_run()) {
-      if (!is_lossy_) {
-        for (const Scenario& scenario : trials::other_values(*anchor_, is_narrow()))
-          observe(inputs_.trial_of(piece_, scenario));
-        for (const Scenario& scenario : past_weakened_masks(bench_.subject, *anchor_))
-          observe(inputs_.trial_of(piece_, scenario));
-      }
+    if (inputs_.has_given_sizes()) try_given();
+    if (rounds_.has_run() && aim_ != Aim::Running) {
+      for (const Scenario& scenario : trials::other_values(*anchor_))
+        observe(inputs_.trial_of(piece_, scenario));
+      for (const Scenario& scenario : past_weakened_masks(bench_.subject, *anchor_))
+        observe(inputs_.trial_of(piece_, scenario));
       steer();
     }
-    try_shipped();
+    if (aim_ != Aim::Function) try_shipped();
     explain_differences();
-    if (is_lossy_ && rounds_.has_run()) find_losses();
     rounds_.shifts = shifts_.list();
     return std::move(rounds_);
   }
@@ -62,23 +56,16 @@ class WholeJudge {
 
   void make_piece() {
     const auto piece = std::make_shared<trials::Piece>(trials::whole_models(pair_));
-    piece->is_lossy = is_lossy_;
     if (trials::can_load_whole(bench_.subject)) prepare(bench_.subject, *piece);
     piece_ = piece;
-    if (!is_small_) return;
+    if (!is_small_ || aim_ == Aim::Running) return;
     const Trial first = inputs_.trial_of(piece_, trials::first_scenarios().front());
     decisions_ = decisions_in(bench_.subject, *piece, *first.sizing);
     watch(*piece, decisions_);
     is_head_shipped_ =
-        !is_lossy_ && std::ranges::none_of(decisions_, [](const trials::Decision& each) {
+        aim_ == Aim::Files && std::ranges::none_of(decisions_, [](const trials::Decision& each) {
           return each.side == Side::Head && (each.first.is_watched || each.second.is_watched);
         });
-  }
-
-  bool is_narrow() const {
-    return std::ranges::any_of(pair_[Side::Base].tensors, [](const graph::Tensor& tensor) {
-      return is_floating(tensor.type) && bit_width(tensor.type) < 32;
-    });
   }
 
   /// Whether base takes a trial's inputs, as far as a run or else inference tells.
@@ -88,10 +75,7 @@ class WholeJudge {
   }
 
   void try_first(const std::vector<Scenario>& scenarios) {
-    for (Scenario scenario : scenarios) {
-      scenario.is_given = is_only_given_;
-      plan(scenario);
-    }
+    for (const Scenario& scenario : scenarios) plan(scenario);
   }
 
   void try_given() {
@@ -133,7 +117,9 @@ class WholeJudge {
     }
     const bool is_answered = is_valid(seen);
     // Without a run, what inference shows is all that there is.
-    if (seen.errors.base && seen.errors.base->kind == runtime::RunError::Kind::NoRuntime)
+    using enum runtime::RunError::Kind;
+    if (const auto& error = seen.errors.base;
+        error && (error->kind == NoRuntime || (error->kind == Unsupported && aim_ == Aim::Running)))
       add_inferred(trial);
     return is_answered;
   }
@@ -178,20 +164,25 @@ class WholeJudge {
     std::unordered_set<Hash> none;
     Trial first = trial;
     if (is_head_shipped_) first.modes.head = Mode::AsShipped;
-    std::optional<Seen> seen = bench_.observe_if_new(
-        first, steering != nullptr || (trial.scenario.is_given && !is_only_given_) ? none : fed_);
+    std::optional<Seen> seen =
+        bench_.observe_if_new(first, steering != nullptr || trial.scenario.is_given ? none : fed_);
     if (!seen) return false;
     if (is_head_shipped_ && seen->observation.outcome != Outcome::Agreed &&
         !(seen->observation.errors.base && seen->observation.errors.head)) {
       is_head_shipped_ = false;
       seen.emplace(bench_.observe(trial));
     }
+    if (aim_ == Aim::Running && seen->observation.outcome == Outcome::Differed) {
+      rounds_.has_drifted = true;
+      seen->observation.outcome = Outcome::Agreed;
+    }
     if (steering != nullptr) steering->note(trial, seen->has_values() ? &seen->values : nullptr);
     if (steering == nullptr && seen->has_values() && !decisions_.empty()) {
       Sides<runtime::Values>& watched = watched_.emplace_back(trial, seen->values).second;
       for (const Side side : kSides) keep_watched(side, watched[side]);
     }
-    if (seen->observation.outcome == Outcome::Agreed && trial.scenario.scale == 1)
+    if (seen->observation.outcome == Outcome::Agreed && trial.scenario.scale == 1 &&
+        aim_ != Aim::Running)
       add_shifts(*seen);
     observations().push_back(std::move(seen->observation));
     return true;
@@ -248,12 +239,16 @@ class WholeJudge {
       trial.modes = {Mode::AsShipped, Mode::AsShipped};
       rounds_.shipped.observations.push_back(bench_.observe(trial).observation);
     }
-    const bool compares = !is_lossy_ && !std::ranges::contains(observations(), Outcome::Differed,
-                                                               &Observation::outcome);
+    // How an optimized quantization rounds hangs on the processor.
+    const auto is_quantized = [](const graph::OpTraits* op) {
+      return op->has(graph::Trait::Quantized);
+    };
+    const bool compares =
+        !rounds_.has_drifted && std::ranges::none_of(pair_[Side::Head].op_traits, is_quantized) &&
+        !std::ranges::contains(observations(), Outcome::Differed, &Observation::outcome);
     const auto observe_shipped = [&](Trial trial, Mode of_base) {
       trial.modes = {of_base, Mode::AsShipped};
       Observation seen = bench_.observe(trial).observation;
-      // How an optimized quantization rounds hangs on the processor.
       if (seen.outcome == Outcome::Differed && !compares) seen.outcome = Outcome::Agreed;
       if (seen.outcome == Outcome::Differed) seen.objections = {{Cause::OptimizedDiffers}};
       return seen;
@@ -294,22 +289,11 @@ class WholeJudge {
     }
   }
 
-  void find_losses() {
-    Trial trial = *anchor_;
-    trial.keeps_all = true;
-    const Seen seen = bench_.observe(trial);
-    rounds_.lossiest = results::lossiest_node(pair_, seen.values);
-    // How large values get says nothing where the weights are made up.
-    if (piece_->weights != trials::WeightsUsed::Seeded)
-      rounds_.overflow = results::find_overflow(pair_, seen.values.base, *trial.sizing);
-  }
-
   Bench& bench_;
   const Pair& pair_;
   const trials::Inputs& inputs_;
   bool is_small_;
-  bool is_lossy_;
-  bool is_only_given_;
+  Aim aim_;
   bool is_head_shipped_ = false;
   std::shared_ptr<const trials::Piece> piece_;
   std::vector<trials::Decision> decisions_;
@@ -322,8 +306,8 @@ class WholeJudge {
 
 }  // namespace
 
-WholeRounds try_whole(Bench& bench) {
-  return WholeJudge(bench).judge();
+WholeRounds try_whole(Bench& bench, Aim aim) {
+  return WholeJudge(bench, aim).judge();
 }
 
 }  // namespace archdiff::judge

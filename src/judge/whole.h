@@ -9,6 +9,13 @@
 
 namespace archdiff::judge {
 
+/// What the trials of a pair are to find out.
+enum class Aim : std::uint8_t {
+  Files,     // all that there is to know, of files that do not round
+  Function,  // whether lifted models compute the same. They are not what ships
+  Running,   // whether files that round load and run
+};
+
 /// What running both models from end to end showed, and what it leaves to the windows.
 struct WholeRounds {
   Series plain{Series::Scope::Whole};
@@ -21,12 +28,11 @@ struct WholeRounds {
   std::set<std::pair<Side, NodeId>> unreached;  // and those that cost too much
 
   std::vector<results::Shift> shifts;
-  NodeId lossiest = kNone;
-  std::optional<results::Overflow> overflow;
+  bool has_drifted = false;  // values differed, which did not count
 
   bool has_run() const { return !scenarios.empty() && scenarios.front().second; }
 };
 
-WholeRounds try_whole(Bench& bench);
+WholeRounds try_whole(Bench& bench, Aim aim);
 
 }  // namespace archdiff::judge

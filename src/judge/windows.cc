@@ -203,7 +203,7 @@ class WindowJudge {
       return !seen.has_compared() || seen.is_identical;
     });
     std::erase_if(decisions, [&](const trials::Decision& each) {
-      if (each.is_real) return piece.is_lossy;
+      if (each.is_real) return false;
       return scope == Scope::Function ||
              (scope == Scope::Window && whole_.has_run() && (was_identical || !each.is_required) &&
               !whole_.unreached.contains({each.side, each.node}));
@@ -215,7 +215,7 @@ class WindowJudge {
   Probe try_window(const Window& window, Site site, const Trial& start, const Probe* narrower) {
     const Scope scope = scope_of(site);
     Probe probe{{window.piece.nodes(Side::Base), window.piece.nodes(Side::Head)},
-                {.scope = scope, .is_open = window.is_open, .is_quantized = window.is_quantized}};
+                {.scope = scope, .is_open = window.is_open}};
     const auto piece = std::make_shared<trials::Piece>(window.piece);
     prepare(subject_, *piece);
     std::vector<trials::Decision> decisions = decisions_for(*piece, scope, start);
@@ -271,19 +271,11 @@ class WindowJudge {
       return std::ranges::contains(window.core[side], trials::Edit::Changed,
                                    [&](NodeId node) { return subject_.edits.nodes[side][node]; });
     });
-    const bool is_narrow =
-        window.piece.is_lossy || std::ranges::any_of(window.piece.roots, [&](ValuePair root) {
-          const infer::Fact* fact =
-              root.base == kNone ? nullptr : anchor.sizing->facts.base[root.base];
-          return fact != nullptr && bit_width(fact->element.type) == 16;
-        });
-    // A quantized op has a range, and beyond it nothing is promised.
-    for (const Scenario& scenario : trials::other_values(anchor, is_narrow)) {
-      if ((is_changed && !window.is_quantized) || (scenario.scale == 1 && scenario.is_positive))
+    for (const Scenario& scenario : trials::other_values(anchor)) {
+      if (is_changed || (scenario.scale == 1 && scenario.is_positive))
         scenarios.push_back(scenario);
     }
-    if (!is_narrow)
-      std::ranges::move(past_weakened_masks(subject_, anchor), std::back_inserter(scenarios));
+    std::ranges::move(past_weakened_masks(subject_, anchor), std::back_inserter(scenarios));
     return scenarios;
   }
 
@@ -300,11 +292,8 @@ class WindowJudge {
         continue;
       scales.insert(scales.end(), {1, -1});
       for (const graph::ValueId operand : model.nodes[model.producer_of(condition)].inputs) {
-        const graph::Tensor* bound = model.constant(operand);
-        for (const double number : (bound == nullptr ? std::nullopt : read_numbers(*bound, 1))
-                                       .value_or(std::vector<double>())) {
-          if (number != 0 && std::abs(number) < 1) scales.push_back(number / 2);
-        }
+        const double bound = number_of(model.constant(operand)).value_or(0);
+        if (bound != 0 && std::abs(bound) < 1) scales.push_back(bound / 2);
       }
     }
     return std::ranges::any_of(scales, [&](double scale) {

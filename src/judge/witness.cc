@@ -27,15 +27,16 @@ Sides<std::vector<graph::ValueId>> outputs_of(const trials::Piece& piece) {
 
 }  // namespace
 
-std::optional<results::WitnessFiles> write_witness(const diff::Pair& pair,
-                                                   const trials::Inputs& inputs,
-                                                   const trials::Trial& trial,
-                                                   const std::filesystem::path& root,
-                                                   const std::filesystem::path& folder) {
+std::optional<results::WitnessFiles> write_witness(const Bench& bench, const Trial& trial,
+                                                   const Options& options) {
+  const std::filesystem::path& root = options.witness_root;
+  const std::filesystem::path& folder = options.witness_folder;
+  if (root.empty()) return std::nullopt;
+  const Pair& pair = bench.pair;
   const trials::Piece& piece = *trial.piece;
-  trials::Sample sample = inputs.sample_of(trial);
-  const bool has_own_files =
-      piece.is_whole() && (piece.weights <= trials::WeightsUsed::Own || trial.only_loads);
+  trials::Sample sample = bench.inputs.sample_of(trial);
+  const bool has_own_files = !pair[Side::Head].path.empty() && piece.is_whole() &&
+                             (piece.weights <= trials::WeightsUsed::Own || trial.only_loads);
   results::WitnessFiles files{.inputs = folder / "inputs.npz"};
   std::map<std::string, const runtime::Array*> arrays;
   Sides<std::string> models;

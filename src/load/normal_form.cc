@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "graph/attribute_values.h"
-#include "graph/quantization.h"
 #include "graph/tensor_data.h"
 #include "graph/tensor_stream.h"
 #include "load/attribute_reader.h"
 #include "load/schemas.h"
+#include "precision/quantization.h"
 
 namespace archdiff::load {
 namespace {
@@ -65,25 +64,6 @@ class LearnedValues {
 
 }  // namespace
 
-void index_uses(Model& model) {
-  auto& starts = model.use_starts;
-  starts.assign(model.values.size() + 2, 0);
-  for (const Node& node : model.nodes) {
-    for (const ValueId input : node.inputs) {
-      if (input != kNone) ++starts[input + 2];
-    }
-  }
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  model.uses.resize(starts.back());
-  for (NodeId id = 0; id < model.nodes.size(); ++id) {
-    const auto inputs = model.nodes[id].inputs;
-    for (std::uint32_t slot = 0; slot < inputs.size(); ++slot) {
-      if (inputs[slot] != kNone) model.uses[starts[inputs[slot] + 1]++] = {id, slot};
-    }
-  }
-  starts.pop_back();
-}
-
 void classify_tensors(Model& model, bool read_weights) {
   for (Tensor& tensor : model.tensors) {
     tensor.is_weight = is_weight_by_size(tensor);
@@ -99,7 +79,7 @@ void classify_tensors(Model& model, bool read_weights) {
     Tensor& tensor = model.tensors[model.values[id].tensor];
     if (tensor.is_weight) continue;
     const bool stands_for_floats =
-        tensor.elements > kLargestSmallFloatTensor && quantization_of(model, id);
+        tensor.elements > kLargestSmallFloatTensor && precision::quantization_of(model, id);
     if (!stands_for_floats && !learned.contains(id)) continue;
     tensor.is_weight = true;
     if (!read_weights) tensor.fingerprint = 0;
@@ -127,6 +107,21 @@ void attach_compiled_networks(Model& model, ExternalData& external) {
     node.attributes.push_back(
         {"file " + file, Attribute::Tensors{{static_cast<TensorId>(model.tensors.size() - 1)}}});
     sort_attributes(node.attributes);
+  }
+}
+
+void bind_schemas(Model& model) {
+  std::map<std::pair<OpId, std::int64_t>, SchemaId> known;
+  for (Node& node : model.nodes) {
+    const Opsets& opsets = model.opsets_of(node.graph);
+    const auto import = opsets.find(model.ops[node.op].domain);
+    if (node.schema != kNone || import == opsets.end()) continue;
+    const auto [entry, is_new] = known.try_emplace({node.op, import->second}, kNone);
+    if (auto found = is_new ? find_schema(model.ops[node.op], import->second) : std::nullopt) {
+      entry->second = static_cast<SchemaId>(model.schemas.size());
+      model.schemas.push_back(*std::move(found));
+    }
+    node.schema = entry->second;
   }
 }
 

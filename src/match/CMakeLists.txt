@@ -1,1 +1,1 @@
-archdiff_stage(match PUBLIC archdiff_graph PRIVATE hwy::hwy_contrib)
+archdiff_stage(match PUBLIC archdiff_precision PRIVATE hwy::hwy_contrib)

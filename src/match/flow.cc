@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "graph/attribute_values.h"
+#include "precision/quantization.h"
 #include "support/large_table.h"
 
 namespace archdiff::match {
@@ -111,6 +112,8 @@ class FlowBuilder {
                   .name = short_hash(node.name),
                   .op = op_hashes_[node.op],
                   .attributes = node.outputs.size()};
+    // The Mul that applies a quantization's scale is no partner for one of the model's own.
+    if (scaling_.contains(id)) vertex.op = mix(vertex.op, 1);
     if (node.callee != kNone && maybe_renamed_[node.callee]) {
       // Where the calls pair up tells later which function became which.
       vertex.op = 0;
@@ -180,6 +183,7 @@ class FlowBuilder {
   std::vector<VertexId> vertex_of_value_;
   std::vector<Hash> op_hashes_;
   std::vector<bool> maybe_renamed_;
+  std::unordered_set<NodeId> scaling_ = precision::scaling_nodes(model_);
   Flow flow_;
 };
 

@@ -1,6 +1,6 @@
 #include "metrics/sizes.h"
 
-#include "graph/quantization.h"
+#include "precision/quantization.h"
 #include "support/checked.h"
 
 namespace archdiff::metrics {
@@ -35,7 +35,9 @@ std::uint64_t size_of_value(const graph::Model& model, graph::ValueId value, Siz
     return 0;
   const graph::Tensor& tensor = model.tensors[held.tensor];
   if (size != Size::Parameters || !tensor.is_weight) return size_of(tensor, size);
-  return is_quantization_parameter(model, value) ? 0 : real_elements(model, value);
+  return precision::is_quantization_parameter(model, value)
+             ? 0
+             : precision::real_elements(model, value);
 }
 
 std::uint64_t size_of_attributes(const graph::Model& model, graph::NodeId node, Size size) {

@@ -77,6 +77,10 @@ void add_unread(Phrase& phrase, const Results& results) {
     phrase.words(fmt::format(" and {} more like it", results.unread.size() - kinds.size()));
 }
 
+bool is_of_rounding(const Results& results) {
+  return results.cause >= Cause::TooMuchLost && results.cause <= Cause::RoundsToNan;
+}
+
 void add_shift(Phrase& phrase, const Results& results) {
   if (results.outputs.empty()) return;
   const results::Shift& most = results.outputs.front();
@@ -97,6 +101,7 @@ Phrase evidence_phrase(const Results& results) {
     case Verdict::Same: add_trials(phrase, results); break;
     case Verdict::Close:
       add_shift(phrase, results);
+      if (!results.reason.empty()) then(phrase).words(results.reason);
       if (!results.node.empty()) then(phrase).words("most is lost at ").code(results.node);
       add_trials(phrase, results);
       break;
@@ -111,7 +116,9 @@ Phrase evidence_phrase(const Results& results) {
         add_shift(phrase, results);
       then(phrase).words(results.reason);
       if (!results.when.empty()) phrase.words(" ").words(results.when);
-      if (!results.node.empty()) phrase.words(", first at ").code(results.node);
+      if (!results.node.empty())
+        phrase.words(is_of_rounding(results) ? "; most is lost at " : ", first at ")
+            .code(results.node);
       if (results.weights == WeightsUsed::Seeded) phrase.words("; tested with seeded weights");
       if (results.weights == WeightsUsed::Base && !results.node.empty())
         phrase.words(", even with base's weights on both sides");

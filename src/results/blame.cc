@@ -12,6 +12,8 @@
 #include <unordered_set>
 
 #include "graph/dotted_name.h"
+#include "precision/lift.h"
+#include "precision/real_tensor.h"
 
 namespace archdiff::results {
 namespace {
@@ -117,9 +119,7 @@ class Blamer {
     if (is_new) {
       ValuePair alone{kNone, kNone};
       alone[side] = value;
-      Tolerance exact = inner_.tolerance_for(alone);
-      exact.loss = 0;  // a residual stream is about the same in many places
-      known->second = occurs_in(*own, values_[opposite(side)], exact);
+      known->second = occurs_in(*own, values_[opposite(side)], inner_.tolerance_for(alone));
     }
     return known->second;
   }
@@ -298,7 +298,7 @@ class Blamer {
   }
 
   Objection objection_to(ValuePair value) {
-    for (const Edit least : {Edit::Changed, Edit::Lossy, Edit::Redefined}) {
+    for (const Edit least : {Edit::Changed, Edit::Slight}) {
       // Swapped inputs are each right somewhere, so it takes the strict walk to get past them.
       for (const bool strictly : {false, true}) {
         NodeLists nodes = edited_in(
@@ -320,7 +320,25 @@ class Blamer {
 
   Cause cause_in(const NodeLists& nodes) const {
     if (standard_.subject.weights.may_be_rearranged(nodes)) return Cause::UnrelatedWeights;
+    if (std::ranges::any_of(kSides, [&](Side side) { return still_rounds(side, nodes); }))
+      return Cause::NotLifted;
     return restates_draws(nodes) ? Cause::RandomDraws : Cause::ValuesDiffer;
+  }
+
+  /// Whether they hold a new op that could not be lifted, or read a weight whose rounding is too
+  /// coarse to be allowed for.
+  bool still_rounds(Side side, const NodeLists& nodes) const {
+    const graph::Model& model = pair_[side];
+    const auto is_coarse = [&](ValueId input) {
+      const graph::Tensor* tensor = model.constant(input);
+      return tensor != nullptr && precision::is_too_coarse(*tensor);
+    };
+    return std::ranges::any_of(nodes[side], [&](NodeId node) {
+      const NodeId partner = pair_.matching.nodes[side][node];
+      return std::ranges::any_of(model.nodes[node].inputs, is_coarse) ||
+             (precision::is_unlifted(model, node) &&
+              (partner == kNone || !precision::is_unlifted(pair_[opposite(side)], partner)));
+    });
   }
 
   /// Whether the nodes take part in drawing random numbers, which both sides do, though not by one
@@ -360,7 +378,7 @@ class Blamer {
     return {Cause::SmallErrors,
             {},
             edited_in({cone(Side::Base, ends.base, false), cone(Side::Head, ends.head, false)},
-                      Edit::Redefined)};
+                      Edit::Slight)};
   }
 
   const Pair& pair_;

@@ -119,7 +119,7 @@ class Comparison {
       const double was = base_.number(index);
       const double now = head_.number(index);
       if ((was == now && stops_early && tolerance_.loss == 0 && relative_ > 0) ||
-          is_excused(index, was, now))
+          is_excused(tolerance_, base_.dims, index, was, now))
         continue;
       if (!sum.add(was, now)) {
         ++(std::isnan(now)      ? gap.new_nans
@@ -151,18 +151,6 @@ class Comparison {
   bool is_other_integer(std::size_t index) const {
     return base_.type == head_.type && relative_ == 0 && bit_width(base_.type) == 64 &&
            base_.bytes.compare(8 * index, 8, head_.bytes, 8 * index, 8) != 0;
-  }
-
-  bool is_excused(std::size_t index, double was, double now) const {
-    if (std::isfinite(was) && std::isfinite(now)) {
-      // A mask would also drown all else in a norm.
-      if (was < kMasked && now < kMasked && (tolerance_.is_score || was == now)) return true;
-      return std::ranges::any_of(tolerance_.padded, [&](const trials::Padded& padded) {
-        return is_padded(padded, base_.dims, static_cast<std::int64_t>(index));
-      });
-    }
-    return was == now || (std::isnan(was) && (std::isnan(now) || !tolerance_.is_literal)) ||
-           (tolerance_.is_score && was < kMasked && now < kMasked) || tolerance_.skips_overflow;
   }
 
   bool is_within(std::size_t index, double was, double now) {
@@ -200,6 +188,19 @@ Gap compare(const runtime::Result& base, const runtime::Result& head, const Tole
 }
 
 }  // namespace
+
+bool is_excused(const Tolerance& tolerance, const infer::Dims& dims, std::size_t index, double was,
+                double now) {
+  if (std::isfinite(was) && std::isfinite(now)) {
+    // A mask would also drown all else in a norm.
+    if (was < kMasked && now < kMasked && (tolerance.is_score || was == now)) return true;
+    return std::ranges::any_of(tolerance.padded, [&](const trials::Padded& padded) {
+      return is_padded(padded, dims, static_cast<std::int64_t>(index));
+    });
+  }
+  return was == now || (std::isnan(was) && (std::isnan(now) || !tolerance.is_literal)) ||
+         (tolerance.is_score && was < kMasked && now < kMasked) || tolerance.skips_overflow;
+}
 
 Gap gap_between(const runtime::Result& base, const runtime::Result& head,
                 const Tolerance& tolerance) {
@@ -250,13 +251,16 @@ double share_of_nans(const runtime::Result& result) {
   return nans == 0 ? 0 : nans / all;
 }
 
-void Standard::add_noise(std::span<const trials::ValuePair> exits, const runtime::Values& base,
-                         const runtime::Values& moved) {
-  for (const auto [value, unused] : exits) {
-    if (!moved.contains(value) || !have_same_shape(base.at(value), moved.at(value))) continue;
-    runtime::Result& known = noise[value];
-    known.resize(base.at(value).size());
-    for (auto&& [was, now, most] : std::views::zip(base.at(value), moved.at(value), known)) {
+void Standard::add_noise(std::span<const trials::ValuePair> exits, const runtime::Values& own,
+                         const runtime::Values& moved, Side side) {
+  for (const trials::ValuePair exit : exits) {
+    const graph::ValueId value = exit[side];
+    if (!own.contains(value) || !moved.contains(value) || exit.base == graph::kNone ||
+        !have_same_shape(own.at(value), moved.at(value)))
+      continue;
+    runtime::Result& known = noise[exit.base];
+    if (!have_same_shape(known, own.at(value))) known = runtime::Result(own.at(value).size());
+    for (auto&& [was, now, most] : std::views::zip(own.at(value), moved.at(value), known)) {
       const std::size_t count = std::min(was.numbers(), now.numbers());
       most = runtime::make_array(graph::DataType::Double, was.dims, [&](std::size_t index) {
         const double change = index < count ? std::abs(now.number(index) - was.number(index)) : 0;

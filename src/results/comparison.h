@@ -35,6 +35,10 @@ struct Gap {
   graph::DistanceSum distance;
 };
 
+/// Whether an element does not count, whatever its error.
+bool is_excused(const Tolerance& tolerance, const infer::Dims& dims, std::size_t index, double was,
+                double now);
+
 Gap gap_between(const runtime::Result& base, const runtime::Result& head,
                 const Tolerance& tolerance);
 /// As Gap::agrees, but it stops at the first element that does not.
@@ -55,9 +59,9 @@ struct Standard {
   Tolerance tolerance;
   runtime::Values noise;  // by base's value
 
-  /// Raises the noise to what base's values move by in a run that is as good.
-  void add_noise(std::span<const trials::ValuePair> exits, const runtime::Values& base,
-                 const runtime::Values& moved);
+  /// Raises the noise to what one side's values move by in a run that is as good.
+  void add_noise(std::span<const trials::ValuePair> exits, const runtime::Values& own,
+                 const runtime::Values& moved, Side side = Side::Base);
 
   Tolerance tolerance_for(trials::ValuePair value) const;
   /// False if a side lacks it.

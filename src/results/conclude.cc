@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "precision/lift.h"
 #include "results/effects.h"
 
 namespace archdiff::results {
@@ -61,12 +62,11 @@ Objection silence_of(const Series& series) {
   return first.value_or(Objection());
 }
 
-std::string describe(const Pair& pair, const NodeLists& nodes) {
+std::pair<Side, NodeId> most_telling(const Pair& pair, const NodeLists& nodes) {
   const Side side = nodes.head.empty() ? Side::Base : Side::Head;
-  if (nodes[side].empty()) return {};
-  return results::describe(pair[side], std::ranges::min(nodes[side], {}, [&](NodeId node) {
-                             return pair[side].traits_of(node).has(graph::Trait::Plumbing);
-                           }));
+  return {side, std::ranges::min(nodes[side], {}, [&](NodeId node) {
+            return pair[side].traits_of(node).has(graph::Trait::Plumbing);
+          })};
 }
 
 class Concluder {
@@ -90,15 +90,18 @@ class Concluder {
     for (const Series& series : evidence_.series) {
       if (series.scope != Scope::Measured) weigh(series);
     }
-    object_to_untried();
+    if (!evidence_.is_of_running) {
+      object_to_unlifted();
+      object_to_untried();
+    }
     for (const Series& series : evidence_.series) {
       if (series.scope == Scope::Measured) weigh(series);
     }
 
-    const Verdict least = edits_.loss > 0 ? Verdict::Close : Verdict::Same;
-    RecordEffects records = effects_of_records(pair_, edits_, nodes_, std::max(least, worst()));
+    RecordEffects records = effects_of_records(pair_, edits_, nodes_, worst());
+    if (evidence_.is_of_running) records.objections.clear();
     for (Objection& objection : records.objections) raised_.push_back({std::move(objection)});
-    Conclusion conclusion{{.verdict = least}, std::move(records.effects)};
+    Conclusion conclusion{{}, std::move(records.effects)};
     add_runs(conclusion.results);
     if (!raised_.empty()) add_reason(conclusion);
     return conclusion;
@@ -246,6 +249,8 @@ class Concluder {
   /// Of the whole models.
   bool holds(const Series& series, const Objection& objection) const {
     if (objection.cause == Cause::TooLarge) return false;  // the windows have these trials too
+    // The CPU has no kernels for bfloat16, and few for some other types.
+    if (objection.cause == Cause::Unsupported && evidence_.is_of_running) return false;
     if (series.scope != Scope::Measured) return true;
     // The user's tolerance adds nothing to a difference that has been explained, and a limit that
     // ends the measurement nothing to the other trials.
@@ -254,7 +259,7 @@ class Concluder {
       return cause == Cause::SmallErrors || cause == Cause::RandomDraws;
     };
     if (objection.cause == Cause::Drift)
-      return edits_.loss == 0 && std::ranges::none_of(raised_, explains);
+      return !evidence_.may_drift && std::ranges::none_of(raised_, explains);
     return verdict_of(objection.cause) == Verdict::Broken;
   }
 
@@ -262,16 +267,11 @@ class Concluder {
   /// objection.
   bool holds_beyond(const Series& window, const Observation& seen, Objection& objection) const {
     const Verdict verdict = verdict_of(objection.cause);
-    if (seen.outcome == Outcome::NotRun) {
-      // `close` promises no more than that the outputs of a whole run are.
-      const bool may_be_close = has_whole_run_ && edits_.loss > 0;
-      return !may_be_close || seen.trial.scenario.is_given || window.scope == Scope::Branch;
-    }
-    if (seen.is_aligned && !window.is_open) return true;
+    if (seen.outcome == Outcome::NotRun || (seen.is_aligned && !window.is_open)) return true;
     if (window.scope == Scope::Function) return false;
 
-    const bool is_doubtful = window.is_open || (window.is_quantized && verdict < Verdict::Broken) ||
-                             (window.scope == Scope::Branch && verdict == Verdict::Broken);
+    const bool is_doubtful =
+        window.is_open || (window.scope == Scope::Branch && verdict == Verdict::Broken);
     const auto has_settled = [&](const Observation& other) {
       return other.has_compared() && other.dims == seen.dims &&
              other.trial.scenario.padding == seen.trial.scenario.padding;
@@ -295,6 +295,14 @@ class Concluder {
         return nodes_.verdicts[side][node] == Verdict::Unknown;
       });
     });
+  }
+
+  /// A quantized op that came or went, and could not be lifted, may hide anything.
+  void object_to_unlifted() {
+    const NodeLists nodes = edited_where([&](Side side, NodeId node) {
+      return pair_.matching.nodes[side][node] == kNone && precision::is_unlifted(pair_[side], node);
+    });
+    if (nodes != NodeLists()) raise({Cause::NotLifted, {}, nodes});
   }
 
   /// Whatever was planned, nothing that was never compared is `same`.
@@ -366,10 +374,12 @@ class Concluder {
     results.remedy = remedy_for(cause);
     const RunError* error = seen != nullptr && seen->errors.head ? &*seen->errors.head : nullptr;
     if (error != nullptr && error->culprit != kNone && objection.side == Side::Head) {
-      results.node = results::describe(pair_[Side::Head], error->culprit);
+      conclusion.node = {Side::Head, error->culprit};
     } else if (names_node && error == nullptr && cause != Cause::SmallErrors) {
-      results.node = describe(pair_, objection.nodes);
+      conclusion.node = most_telling(pair_, objection.nodes);
     }
+    if (const auto [side, node] = conclusion.node; node != kNone)
+      results.node = describe(pair_[side], node);
     if (verdict == Verdict::Broken)
       results.sizes = {error == nullptr || error->at_load ? graph::DimValues() : seen->dims};
     if (verdict > Verdict::Unknown && seen != nullptr && seen->trial.piece)

@@ -12,6 +12,9 @@ struct Evidence {
   std::vector<Series> series;   // empty if nothing was due to be run
   bool is_misdeclared = false;  // head's annotations contradict inference, and base's do not
   bool names_runtime = false;   // so it is the one that has to run the model
+  /// Only whether both sides run was tried. What they compute is judged elsewhere.
+  bool is_of_running = false;
+  bool may_drift = false;  // under --measure, as after a change of precision
 };
 
 struct Conclusion {
@@ -19,7 +22,8 @@ struct Conclusion {
   Effects effects;
   /// The trial that shows `different` or `broken`, if one does.
   const Observation* witness = nullptr;
-  NodeLists blamed;  // for the verdict
+  std::pair<Side, NodeId> node{Side::Head, kNone};  // that the results name
+  NodeLists blamed;                                 // for the verdict
 };
 
 /// The verdict, and what each record has to do with it. It is `same` only if each planned trial

@@ -92,7 +92,7 @@ class NodeEffects {
     for (const Side side : kSides) {
       for (const NodeId node : nodes[side]) {
         // What a node does for an edit of its own is not the new opset's doing.
-        if (record.kind == Kind::OpsetChange && edits_.nodes[side][node] > Edit::Redefined &&
+        if (record.kind == Kind::OpsetChange && edits_.nodes[side][node] > Edit::Slight &&
             !has_new_meaning(side, node))
           continue;
         effect = std::max({effect, nodes_[side][node], of_holder(side, node)});
@@ -178,9 +178,8 @@ Effects effects_of_runs(const Pair& pair, const Edits& edits, const NodeEffects&
   Effects effects;
   const auto add_runs = [&](this auto self, const diff::Change& record, Verdict of_holder) -> void {
     const NodeLists& nodes = edits.nodes_of_record.at(&record);
-    const Verdict least = edits.loss > 0 ? Verdict::Close : Verdict::Same;
     const bool is_of_holder = nodes == NodeLists() && !record.tensor;
-    const Verdict effect = std::max(least, is_of_holder ? of_holder : of_nodes.of(record, nodes));
+    const Verdict effect = is_of_holder ? of_holder : of_nodes.of(record, nodes);
     effects[&record] = effect;
     for (const diff::Change& inner : record.changes) self(inner, effect);
   };
@@ -227,10 +226,7 @@ RecordEffects effects_of_records(const Pair& pair, const Edits& edits, const Nod
     const Verdict of_ports = !is_explained ? of_runs
                              : has_not_run ? Verdict::Unknown
                                            : Verdict::Same;
-    // Losses that are each small may be what adds up.
-    if (needs_run(record) ||
-        (!is_explained && of_runs == Verdict::Unknown && effects[&record] == Verdict::Close))
-      effects[&record] = std::max(effects[&record], of_ports);
+    if (needs_run(record)) effects[&record] = std::max(effects[&record], of_ports);
     if (record.port) add(record, objection_to_port(*record.port, record));
     add_own(record);
   }

@@ -74,7 +74,6 @@ struct Series {
   // Of a window.
   NodeLists nodes;  // that it speaks for, with those of the windows that are like it
   bool is_open = false;
-  bool is_quantized = false;
   std::vector<trials::Unreached> unreached;
 
   bool is_window() const { return scope >= Scope::Window; }

@@ -24,6 +24,41 @@ std::size_t best_in(const runtime::Array& array, std::size_t first, std::size_t 
 
 }  // namespace
 
+void Winners::add(const std::string& name, const runtime::Result& base,
+                  const runtime::Result& head) {
+  if (!runtime::is_tensor(base) || !holds_scores(name, base.front())) return;
+  const Sides<const runtime::Array*> scores{&base.front(), &head.front()};
+  const auto width = static_cast<std::size_t>(scores.base->dims.back());
+  const std::size_t count = std::min(scores.base->numbers(), scores.head->numbers());
+  for (std::size_t first = 0; first < count; first += width) {
+    Sides<std::size_t> best;
+    Sides<double> mean{};
+    for (const Side side : kSides) {
+      best[side] = best_in(*scores[side], first, width) - first;
+      ++wins_[best[side]][side];
+      for (std::size_t at = first; at < first + width; ++at)
+        mean[side] += scores[side]->number(at) / static_cast<double>(width);
+    }
+    for (std::size_t at = first; at < first + width; ++at)
+      contrast_.add(scores.base->number(at) - mean.base, scores.head->number(at) - mean.head);
+    ++rows_;
+    kept_ += best.base == best.head ? 1 : 0;
+  }
+}
+
+std::optional<double> Winners::agreement() const {
+  return rows_ > 0 ? std::optional(kept_ / rows_) : std::nullopt;
+}
+
+std::optional<std::size_t> Winners::only_winner() const {
+  // Few rows, or near ties, may all go one way by chance.
+  if (rows_ < 24 || contrast_.relative() < 0.2) return std::nullopt;
+  for (const auto& [winner, wins] : wins_) {
+    if (wins.head >= 0.95 * rows_ && wins.base <= 0.65 * rows_) return winner;
+  }
+  return std::nullopt;
+}
+
 void Shifts::add(const std::string& name, const runtime::Result& base, const runtime::Result& head,
                  const Tolerance& tolerance) {
   if (!have_same_shape(base, head)) return;
@@ -33,15 +68,8 @@ void Shifts::add(const std::string& name, const runtime::Result& base, const run
     entry.shift.relative = sum.relative();
     entry.shift.cosine = sum.cosine();
   }
-  if (!runtime::is_tensor(base) || !holds_scores(name, base.front())) return;
-  const auto width = static_cast<std::size_t>(base.front().dims.back());
-  for (std::size_t first = 0; first < std::min(base.front().numbers(), head.front().numbers());
-       first += width) {
-    ++entry.rows;
-    entry.kept +=
-        best_in(base.front(), first, width) == best_in(head.front(), first, width) ? 1 : 0;
-    entry.shift.top1 = entry.kept / entry.rows;
-  }
+  entry.winners.add(name, base, head);
+  entry.shift.top1 = entry.winners.agreement();
 }
 
 std::vector<Shift> Shifts::list() const {
@@ -75,23 +103,6 @@ NodeId lossiest_node(const Pair& pair, const Sides<runtime::Values>& values) {
     }
   }
   return worst.second;
-}
-
-bool saturates(const Pair& pair, const trials::Edits& edits, const Sides<runtime::Values>& values) {
-  return std::ranges::any_of(kSides, [&](Side side) {
-    return std::ranges::any_of(pair[side].main().nodes, [&](NodeId node) {
-      const auto found = values[side].find(pair[side].nodes[node].output(0));
-      if (edits.nodes[side][node] == Edit::None ||
-          pair[side].traits_of(node).result.scale == graph::kNoSlot ||
-          found == values[side].end() || !runtime::is_tensor(found->second))
-        return false;
-      const runtime::Array& array = found->second.front();
-      // The lowest number may stand for the 0 of a Relu.
-      const char top = array.type == graph::DataType::Int8 ? '\x7f' : '\xff';
-      return bit_width(array.type) == 8 &&
-             std::ranges::count(array.bytes, top) * 100 > std::ssize(array.bytes);
-    });
-  });
 }
 
 }  // namespace archdiff::results

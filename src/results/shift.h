@@ -10,6 +10,25 @@
 
 namespace archdiff::results {
 
+/// Which class or token wins in each row of an output that holds scores.
+class Winners {
+ public:
+  /// Of results of one shape. It passes over an output that holds something else.
+  void add(const std::string& name, const runtime::Result& base, const runtime::Result& head);
+
+  /// The share of rows whose winner stayed.
+  std::optional<double> agreement() const;
+
+  /// The one that wins all of head's rows, though base tells them apart.
+  std::optional<std::size_t> only_winner() const;
+
+ private:
+  double rows_ = 0;
+  double kept_ = 0;
+  std::map<std::size_t, Sides<double>> wins_;
+  graph::DistanceSum contrast_;  // of the scores less their row's mean, which is what decides
+};
+
 /// Gathers how far the outputs moved over several samples.
 class Shifts {
  public:
@@ -21,16 +40,12 @@ class Shifts {
  private:
   struct Entry {
     Shift shift;
-    double rows = 0;
-    double kept = 0;
+    Winners winners;
   };
   std::map<std::string, Entry> entries_;
 };
 
 /// The node of head across which the relative error grows most, or kNone.
 NodeId lossiest_node(const Pair& pair, const Sides<runtime::Values>& values);
-
-/// Whether a new QuantizeLinear, or an op like it, got many values beyond its fixed range.
-bool saturates(const Pair& pair, const trials::Edits& edits, const Sides<runtime::Values>& values);
 
 }  // namespace archdiff::results

@@ -39,6 +39,8 @@ struct Fragment {
   std::map<graph::ValueId, StandIn> stand_ins;
   /// Real values, with their types, that ops which can do so compute in float64.
   std::map<graph::ValueId, graph::DataType> widened;
+  /// Unless it is 0, inexact tensors are shaken with this key: see precision/real_tensor.h.
+  Hash shakes_constants = 0;
 
   bool operator==(const Fragment&) const = default;
 };

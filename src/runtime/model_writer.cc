@@ -10,6 +10,7 @@
 #include "graph/raw_layout.h"
 #include "graph/tensor_data.h"
 #include "load/fields.h"
+#include "precision/real_tensor.h"
 #include "runtime/message.h"
 #include "runtime/run_error.h"
 #include "support/overloaded.h"
@@ -195,6 +196,13 @@ class ModelWriter::Pass {
     return graph;
   }
 
+  Tensor as_run(const Tensor& tensor) const {
+    const Hash key = fragment_.shakes_constants;
+    return key != 0 && precision::is_inexact(tensor)
+               ? precision::shaken(tensor, mix(key, tensor.fingerprint))
+               : tensor;
+  }
+
   /// As an initializer, so that kernels pack it as they will when it ships.
   void add_constant(Message& graph, ValueId value) {
     const Tensor& tensor = model_.tensor_of(value);
@@ -204,7 +212,7 @@ class ModelWriter::Pass {
     std::visit(
         Overloaded{
             [&](const Tensor* values) {
-              add(tensor_message(tensor, name, *values, storage_ == Storage::InPlace));
+              add(tensor_message(tensor, name, as_run(*values), storage_ == Storage::InPlace));
             },
             [&](const Seeded& seeded) {
               if (bit_width(tensor.type) == 0 || tensor.bytes > 2 * kMaxInlineBytes)
@@ -362,43 +370,43 @@ class ModelWriter::Pass {
       message.number(attribute_field::Type, number - 1);
       return number;
     };
-    std::visit(Overloaded{
-                   [](const graph::Attribute::Unset&) {},
-                   [&](const graph::Attribute::Reference& reference) {
-                     message.text(Reference, reference.parameter)
-                         .number(attribute_field::Type, reference.type);
-                   },
-                   [&](const std::vector<std::int64_t>& list) {
-                     for (const unsigned number = field(Int, Ints); const std::int64_t each : list)
-                       message.number(number, each);
-                   },
-                   [&](const std::vector<float>& list) {
-                     for (const unsigned number = field(Float, Floats); const float each : list)
-                       message.real(number, each);
-                   },
-                   [&](const std::vector<std::string>& list) {
-                     for (const unsigned number = field(String, Strings);
-                          const std::string& each : list)
-                       message.text(number, each);
-                   },
-                   [&](const std::vector<graph::Type>& list) {
-                     for (const unsigned number = field(TypeProto, TypeProtos);
-                          const graph::Type& each : list)
-                       message.part(number, type_message(each));
-                   },
-                   [&](const graph::Attribute::Tensors& list) {
-                     for (const unsigned number = field(attribute_field::Tensor, Tensors);
-                          const TensorId each : list.ids)
-                       message.part(number,
-                                    tensor_message(model_.tensors[each], "", model_.tensors[each]));
-                   },
-                   [&](const graph::Attribute::Graphs& list) {
-                     for (const unsigned number = field(attribute_field::Graph, Graphs);
-                          const GraphId each : list.ids)
-                       message.part(number, subgraph_message(each));
-                   },
-               },
-               attribute.value);
+    std::visit(
+        Overloaded{
+            [](const graph::Attribute::Unset&) {},
+            [&](const graph::Attribute::Reference& reference) {
+              message.text(Reference, reference.parameter)
+                  .number(attribute_field::Type, reference.type);
+            },
+            [&](const std::vector<std::int64_t>& list) {
+              for (const unsigned number = field(Int, Ints); const std::int64_t each : list)
+                message.number(number, each);
+            },
+            [&](const std::vector<float>& list) {
+              for (const unsigned number = field(Float, Floats); const float each : list)
+                message.real(number, each);
+            },
+            [&](const std::vector<std::string>& list) {
+              for (const unsigned number = field(String, Strings); const std::string& each : list)
+                message.text(number, each);
+            },
+            [&](const std::vector<graph::Type>& list) {
+              for (const unsigned number = field(TypeProto, TypeProtos);
+                   const graph::Type& each : list)
+                message.part(number, type_message(each));
+            },
+            [&](const graph::Attribute::Tensors& list) {
+              for (const unsigned number = field(attribute_field::Tensor, Tensors);
+                   const TensorId each : list.ids)
+                message.part(
+                    number, tensor_message(model_.tensors[each], "", as_run(model_.tensors[each])));
+            },
+            [&](const graph::Attribute::Graphs& list) {
+              for (const unsigned number = field(attribute_field::Graph, Graphs);
+                   const GraphId each : list.ids)
+                message.part(number, subgraph_message(each));
+            },
+        },
+        attribute.value);
     if (!attribute.has_stray_value) return message;
     // Any stray value makes the runtime refuse this as it would the file.
     return attribute.ints().empty() ? message.number(Int, 0) : message.real(Float, 0);

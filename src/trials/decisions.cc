@@ -96,9 +96,7 @@ class DecisionFinder {
          maker != kNone && model.traits_of(maker).has(graph::Trait::Converts);
          maker = model.producer_of(value))
       value = model.nodes[maker].input(0);
-    const graph::Tensor* tensor = model.constant(value);
-    return (tensor == nullptr ? std::nullopt : read_numbers(*tensor, kMostThresholds))
-        .value_or(std::vector<double>());
+    return graph::numbers_of(model.constant(value), kMostThresholds);
   }
   std::vector<double> numbers_of(ValueId value) const { return numbers_of(model_, value); }
 

@@ -4,25 +4,15 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "graph/quantization.h"
 #include "graph/tensor_data.h"
+#include "precision/epsilon.h"
+#include "precision/scheme.h"
 #include "trials/namesakes.h"
 
 namespace archdiff::trials {
 namespace {
 
 using diff::Kind;
-using graph::DataType;
-
-double loss_of(DataType type, unsigned bits) {
-  if (bits == 0 || bits >= 32) return 0;
-  if (bits == 16) return type == DataType::Bfloat16 ? 0.1 : 0.02;
-  return bits == 8 ? 0.2 : 0.5;
-}
-
-double loss_of_float(DataType type) {
-  return is_floating(type) ? loss_of(type, bit_width(type)) : 0;
-}
 
 class EditFinder {
  public:
@@ -53,11 +43,6 @@ class EditFinder {
     }
   }
 
-  Edit lossy_if(double loss) {
-    edits_.loss = std::max(edits_.loss, loss);
-    return loss > 0 ? Edit::Lossy : Edit::Changed;
-  }
-
   void visit(const diff::Change& record) {
     for (const diff::Change& inner : record.changes) visit(inner);
     marked_ = &edits_.nodes_of_record[&record];
@@ -65,7 +50,7 @@ class EditFinder {
       for (const std::uint32_t number : record.tensor->pairs)
         visit_tensors(record, pair_.diff.tensors[number]);
     } else if (record.kind == Kind::OpsetChange) {
-      mark_where(Edit::Redefined, [&](Side side, NodeId node) {
+      mark_where(Edit::Slight, [&](Side side, NodeId node) {
         return std::ranges::contains(record.moved_ops, pair_[side].op_of(node).type);
       });
     } else if (record.function) {
@@ -73,69 +58,23 @@ class EditFinder {
       mark_where(Edit::Changed,
                  [&](Side side, NodeId node) { return pair_[side].op_of(node) == id; });
     } else if (record.base || record.head) {
-      const Edit edit = record.changes.empty() ? lossy_if(loss_of_nodes(record)) : Edit::Changed;
-      if (record.base) mark(Side::Base, record.base->id, edit);
-      if (record.head) mark(Side::Head, record.head->id, edit);
+      if (record.base) mark(Side::Base, record.base->id, Edit::Changed);
+      if (record.head) mark(Side::Head, record.head->id, Edit::Changed);
     }
-  }
-
-  /// A quantized op or a cast to a narrow type that came or went.
-  double loss_of_nodes(const diff::Change& record) const {
-    double loss = 0;
-    for (const Side side : kSides) {
-      const auto& ref = side == Side::Base ? record.base : record.head;
-      if (!ref || record.kind == Kind::ChangedConnectivity) continue;
-      const graph::Node& node = pair_[side].nodes[ref->id];
-      const graph::OpTraits& traits = pair_[side].traits_of(ref->id);
-      if (record.details.size() == 1 && record.details.front().name == traits.precision &&
-          !traits.precision.empty())
-        loss = std::max(loss, loss_of(DataType::Int8, 8));
-      if (traits.has(graph::Trait::Converts))
-        loss = std::max(loss, loss_of_float(static_cast<DataType>(node.int_attribute("to", 0))));
-      if (record.kind == Kind::ChangedAttrs || !traits.has(graph::Trait::Quantized)) continue;
-      loss = std::max(loss, loss_of(DataType::Int8, 8));
-      for (const ValueId input : node.inputs) {
-        if (pair_[side].constant(input) != nullptr)
-          loss = std::max(loss, loss_of_tensor(side, input));
-      }
-    }
-    return loss;
-  }
-
-  double loss_of_tensor(Side side, ValueId value) const {
-    const DataType type = pair_.tensor(side, value).type;
-    const auto quantization = quantization_of(pair_[side], value);
-    return quantization ? loss_of(type, quantization->bits) : loss_of_float(type);
   }
 
   void visit_tensors(const diff::Change& record, const diff::TensorPair& tensors) {
     if (is_new_weight(pair_, record) && !edits_.as_shipped) return;
-    const auto [base, head] = tensors.values;
-    const bool is_retyped =
-        pair_.tensor(Side::Base, base).type != pair_.tensor(Side::Head, head).type &&
-        same_shape(pair_.tensor(Side::Base, base), pair_.tensor(Side::Head, head));
-    const bool is_rounded = tensors.movement && tensors.movement->rounded;
-    double loss = 0;
-    if (is_rounded || (is_retyped && (!tensors.compared || record.tensor->is_weight))) {
-      loss = std::max(loss_of_tensor(Side::Base, base), loss_of_tensor(Side::Head, head));
-      if (loss == 0 && record.kind == Kind::WeightsChange) return;
-    } else if (is_calibration(tensors)) {
-      loss = loss_of(DataType::Int8, 8);
-    }
+    // The last digits of a float32 need no trial.
+    if (record.kind == Kind::WeightsChange && tensors.movement && tensors.movement->rounded &&
+        precision::grain_of_tensor(pair_[Side::Head], tensors.values.head) ==
+            precision::Grain::Exact)
+      return;
+    const Edit edit =
+        precision::is_raised_epsilon(pair_.models, tensors.values) ? Edit::Slight : Edit::Changed;
     for (const Sides<NodeId> readers : tensors.readers) {
-      for (const Side side : kSides) mark(side, readers[side], lossy_if(loss));
+      for (const Side side : kSides) mark(side, readers[side], edit);
     }
-  }
-
-  /// A scale or a zero point, unless its integers are constants that stayed as they were.
-  bool is_calibration(const diff::TensorPair& tensors) const {
-    if (!is_quantization_parameter(pair_[Side::Head], tensors.values.head)) return false;
-    return std::ranges::none_of(pair_.diff.tensors, [&](const diff::TensorPair& other) {
-      if (other.movement || !other.compared || other.readers != tensors.readers) return false;
-      const auto quantization = quantization_of(pair_[Side::Head], other.values.head);
-      return quantization && (quantization->scale == tensors.values.head ||
-                              quantization->zero_point == tensors.values.head);
-    });
   }
 
   void mark_misplaced() {
@@ -202,7 +141,7 @@ bool is_new_weight(const Pair& pair, const diff::Change& record) {
   if (record.kind != Kind::WeightsChange) return false;
   const diff::TensorPair& tensors = pair.diff.tensors[record.tensor->pairs.front()];
   return !(tensors.movement && tensors.movement->rounded) &&
-         !is_quantization_parameter(pair[Side::Head], tensors.values.head);
+         !precision::is_quantization_parameter(pair[Side::Head], tensors.values.head);
 }
 
 bool holds_new_weight(const Pair& pair, const diff::Change& record) {

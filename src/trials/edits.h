@@ -18,8 +18,9 @@ using ValuePair = Sides<ValueId>;
 /// Why a node may compute something else. The last that holds is the first to be blamed.
 enum class Edit : std::uint8_t {
   None,
-  Redefined,  // a new opset has another version of its op
-  Lossy,      // it converts to fewer bits, or computes in them
+  /// A new opset has another version of its op, or a narrower type has raised its epsilon. Only
+  /// what the model's own inputs lead to counts against it.
+  Slight,
   Changed,
 };
 
@@ -29,8 +30,6 @@ struct Edits {
   /// By node. One that runs a graph has the edits of that graph too.
   Sides<std::vector<Edit>> nodes;
   std::unordered_map<const diff::Change*, NodeLists> nodes_of_record;
-  /// The relative error that the coarsest new type explains, or 0.
-  double loss = 0;
   /// A weight of head without values that stands where base has another, or kNone.
   ValueId misplaced = kNone;
 

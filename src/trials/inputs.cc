@@ -157,16 +157,19 @@ class Inputs::Draw {
       const auto shift = planted->number - static_cast<double>(past_ + added_ - 1);
       return fill([&](std::size_t at) { return std::max(0.0, shift + position_at(shape, at)); });
     }
-    const bool is_coarse =
-        trial_.piece->is_lossy || std::ranges::any_of(kSides, [&](Side side) {
-          const infer::Fact* each =
-              values[side] == kNone ? nullptr : trial_.sizing->facts[side][values[side]];
-          return each != nullptr && bit_width(each->element.type) == 16;
-        });
+    const bool is_coarse = std::ranges::any_of(kSides, [&](Side side) {
+      const infer::Fact* each =
+          values[side] == kNone ? nullptr : trial_.sizing->facts[side][values[side]];
+      return each != nullptr && bit_width(each->element.type) == 16;
+    });
+    const auto span = scenario_.spans.find(root);
     const bool is_single = infer::product(shape.dims) == 1;
     return fill([&](std::size_t at) {
       if (planted != nullptr && (planted->is_everywhere || is_single || at % 3 == 1))
         return planted->number;
+      if (is_real && span != scenario_.spans.end())
+        return std::lerp(span->second.low, span->second.high,
+                         (runtime::random_real(key, at) + 2) / 4);
       if (is_real) return real_at(key, at, is_coarse, shape.type);
       return input != nullptr ? integer_at(*input, shape, key, at)
                               : static_cast<double>((at + 1) % 2);
@@ -416,9 +419,6 @@ std::optional<graph::SizeRange> Inputs::range_of_root(const Trial& trial, ValueP
   if (input == nullptr) return graph::SizeRange{0, most};
   if (input->has_default || input->kind == Kind::Mask || input->kind == Kind::Lengths)
     return std::nullopt;
-  // How much rounding loses is a question for positions as they come, behind a cache of that
-  // length.
-  if (input->kind == Kind::Positions && trial.piece->is_lossy) return std::nullopt;
   if (input->base_rows > 2) return graph::SizeRange{0, input->base_rows - 1};
   const bool may_be_negative =
       input->kind == Kind::Integer && input->base_rows == 0 && is_signed(fact->element.type);

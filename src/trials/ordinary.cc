@@ -80,8 +80,7 @@ std::vector<Scenario> past_weakened_masks(const Subject& subject, const Trial& a
   const Pair& pair = subject.pair;
   const auto scalar = [&](Side side, ValueId value) {
     const graph::Tensor* tensor = pair[side].constant(value);
-    const auto numbers = tensor == nullptr ? std::nullopt : read_numbers(*tensor, 1);
-    return numbers && !numbers->empty() && is_floating(tensor->type) ? numbers->front() : 0;
+    return tensor != nullptr && is_floating(tensor->type) ? number_of(tensor).value_or(0) : 0;
   };
   // No model's own scores come near the 10,000 that older ones subtract, but its inputs may.
   const double deepest = anchor.piece->is_whole() ? -1e5 : -1e3;
@@ -112,19 +111,19 @@ std::vector<Scenario> past_weakened_masks(const Subject& subject, const Trial& a
   return scenarios;
 }
 
-std::vector<Scenario> other_values(const Trial& anchor, bool is_narrow) {
+std::vector<Scenario> other_values(const Trial& anchor) {
   std::vector<Scenario> scenarios;
   const auto add = [&](double scale, bool is_positive = false) {
     Scenario& scenario = scenarios.emplace_back(anchor.scenario);
     scenario.scale = scale;
     scenario.is_positive |= is_positive;
   };
-  add(is_narrow ? 4 : 16);
-  add(is_narrow ? 0x1p-7 : 0x1p-8);
+  add(16);
+  add(0x1p-8);
   add(0);
   scenarios.emplace_back(anchor.scenario).has_zeros = true;
   if (anchor.piece->is_whole()) return scenarios;
-  if (!is_narrow) add(0x1p-16);
+  add(0x1p-16);
   add(1, /*is_positive=*/true);
   add(-1, /*is_positive=*/true);
   return scenarios;

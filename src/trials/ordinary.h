@@ -17,7 +17,7 @@ std::vector<Scenario> given_scenarios();
 /// The anchor with one thing changed at a time: an odd size, an empty cache, a padding, a flag.
 std::vector<Scenario> other_shapes(const Inputs& inputs, const Trial& anchor);
 /// The anchor with zeros, and with values of other magnitudes.
-std::vector<Scenario> other_values(const Trial& anchor, bool is_narrow);
+std::vector<Scenario> other_values(const Trial& anchor);
 
 /// A mask that went from -1e9 to -100 fails only where scores are that far apart.
 std::vector<Scenario> past_weakened_masks(const Subject& subject, const Trial& anchor);

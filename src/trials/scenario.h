@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -20,6 +21,13 @@ struct Planted {
   bool operator==(const Planted&) const = default;
 };
 
+struct Span {
+  double low = 0;
+  double high = 0;
+
+  bool operator==(const Span&) const = default;
+};
+
 /// A recipe for inputs. The same one always gives the same numbers.
 struct Scenario {
   infer::SizePlan plan;     // by what a size stands for
@@ -36,6 +44,7 @@ struct Scenario {
   unsigned cleared_flags = 0;
   bool overrides_defaults = false;
   std::optional<Planted> planted;
+  std::map<std::size_t, Span> spans;  // by root: where its real numbers lie, if not around 0
 
   bool operator==(const Scenario&) const = default;
 };

@@ -39,7 +39,7 @@ std::vector<Site> sites_of(const Subject& subject, bool has_whole_run) {
       // A graph that came or went is judged with the node that runs it.
       if (subject.pair.matching.graphs[side][id] == kNone || model.lies_in_fallback(id)) continue;
       const Edit least =
-          has_whole_run && model.graphs[id].owner == kNone ? Edit::Changed : Edit::Redefined;
+          has_whole_run && model.graphs[id].owner == kNone ? Edit::Changed : Edit::Slight;
       for (const NodeId node : model.graphs[id].nodes) {
         if (subject.edits.nodes[side][node] >= least && !skipped.contains(node))
           sites.push_back({side, node});

@@ -14,6 +14,7 @@ struct Cost {
   double operations = 0;
   double bytes = 0;  // of all the values that it reads and computes
 
+  Cost operator+(Cost more) const { return {operations + more.operations, bytes + more.bytes}; }
   bool fits(Cost limit) const { return operations <= limit.operations && bytes <= limit.bytes; }
 };
 

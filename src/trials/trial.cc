@@ -93,6 +93,7 @@ runtime::Job job_for(const Pair& pair, const Trial& trial, Side side, runtime::F
   runtime::Job job{
       trial.piece->sides[side], trial.modes[side], std::move(feeds), {}, trial.only_loads};
   runtime::Fragment& fragment = job.fragment;
+  fragment.shakes_constants = trial.shakes_constants;
   const auto widen = [&](ValueId value) {
     if (value == kNone) return;
     const infer::Fact* fact = trial.sizing->facts[side][value];

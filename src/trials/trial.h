@@ -34,7 +34,6 @@ struct Piece {
   std::vector<ValuePair> roots;
   std::vector<bool> is_unread;  // by root, in a window: only its shape counts
   std::vector<ValuePair> exits;
-  bool is_lossy = false;  // a change of precision reaches it
   WeightsUsed weights = WeightsUsed::None;
 
   bool is_whole() const { return sides.base.as_declared; }
@@ -58,9 +57,10 @@ struct Trial {
   bool only_loads = false;
 
   // To find out what a difference is, and where it starts.
-  bool is_shaken = false;  // each real input is off by a last digit
-  bool is_wide = false;    // in float64
-  bool keeps_all = false;  // of the values, and not only the exits
+  bool is_shaken = false;     // each real input is off by a last digit
+  Hash shakes_constants = 0;  // see runtime::Fragment
+  bool is_wide = false;       // in float64
+  bool keeps_all = false;     // of the values, and not only the exits
   std::vector<Forced> forced;
 
   Cost cost(const Pair& pair) const;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "graph/quantization.h"
 #include "graph/tensor_data.h"
+#include "precision/quantization.h"
 #include "trials/namesakes.h"
 
 namespace archdiff::trials {
@@ -16,7 +16,7 @@ using Basis = diff::TensorPair::Basis;
 runtime::Seeded seeded(const graph::Model& model, ValueId value, Hash key) {
   using graph::Trait;
   const graph::Tensor& tensor = model.tensor_of(value);
-  if (is_quantization_parameter(model, value)) return {key, 0.004, 0.001};
+  if (precision::is_quantization_parameter(model, value)) return {key, 0.004, 0.001};
   if (model.uses_of(value).empty()) return {key, 0, 0.5};
   const graph::Use use = model.uses_of(value).front();
   const graph::OpTraits& reader = model.traits_of(use.node);

@@ -71,15 +71,9 @@ class Cutter {
       });
       std::ranges::copy_if(window.piece.sides[each].nodes, std::back_inserter(window.core[each]),
                            [&](NodeId id) { return core_[each].contains(id); });
-      for (const NodeId id : members_[each]) {
-        window.is_quantized |= pair_[each].traits_of(id).has(Trait::Quantized);
-        window.piece.is_lossy |= window.is_quantized || edits_.nodes[each][id] == Edit::Lossy ||
-                                 computes_narrow(each, id);
-      }
       window.piece.sides[each].graph = graphs_[each];
       window.piece.sides[each].bindings = sizing_.runs[each][graphs_[each]]->bindings;
     }
-    window.piece.is_lossy &= edits_.loss > 0;
     return window;
   }
 
@@ -88,19 +82,6 @@ class Cutter {
     return members_.base.size() + members_.head.size() <= kMaxNodes &&
            inlined_nodes_ <= kMaxInlinedNodes &&
            std::max(bytes_.base, bytes_.head) <= kMaxWeightBytes;
-  }
-
-  /// Also where we cannot tell.
-  bool computes_narrow(Side side, NodeId id) const {
-    const graph::Node& node = pair_[side].nodes[id];
-    const auto is_narrow = [&](ValueId value) {
-      const infer::Fact* fact = value == kNone ? nullptr : sizing_.facts[side][value];
-      return fact != nullptr &&
-             (fact->element.type == graph::DataType::Undefined ||
-              (is_floating(fact->element.type) && bit_width(fact->element.type) < 32));
-    };
-    return layouts_[side].spans[id] > 1 || std::ranges::any_of(node.inputs, is_narrow) ||
-           std::ranges::any_of(node.outputs, is_narrow);
   }
 
   void add(Side side, NodeId node, bool is_core) {
@@ -159,13 +140,13 @@ class Cutter {
     // What an edit computes may mean something else now. One that is to blame already would only
     // be blamed again, in the window of each edit below it.
     if (partner == kNone ||
-        (edits_.nodes[side][producer] > Edit::Lossy && !blamed_[side][producer]))
+        (edits_.nodes[side][producer] == Edit::Changed && !blamed_[side][producer]))
       return false;
     ValuePair both{value, value};
     both[opposite(side)] = partner;
     if (!sizing_.have_same_dims(both)) return false;
     // A rewrite may have changed the layout, some nodes earlier.
-    while (producer != kNone && edits_.nodes[side][producer] <= Edit::Lossy &&
+    while (producer != kNone && edits_.nodes[side][producer] != Edit::Changed &&
            pair_[side].traits_of(producer).has(Trait::KeepsValues))
       producer = pair_[side].producer_of(pair_[side].nodes[producer].input(0));
     return producer == kNone || !(pair_[side].traits_of(producer).has(Trait::Bounded) ||

@@ -15,7 +15,6 @@ struct Window {
   NodeLists core;  // the nodes whose results the exits depend on in full
   /// The sides read roots of their own, or in other shapes, so what we make up may not fit.
   bool is_open = false;
-  bool is_quantized = false;  // so made-up values may lie beyond its range
 };
 
 /// On how many sides the site's graph runs at these sizes. A window needs both.

@@ -26,9 +26,7 @@ struct Planned : Compared {
   }
 
   graph::ValueId value(Side side, std::string_view name) const {
-    const auto& values = pair[side].values;
-    return static_cast<graph::ValueId>(std::ranges::find(values, name, &graph::Value::name) -
-                                       values.begin());
+    return value_named(pair[side], name);
   }
 
   std::vector<std::string> ops(Side side, const std::vector<graph::NodeId>& nodes) const {

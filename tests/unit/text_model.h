@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 #include <string_view>
@@ -23,6 +24,11 @@ inline graph::Model text_model_at(int opset, std::string_view text) {
   return load::parse_model(
       fmt::format(R"(<ir_version: 10, opset_import: ["": {}]> main {})", opset, text),
       "model.onnxtxt");
+}
+
+inline graph::ValueId value_named(const graph::Model& model, std::string_view name) {
+  return static_cast<graph::ValueId>(std::ranges::find(model.values, name, &graph::Value::name) -
+                                     model.values.begin());
 }
 
 /// An initializer of `count` numbers that differ from those of any other `seed`.

@@ -13,18 +13,24 @@ namespace {
 using runtime::Job;
 using runtime::Mode;
 
-/// Gives ones for every value, unless `fails` says that head refuses the job.
+struct Script {
+  std::function<bool(const Job&)> fails;  // in head
+  Sides<std::vector<std::pair<runtime::Fragment, Mode>>> opened;
+};
+
+/// Gives ones for every value, unless the script says that head refuses the job.
 class ScriptedRunner final : public runtime::Runner {
  public:
-  explicit ScriptedRunner(std::function<bool(const Job&)> fails) : fails_(std::move(fails)) {}
+  explicit ScriptedRunner(Script& script) : script_(script) {}
 
   Sides<runtime::Run> run(Sides<const Job*> jobs) override {
     Sides<runtime::Run> runs;
     for (const Side side : kSides) {
       if (jobs[side] == nullptr) continue;
       const std::pair model(jobs[side]->fragment, jobs[side]->mode);
-      if (opened[side].empty() || opened[side].back() != model) opened[side].push_back(model);
-      if (side == Side::Head && fails_(*jobs[side]))
+      auto& opened = script_.opened[side];
+      if (opened.empty() || opened.back() != model) opened.push_back(model);
+      if (side == Side::Head && script_.fails(*jobs[side]))
         runs[side].error.emplace(runtime::RunError::Kind::Refused, "no");
       for (const graph::ValueId output : model.first.outputs)
         runs[side].values[output] = numbers({1});
@@ -38,16 +44,15 @@ class ScriptedRunner final : public runtime::Runner {
   std::chrono::duration<double> time_left() const override { return std::chrono::hours(1); }
   std::string version() const override { return "scripted"; }
 
-  Sides<std::vector<std::pair<runtime::Fragment, Mode>>> opened;
-
  private:
-  std::function<bool(const Job&)> fails_;
+  Script& script_;
 };
 
-results::Results judged(ScriptedRunner& runner) {
+results::Results judged(Script& script) {
   const std::string text = "(float[1,n] x) => (float[1,n] y) { a = Neg(x) b = Relu(a) y = Neg(b) }";
   const Planned planned(text, replaced(text, "Relu", "Abs"));
-  return judge(planned.pair, planned.shapes, runner, {planned.settings, planned.dims})
+  const RunnerFor runner_for = [&](const diff::Matched&) { return std::make_unique<ScriptedRunner>(script); };
+  return judge(planned.pair, planned.shapes, runner_for, {planned.settings, planned.dims})
       .results.value();
 }
 
@@ -56,24 +61,24 @@ std::int64_t length_of(const Job& job) {
 }
 
 TEST(Judge, OpensEachModelOnceForAllItsTrials) {
-  ScriptedRunner runner([](const Job&) { return false; });
-  const results::Results results = judged(runner);
+  Script script{[](const Job&) { return false; }};
+  const results::Results results = judged(script);
   EXPECT_EQ(results.verdict, results::Verdict::Same);
   EXPECT_GT(results.trials, 10);
   // Whole, and in a window.
-  EXPECT_EQ(runner.opened.head.size(), 2);
-  EXPECT_EQ(runner.opened.base.size(), 2);
+  EXPECT_EQ(script.opened.head.size(), 2);
+  EXPECT_EQ(script.opened.base.size(), 2);
 }
 
 TEST(Judge, AHeadThatFailsOnlyAsShippedIsBroken) {
-  ScriptedRunner runner([](const Job& job) { return job.mode == Mode::AsShipped; });
-  EXPECT_EQ(judged(runner).cause, results::Cause::HeadFails);
+  Script script{[](const Job& job) { return job.mode == Mode::AsShipped; }};
+  EXPECT_EQ(judged(script).cause, results::Cause::HeadFails);
 }
 
 TEST(Judge, SaysWhenAFaultShows) {
   const auto when = [](const std::function<bool(std::int64_t)>& fails) {
-    ScriptedRunner runner([&](const Job& job) { return fails(length_of(job)); });
-    return judged(runner).when;
+    Script script{[&](const Job& job) { return fails(length_of(job)); }};
+    return judged(script).when;
   };
   EXPECT_EQ(when([](std::int64_t n) { return n % 2 == 0; }), "where n is even");
   EXPECT_EQ(when([](std::int64_t n) { return n > 9; }), "where n is above 9");

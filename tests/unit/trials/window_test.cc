@@ -45,12 +45,9 @@ TEST(Windows, ComputeWhatWouldBeInvalidAsRandomNumbers) {
               testing::Contains("Softmax"));
 }
 
-TEST(Edits, ACastToFewerBitsExplainsALossAndAnotherOpNone) {
+TEST(Edits, AnotherOpIsOneChangedNode) {
   const std::string base = chain("c = Relu(b)");
-  EXPECT_EQ(Planned(base, chain("h = Cast<to=10>(b) r = Relu(h) c = Cast<to=1>(r)")).edits.loss,
-            0.02);
   const Planned other_op(base, chain("c = Tanh(b)"));
-  EXPECT_EQ(other_op.edits.loss, 0);
   EXPECT_EQ(std::ranges::count(other_op.edits.nodes.head, Edit::Changed), 1);
   EXPECT_FALSE(Planned(base, base).edits.any());
 }

@@ -2,12 +2,23 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
+#include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "graph/model.h"
 
 // How a model's integers stand for real numbers: real = (integer - zero point) × scale.
-namespace archdiff::graph {
+namespace archdiff::precision {
+
+using graph::DataType;
+using graph::kNone;
+using graph::Model;
+using graph::NodeId;
+using graph::Tensor;
+using graph::Trait;
+using graph::ValueId;
 
 struct Quantization {
   NodeId reader = kNone;
@@ -15,6 +26,7 @@ struct Quantization {
   unsigned bits = 0;               // of each
   ValueId scale = kNone;
   ValueId input_scale = kNone;  // a further factor, of a bias
+  double factor = 1;            // and another
   ValueId zero_point = kNone;
   /// Where there are several scales: one for each index of this axis, or for each block of them.
   std::size_t axis = 0;
@@ -23,10 +35,19 @@ struct Quantization {
   bool lacks_factor = false;
   /// False for a layout or a code book that we do not know.
   bool is_linear = true;
+
+  bool is_bias() const { return bits > 16; }
 };
 
 /// Nothing unless `value` is a constant that is read as a quantized tensor.
 std::optional<Quantization> quantization_of(const Model& model, ValueId value);
+
+/// The same, as one of its readers has it.
+std::optional<Quantization> quantization_of(const Model& model, ValueId value, graph::Use use);
+
+/// Quantizers add to a name, as in "fc.weight_quantized". The longest start of it that `others`
+/// have, or else all of it.
+std::string_view original_name(std::string_view name, const std::set<std::string_view>& others);
 
 /// Whether `value` is read as a zero point.
 bool is_zero_point(const Model& model, ValueId value);
@@ -40,10 +61,18 @@ std::uint64_t real_elements(const Model& model, ValueId value);
 /// An integer op has no scales. A Cast and up to two factors follow it instead.
 struct Rescaling {
   std::vector<NodeId> nodes;
-  ValueId constant = kNone;  // the last factor that is one
-  bool is_dynamic = false;   // a factor comes from DynamicQuantizeLinear
+  std::vector<ValueId> constants;  // the factors that are, the largest last
+  bool is_dynamic = false;         // a factor comes from DynamicQuantizeLinear
+
+  ValueId scale() const { return constants.empty() ? kNone : constants.back(); }
 };
 
 Rescaling rescaling_of(const Model& model, ValueId integers);
 
-}  // namespace archdiff::graph
+/// All such nodes after integer ops.
+std::unordered_set<NodeId> scaling_nodes(const Model& model);
+
+/// MatMulInteger and the like, which leave the scales to the nodes after them.
+bool is_integer_op(const Model& model, NodeId node);
+
+}  // namespace archdiff::precision

@@ -1,107 +1,42 @@
-#include "graph/converted_distance.h"
+#include "precision/converted_distance.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <functional>
 
-#include "graph/dequantized.h"
 #include "graph/numbers.h"
-#include "graph/quantization.h"
+#include "graph/tensor_data.h"
 #include "graph/vector_loops.h"
+#include "precision/quantization.h"
+#include "precision/real_tensor.h"
 #include "support/checked.h"
 
-namespace archdiff::graph {
+namespace archdiff::precision {
 namespace {
+
+using namespace graph;
+using Dims = std::vector<std::int64_t>;
 
 /// Converters to float16 clamp at 65,504 or at this.
 constexpr double kLowestClamp = 1e4;
-
 constexpr std::uint64_t kSampleNumbers = 1U << 16U;
-
-using Dims = std::vector<std::int64_t>;
 
 bool holds_numbers(const Tensor& tensor) {
   return tensor.has_data() && bit_width(tensor.type) > 0 && !is_complex(tensor.type) &&
          (tensor.sparse() == nullptr || tensor.bytes <= kMaxHeldBytes);
 }
 
-/// Each call fills its argument with a tensor's next numbers.
-using Reader = std::move_only_function<void(RoundedNumbers)>;
-
-Reader as_stored(const Tensor& tensor) {
-  return [stream = NumberStream(tensor),
-          precision = precision_of(tensor.type)](RoundedNumbers numbers) mutable {
-    stream.read(numbers.values);
-    std::ranges::transform(numbers.values, numbers.steps.begin(), [precision](double value) {
-      return std::max(precision.relative * std::abs(value), 2 * precision.smallest);
-    });
-  };
-}
-
-Reader by_rows(const Dequantized& source) {
-  return [&source, next = std::uint64_t{0}](RoundedNumbers numbers) mutable {
-    source.read(next, numbers);
-    next += numbers.size();
-  };
-}
-
-/// Reads a matrix column by column. It dequantizes several columns at once, since runs lie in rows.
-class ByColumns {
- public:
-  ByColumns(const Dequantized& source, const Dims& dims)
-      : source_(source), rows_(dims[0]), columns_(dims[1]) {}
-
-  void operator()(RoundedNumbers numbers) {
-    for (std::size_t i = 0; i < numbers.size(); ++i) {
-      if (column_ == width_) read_tile();
-      numbers.values[i] = values_[(row_ * width_) + column_];
-      numbers.steps[i] = steps_[(row_ * width_) + column_];
-      if (++row_ < height_) continue;
-      row_ = 0;
-      ++column_;
-    }
-  }
-
- private:
-  static constexpr std::uint64_t kTileNumbers = 1U << 20U;
-  static constexpr std::uint64_t kTileColumns = 32;
-
-  /// Whole columns, or a part of a single one that is too long.
-  void read_tile() {
-    const std::uint64_t top = read_ % rows_;
-    const std::uint64_t left = read_ / rows_;
-    height_ = std::min(rows_ - top, kTileNumbers);
-    width_ = std::clamp(kTileNumbers / rows_, 1UL, std::min(kTileColumns, columns_ - left));
-    values_.resize(height_ * width_);
-    steps_.resize(height_ * width_);
-    for (std::uint64_t row = 0; row < height_; ++row) {
-      source_.read(((top + row) * columns_) + left,
-                   RoundedNumbers{values_, steps_}.part(row * width_, width_));
-    }
-    read_ += height_ * width_;
-    column_ = 0;
-  }
-
-  const Dequantized& source_;
-  std::uint64_t rows_;
-  std::uint64_t columns_;
-  std::uint64_t read_ = 0;  // numbers, in all tiles so far
-  // The tile, and the place of its next number.
-  std::vector<double> values_;
-  std::vector<double> steps_;
-  std::uint64_t height_ = 0;
-  std::uint64_t width_ = 0;
-  std::uint64_t row_ = 0;
-  std::uint64_t column_ = 0;
-};
-
 /// Counts as differing only what neither rounding nor clamping explains.
 class ConvertedDistance {
  public:
-  /// `largest` is the most that the narrower type holds.
-  ConvertedDistance(std::uint64_t elements, Reader first, Reader second, double largest = INFINITY)
-      : largest_(largest), counts_{elements} {
+  /// `narrower` is of the type that holds less.
+  ConvertedDistance(std::uint64_t elements, RoundedReader first, RoundedReader second,
+                    bool are_weights, Precision narrower = {})
+      : are_weights_(are_weights),
+        smallest_(narrower.smallest),
+        largest_(narrower.largest > 0 ? narrower.largest : INFINITY),
+        counts_{elements} {
     std::array<std::array<double, kBlockNumbers>, 4> blocks;
     for (std::uint64_t done = 0; done < elements; done += kBlockNumbers) {
       const std::size_t count = std::min(kBlockNumbers, elements - done);
@@ -119,7 +54,7 @@ class ConvertedDistance {
 
  private:
   void add_block(RoundedNumbers before, RoundedNumbers after) {
-    if (const auto sums = sum_pairs(before.values, after.values);
+    if (const auto sums = are_weights_ ? sum_pairs(before.values, after.values) : std::nullopt;
         sums && sums->largest + sums->max_abs <= largest_) {
       sum_.add(*sums);
       counts_.differing += count_apart(before, after);
@@ -132,7 +67,10 @@ class ConvertedDistance {
   void add_one(double before, double after, double allowed) {
     if (is_clamped(before, after)) return;
     if (sum_.add(before, after)) {
-      counts_.differing += std::abs(after - before) > allowed ? 1 : 0;
+      // An epsilon or a floor that lay below the type's range has become another.
+      const bool underflows =
+          !are_weights_ && std::min(std::abs(before), std::abs(after)) < smallest_;
+      counts_.differing += std::abs(after - before) > (underflows ? 0 : allowed) ? 1 : 0;
     } else if (before != after && !(std::isnan(before) && std::isnan(after))) {
       ++counts_.non_finite;
       ++counts_.differing;
@@ -142,23 +80,41 @@ class ConvertedDistance {
   bool is_clamped(double before, double after) const {
     const auto [less, more] = std::minmax({std::abs(before), std::abs(after)});
     return std::isfinite(before) && std::isfinite(after) && more > largest_ && less <= largest_ &&
-           less >= std::min(largest_, kLowestClamp) && before * after > 0;
+           less >= (are_weights_ ? std::min(largest_, kLowestClamp) : largest_) &&
+           before * after > 0;
   }
 
+  bool are_weights_;
+  double smallest_;
   double largest_;
   Distance counts_;
   DistanceSum sum_;
 };
+
+/// What a tensor was only widened from, or else itself.
+const Tensor& as_stored(const Tensor& tensor) {
+  const RoundedData* rounded = tensor.rounded();
+  return rounded != nullptr && rounded->layout == 0 ? *rounded->stored.front() : tensor;
+}
+
+std::shared_ptr<Dequantized> loaded(const Model& model, ValueId value, const Quantization& how) {
+  std::optional<Dequantized> tensor = Dequantized::of(model, value, how);
+  return tensor && tensor->load() ? std::make_shared<Dequantized>(*std::move(tensor)) : nullptr;
+}
 
 }  // namespace
 
 std::optional<Distance> converted_distance(const Tensor& first, const Tensor& second) {
   if (!same_shape(first, second) || !holds_numbers(first) || !holds_numbers(second))
     return std::nullopt;
-  const double largest =
-      std::min(precision_of(first.type).largest, precision_of(second.type).largest);
-  return ConvertedDistance(first.elements, as_stored(first), as_stored(second),
-                           largest > 0 ? largest : INFINITY)
+  const Tensor& before = as_stored(first);
+  const Tensor& after = as_stored(second);
+  const bool is_quantized = before.rounded() != nullptr || after.rounded() != nullptr;
+  if (before.type == after.type && !is_quantized) return distance(before, after);
+  const Precision narrower = std::ranges::min(precision_of(before.type), precision_of(after.type),
+                                              {}, &Precision::largest);
+  return ConvertedDistance(first.elements, read_rounded(before), read_rounded(after),
+                           is_quantized || before.is_weight || after.is_weight, narrower)
       .distance();
 }
 
@@ -172,16 +128,17 @@ std::optional<Distance> converted_distance(const Model& first_model, ValueId fir
                      : converted_distance(stored, second_model.tensor_of(second));
   }
 
-  auto quantized = Dequantized::of(second_model, second, *second_how);
-  const auto other = first_how ? Dequantized::of(first_model, first, *first_how) : std::nullopt;
+  const auto quantized = loaded(second_model, second, *second_how);
+  const auto other = first_how ? loaded(first_model, first, *first_how) : nullptr;
   if (!quantized || !holds_numbers(stored) || (first_how && !other)) return std::nullopt;
 
   const Dims& dims = second_how->dims;
   const Dims other_dims = first_how ? first_how->dims : stored.copy_dims();
   const auto measure = [&](bool transposed, std::uint64_t count) {
     const auto compare = [&] {
-      return ConvertedDistance(count, other ? by_rows(*other) : as_stored(stored),
-                               transposed ? ByColumns(*quantized, dims) : by_rows(*quantized));
+      return ConvertedDistance(
+          count, other ? read_rounded(other, other_dims, false) : read_rounded(stored),
+          read_rounded(quantized, dims, transposed), /*are_weights=*/true);
     };
     if (second_how->lacks_factor || (first_how && first_how->lacks_factor)) {
       quantized->set_factor(1);
@@ -192,8 +149,9 @@ std::optional<Distance> converted_distance(const Model& first_model, ValueId fir
   const std::uint64_t elements = saturating_product(dims);
   std::optional<Distance> nearest;
   if (dims == other_dims) nearest = measure(false, elements);
-  if (dims.size() != 2 || other_dims != Dims{dims[1], dims[0]} || (nearest && nearest->rounded))
-    return nearest;
+  Dims turned = dims;
+  if (dims.size() >= 2) std::swap(turned[dims.size() - 2], turned.back());
+  if (dims.size() < 2 || other_dims != turned || (nearest && nearest->rounded)) return nearest;
   // A square matrix fits both ways. Reading by columns is slow, so its start has to look promising.
   if (nearest && elements > kSampleNumbers) {
     const Distance start = measure(true, kSampleNumbers);
@@ -204,4 +162,4 @@ std::optional<Distance> converted_distance(const Model& first_model, ValueId fir
   return nearest;
 }
 
-}  // namespace archdiff::graph
+}  // namespace archdiff::precision

@@ -1,11 +1,13 @@
-#include "graph/quantization.h"
+#include "precision/quantization.h"
 
 #include <algorithm>
 
 #include "support/checked.h"
 
-namespace archdiff::graph {
+namespace archdiff::precision {
 namespace {
+
+using namespace graph;
 
 bool has_trait(const Model& model, NodeId node, Trait trait) {
   return node != kNone && model.traits_of(node).has(trait);
@@ -27,12 +29,6 @@ ValueId other_operand(const Node& node, ValueId value) {
 bool is_dynamic_scale(const Model& model, ValueId value) {
   return has_trait(model, model.producer_of(value), Trait::FindsScale) &&
          model.values[value].slot == 1;
-}
-
-bool is_integer_op(const Model& model, NodeId node) {
-  if (node == kNone) return false;
-  const QuantizedSlots& first = model.traits_of(node).operands.front();
-  return first.data != kNoSlot && first.scale == kNoSlot;
 }
 
 bool is_narrow(const Tensor* tensor) {
@@ -75,6 +71,11 @@ void read_layout(const Model& model, const Tensor& tensor, Quantization& found) 
     found.axis = axis_in(found, node.int_attribute("quantize_axis", 1));
     found.block = node.int_attribute("block_size", 128);
     unpack(model, tensor, found);
+  } else if (op.has(Trait::TransposesWeights) && found.dims.size() == 3) {
+    // A recurrent layer has a scale for each direction, or for each of its columns.
+    const Tensor* scale = model.constant(found.scale);
+    found.axis = scale != nullptr && scale->dims.size() == 2 ? 1 : 0;
+    found.block = found.axis == 1 ? found.dims[1] : 0;
   } else {
     const bool by_row = op.has(Trait::Convolution) || node.int_attribute("transB", 0) != 0;
     found.axis = axis_in(found, by_row ? 0 : -1);
@@ -84,16 +85,25 @@ void read_layout(const Model& model, const Tensor& tensor, Quantization& found) 
 
 }  // namespace
 
+bool is_integer_op(const Model& model, NodeId node) {
+  if (node == kNone) return false;
+  const QuantizedSlots& first = model.traits_of(node).operands.front();
+  return first.data != kNoSlot && first.scale == kNoSlot;
+}
+
 std::optional<Quantization> quantization_of(const Model& model, ValueId value) {
+  if (model.constant(value) == nullptr || model.uses_of(value).empty()) return std::nullopt;
+  return quantization_of(model, value, model.uses_of(value).front());
+}
+
+std::optional<Quantization> quantization_of(const Model& model, ValueId value, Use use) {
   const Tensor* tensor = model.constant(value);
-  if (tensor == nullptr || bit_width(tensor->type) == 0 || model.uses_of(value).empty())
-    return std::nullopt;
-  Use use = model.uses_of(value).front();
+  if (tensor == nullptr || bit_width(tensor->type) == 0) return std::nullopt;
   Quantization found{
       .reader = use.node, .dims = tensor->copy_dims(), .bits = bit_width(tensor->type)};
 
   if (is_narrow(tensor) && use.slot == 0 && has_trait(model, use.node, Trait::Converts)) {
-    found.scale = rescaling_of(model, value).constant;
+    found.scale = rescaling_of(model, value).scale();
     const Tensor* scale = model.constant(found.scale);
     if (scale == nullptr) return std::nullopt;
     const auto varying =
@@ -102,11 +112,15 @@ std::optional<Quantization> quantization_of(const Model& model, ValueId value) {
     return found;
   }
   // Rows of a table are picked first, and dequantized then.
-  if (is_narrow(tensor) && use.slot == 0 && has_trait(model, use.node, Trait::Lookup) &&
-      !has_trait(model, use.node, Trait::Quantized)) {
+  while (!is_floating(tensor->type) && found.bits <= 16 && use.slot == 0 &&
+         has_trait(model, use.node, Trait::Picks)) {
     const ValueId rows = model.nodes[use.node].output(0);
-    if (only_reader(model, rows) == kNone) return std::nullopt;
-    use = model.uses_of(rows).front();
+    if (rows == kNone) return std::nullopt;
+    const std::span uses = model.uses_of(rows);
+    const auto next = std::ranges::find_if(
+        uses, [&](Use each) { return !has_trait(model, each.node, Trait::ReadsShape); });
+    if (next == uses.end()) return std::nullopt;
+    use = *next;
     found.reader = use.node;
   }
 
@@ -115,6 +129,8 @@ std::optional<Quantization> quantization_of(const Model& model, ValueId value) {
   if (use.slot == op.bias) {
     found.scale = node.input(op.operands[1].scale);
     found.input_scale = node.input(op.operands[0].scale);
+    if (const Attribute* alpha = node.attribute("alpha"); alpha && !alpha->floats().empty())
+      found.factor = alpha->floats().front();
     return found;
   }
   const auto* slots = std::ranges::find(op.operands, use.slot, &QuantizedSlots::data);
@@ -123,11 +139,20 @@ std::optional<Quantization> quantization_of(const Model& model, ValueId value) {
   found.zero_point = node.input(slots->zero_point);
   if (is_integer_op(model, use.node)) {
     const Rescaling rescaling = rescaling_of(model, node.output(0));
-    found.scale = rescaling.constant;
+    found.scale = rescaling.scale();
     found.lacks_factor = !rescaling.is_dynamic || found.scale == kNone;
   }
   read_layout(model, *tensor, found);
   return found;
+}
+
+std::string_view original_name(std::string_view name, const std::set<std::string_view>& others) {
+  for (std::string_view stem = name; !stem.empty();) {
+    if (others.contains(stem)) return stem;
+    const std::size_t end = stem.find_last_of("._");
+    stem = stem.substr(0, end == std::string_view::npos ? 0 : end);
+  }
+  return name;
 }
 
 bool is_zero_point(const Model& model, ValueId value) {
@@ -188,13 +213,25 @@ Rescaling rescaling_of(const Model& model, ValueId integers) {
       if (is_dynamic_scale(model, each)) {
         found.is_dynamic = true;
       } else {
-        found.constant = each;
+        found.constants.push_back(each);
       }
     }
     found.nodes.push_back(node);
     if (product != kNone) found.nodes.push_back(product);
   }
+  std::ranges::stable_sort(found.constants, {},
+                           [&](ValueId each) { return model.constant(each)->elements; });
   return found;
 }
 
-}  // namespace archdiff::graph
+std::unordered_set<NodeId> scaling_nodes(const Model& model) {
+  std::unordered_set<NodeId> nodes;
+  for (NodeId node = 0; node < model.nodes.size(); ++node) {
+    if (is_integer_op(model, node))
+      std::ranges::copy(rescaling_of(model, model.nodes[node].output(0)).nodes,
+                        std::inserter(nodes, nodes.end()));
+  }
+  return nodes;
+}
+
+}  // namespace archdiff::precision

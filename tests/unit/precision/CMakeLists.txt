@@ -1,0 +1,1 @@
+archdiff_test(precision archdiff_load)
