@@ -67,7 +67,8 @@ LiftedPair::LiftedPair(const diff::Pair& files, const Sides<infer::Shapes>& of_f
   compare(/*reads_weights=*/!files.ignores_weights, options);
 }
 
-std::unique_ptr<LiftedPair> LiftedPair::rounded(const LiftedPair& exact, Rounding rounding, const Options& options) {
+std::unique_ptr<LiftedPair> LiftedPair::rounded(const LiftedPair& exact, Rounding rounding,
+                                                const Options& options) {
   std::unique_ptr<LiftedPair> lifted(new LiftedPair(exact.files_));
   lifted->types_ = exact.types_;
   lifted->hints_ = exact.hints_;

@@ -16,7 +16,8 @@ class LiftedPair {
   LiftedPair(const diff::Pair& files, const Sides<infer::Shapes>& shapes, const Options& options);
 
   /// With the rounding put back.
-  static std::unique_ptr<LiftedPair> rounded(const LiftedPair& exact, precision::Rounding rounding, const Options& options);
+  static std::unique_ptr<LiftedPair> rounded(const LiftedPair& exact, precision::Rounding rounding,
+                                             const Options& options);
 
   LiftedPair(const LiftedPair&) = delete;
   LiftedPair& operator=(const LiftedPair&) = delete;

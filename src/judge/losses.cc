@@ -93,7 +93,8 @@ Losses::Losses(const LiftedPair& exact, Rounds& rounds, const results::LossLimit
   Filling filling;
   const double little = std::min(limit.output / 8, kLittleClipped);
   if (is_static)
-    filling = fill_ranges(*rounds.bench(), anchor->trial, ranged, exact.sides[ranged].limits, little);
+    filling =
+        fill_ranges(*rounds.bench(), anchor->trial, ranged, exact.sides[ranged].limits, little);
   for (Scenario& scenario : generated) scenario.spans = filling.spans;
 
   conclude(measure(generated), limit);

@@ -29,7 +29,8 @@ class Losses {
 
  private:
   struct Measured {
-    Measured(const LiftedPair& exact, precision::Rounding rounding, const RunnerFor& runner_for, const Options& options);
+    Measured(const LiftedPair& exact, precision::Rounding rounding, const RunnerFor& runner_for,
+             const Options& options);
 
     std::unique_ptr<LiftedPair> lifted;
     std::unique_ptr<runtime::Runner> runner;

@@ -37,6 +37,12 @@ struct Reading {
   }
 };
 
+/// An input was scaled by `room`.
+struct Step {
+  Span from;
+  double room = 1;
+};
+
 class Filler {
  public:
   Filler(Bench& bench, Trial anchor, Side side, std::span<const Limit> limits, double little)
@@ -146,11 +152,14 @@ class Filler {
       const double room =
           std::min(seen.high > 0 && range.high > 0 ? range.high / seen.high : HUGE_VAL,
                    seen.low < 0 && range.low < 0 ? range.low / seen.low : HUGE_VAL);
-      // A normalization gives the same at any scale, so it must not grow for ever.
       if (!std::isfinite(room) || (room < 2 && seen.clipped <= little_)) continue;
-      const auto [tried, is_new] = rooms_.try_emplace(root, room);
-      if (!is_new && std::abs(std::log(room)) > 0.9 * std::abs(std::log(tried->second))) continue;
-      tried->second = room;
+      const auto [last, is_new] = steps_.try_emplace(root);
+      // A Tanh or a normalization gives no more for larger inputs, so they are left as they were.
+      if (!is_new && std::abs(std::log(room)) > 0.9 * std::abs(std::log(last->second.room))) {
+        spans[root] = last->second.from;
+        continue;
+      }
+      last->second = {spans[root], room};
       spans[root] = {spans[root].low * room, spans[root].high * room};
       has_changed = true;
     }
@@ -174,12 +183,13 @@ class Filler {
   double little_;
   std::vector<Limit> limits_;
   std::map<std::size_t, std::size_t> firsts_;  // by root, in limits_
-  std::map<std::size_t, double> rooms_;        // by root: what it was last scaled by
+  std::map<std::size_t, Step> steps_;          // by root: the last
 };
 
 }  // namespace
 
-Filling fill_ranges(Bench& bench, const Trial& anchor, Side side, std::span<const Limit> limits, double little) {
+Filling fill_ranges(Bench& bench, const Trial& anchor, Side side, std::span<const Limit> limits,
+                    double little) {
   return Filler(bench, anchor, side, limits, little).fill();
 }
 

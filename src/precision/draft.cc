@@ -253,6 +253,16 @@ ValueId Draft::add_number(double number) {
   return add_constant(std::move(tensor));
 }
 
+ValueId Draft::add_shape(std::span<const std::int64_t> sizes) {
+  Tensor tensor{.type = DataType::Int64,
+                .dims = model.arena.keep_list(std::vector{std::ssize(sizes)}),
+                .elements = sizes.size(),
+                .bytes = sizes.size_bytes()};
+  tensor.data = model.arena.keep_text({reinterpret_cast<const char*>(sizes.data()), tensor.bytes});
+  tensor.fingerprint = fingerprint(tensor);
+  return add_constant(std::move(tensor));
+}
+
 ValueId Draft::as_output(GraphId graph, ValueId was, ValueId now) {
   const auto is_port = [&](const Port& port) { return port.value == now; };
   if (model.values[now].producer == kNone || model.values[now].graph != graph ||

@@ -36,6 +36,7 @@ class Draft {
                   std::vector<graph::Attribute> attributes = {});
   ValueId add_constant(Tensor tensor, ValueId source = kNone);
   ValueId add_number(double number);
+  ValueId add_shape(std::span<const std::int64_t> sizes);
 
   /// Gives each output of each graph the value `now` has for it, under the name that it had.
   void set_outputs(std::span<const ValueId> now);

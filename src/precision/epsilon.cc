@@ -38,11 +38,13 @@ bool is_raised_epsilon(Sides<const Model*> models, Sides<ValueId> constants) {
     const double was = number_of(&models[wide]->tensor_of(constants[wide])).value_or(0);
     // Converters take the least number, or the one after it.
     return was > 0 && was < now && now <= 2 * least &&
-           std::ranges::all_of(model.uses_of(constants[narrow]), [&](graph::Use use) {
-             const graph::OpTraits& op = model.traits_of(use.node);
-             return (op.has(Trait::Offsets) || op.decides == graph::DecisionKind::Bounds) &&
-                    only_divides(model, model.nodes[use.node].output(0), kMostHops);
-           });
+           std::ranges::all_of(
+               model.uses_of(constants[narrow]),
+               [&](graph::Use use) {
+                 const graph::OpTraits& op = model.traits_of(use.node);
+                 return (op.has(Trait::Offsets) || op.decides == graph::DecisionKind::Bounds) &&
+                        only_divides(model, model.nodes[use.node].output(0), kMostHops);
+               });
   });
 }
 

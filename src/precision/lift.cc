@@ -267,6 +267,22 @@ class Lifter {
     return draft_.compute("DequantizeLinear", {results[0], results[1], results[2]});
   }
 
+  /// At its last level of accuracy, a kernel rounds each block of its input to int8.
+  ValueId rounded_in_blocks(ValueId real) {
+    const std::int64_t block = node().int_attribute("block_size", 0);
+    if (!rounds_ || node().int_attribute(op().precision, 0) != 4 || block <= 0 ||
+        node().int_attribute("K", 1) % block != 0 || opset() < 11)
+      return real;
+    const ValueId blocks = draft_.compute(
+        "Reshape", {real, draft_.add_shape(std::to_array<std::int64_t>({-1, 1, block}))});
+    const ValueId most = draft_.compute("GlobalMaxPool", {draft_.compute("Abs", {blocks})});
+    const ValueId step = draft_.compute(
+        "Div", {draft_.compute("Max", {most, draft_.add_number(1e-30)}), draft_.add_number(127)});
+    const ValueId steps = draft_.compute("Round", {draft_.compute("Div", {blocks, step})});
+    return draft_.compute("Reshape",
+                          {draft_.compute("Mul", {steps, step}), draft_.compute("Shape", {real})});
+  }
+
   void quantize_dynamically() {
     if (node().output(1) == kNone) return;
     coded_[node().output(0)] = {
@@ -546,6 +562,7 @@ class Lifter {
       if (is_stored && inputs.back() == kNone) return;
     }
     if (op().has(Trait::QuantizesInput)) inputs.front() = rounded_dynamically(inputs.front());
+    if (!op().precision.empty()) inputs.front() = rounded_in_blocks(inputs.front());
     ValueId real = add_float_op(inputs);
     if (operand(op().addend) != kNone) real = draft_.compute("Add", {real, operand(op().addend)});
     operand(op().result.scale) == kNone ? set_result(real) : quantize(real);

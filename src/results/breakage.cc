@@ -31,9 +31,7 @@ class Tracer {
   }
 
  private:
-  bool is_edited(Side side, NodeId node) const {
-    return edits_.nodes[side][node] > Edit::Slight;
-  }
+  bool is_edited(Side side, NodeId node) const { return edits_.nodes[side][node] > Edit::Slight; }
 
   bool are_alike(NodeId one, NodeId other) const {
     const auto fact_of = [&](ValueId value) {

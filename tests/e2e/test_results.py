@@ -206,42 +206,6 @@ def test_a_failure_is_blamed_in_every_layer_and_other_rewrites_are_cleared(judge
     assert [f["where"] for f in judged.findings("broken")] == ["layers.{1,3}"]
 
 
-def test_half_precision_is_close_and_says_how_close(judge):
-    def half(**options):
-        text, tensors = layers(range(3), element="float16", **options)
-        return text.replace("y)", "logits)").replace("y =", "logits ="), tensors
-
-    judged = judge(layers(range(3)), half())
-    (output,) = judged.results["outputs"]
-    assert (judged.verdict, output["top1"]) == ("close", 1)
-    assert 0.9999 < output["cosine"] < 1
-    assert judged.results["node"]
-    assert judge(layers(range(3)), half(activations={1: "Sin"})).verdict == "different"
-
-
-def test_a_quantization_does_not_excuse_a_slight_change_elsewhere(judge):
-    tail = 'm = Sin(d) n = Neg(m) y = Gelu<approximate = "{}">(n)'
-    quantized = "q = QuantizeLinear(x, s, z) d = DequantizeLinear(q, s, z) "
-    base = unary("d = Identity(x) " + tail.format("none"))
-    for approximate, verdict in (("none", "close"), ("tanh", "different")):
-        head = unary(quantized + tail.format(approximate), s=np.float32(0.02), z=np.int8(0))
-        assert judge(base, head).verdict == verdict
-
-
-def test_inputs_beyond_a_calibration_ask_for_real_ones(judge, tmp_path):
-    def quantized(scale):
-        body = "q = QuantizeLinear(x, s, z) d = DequantizeLinear(q, s, z) y = Tanh(d)"
-        return unary(body, s=np.float32(scale), z=np.int8(0))
-
-    base = unary("y = Tanh(x)")
-    assert judge(base, quantized(0.02)).verdict == "close"
-    judged = judge(base, quantized(0.001))
-    assert (judged.verdict, "measure.inputs" in judged.results["remedy"]) == ("unknown", True)
-    np.save(tmp_path / "x.npy", np.linspace(-0.1, 0.1, 16).reshape(2, 8))
-    (tmp_path / ".archdiff.yml").write_text("measure: {inputs: {x: x.npy}, latency: false}")
-    assert judge(base, quantized(0.001)).verdict == "close"
-
-
 @pytest.mark.parametrize("baked", [1, 2, 3])
 def test_a_baked_in_batch_is_broken_with_its_size_node_and_reason(judge, baked):
     base = unary("s = Shape(x) [flat] y = Reshape(x, s)")

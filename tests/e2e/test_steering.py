@@ -156,7 +156,7 @@ def test_a_half_that_is_rounded_the_other_way_is_found(judge):
 def test_positions_that_pass_through_float16_are_not_close(judge):
     text = f"{PORTS} {{ {POSITIONS} f = Cast<to = 1>(p) wave = Sin(f) y = Add(x, wave) }}"
     pair = rewritten(text, "f = Cast<to = 1>(p)", "h = Cast<to = 10>(p) f = Cast<to = 1>(h)")
-    assert judge(*pair).verdict not in ("same", "close")
+    assert when(judge(*pair))[0] == "different"
 
 
 def test_a_bound_that_its_producer_never_reaches_is_the_same(judge):

@@ -297,12 +297,6 @@ def test_no_worker_outlives_the_command(environment, tmp_path):
     pytest.fail("a worker is still running")
 
 
-def test_a_measurement_does_not_decide_what_a_calibration_leaves_open(judge):
-    body = "q = QuantizeLinear(x, s, z) d = DequantizeLinear(q, s, z) y = Sin(d)"
-    head = unary(body, s=np.float32(0.0005), z=np.int8(0))
-    assert judge(unary("y = Sin(x)"), head, "--measure").verdict == "unknown"
-
-
 def test_weights_that_were_fused_under_a_new_name_are_never_different(judge):
     base = unary(
         "a = MatMul(x, gate) b = MatMul(x, up) y = Mul(a, b)", gate=weights(8, 8), up=weights(8, 8)

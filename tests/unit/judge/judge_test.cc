@@ -51,7 +51,9 @@ class ScriptedRunner final : public runtime::Runner {
 results::Results judged(Script& script) {
   const std::string text = "(float[1,n] x) => (float[1,n] y) { a = Neg(x) b = Relu(a) y = Neg(b) }";
   const Planned planned(text, replaced(text, "Relu", "Abs"));
-  const RunnerFor runner_for = [&](const diff::Matched&) { return std::make_unique<ScriptedRunner>(script); };
+  const RunnerFor runner_for = [&](const diff::Matched&) {
+    return std::make_unique<ScriptedRunner>(script);
+  };
   return judge(planned.pair, planned.shapes, runner_for, {planned.settings, planned.dims})
       .results.value();
 }

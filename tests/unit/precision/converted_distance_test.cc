@@ -17,8 +17,7 @@ Distance quantized_distance(std::string_view floats, std::string_view constants,
       fmt::format("(float[1,2] x) => (float y) <float{}> {{ y = MatMul(x, w) }}", floats));
   const Model head =
       text_model(fmt::format("(float[1,2] x) => (float y) <{}> {{ {} }}", constants, nodes));
-  return converted_distance(base, value_named(base, "w"), head, value_named(head, "q"))
-      .value();
+  return converted_distance(base, value_named(base, "w"), head, value_named(head, "q")).value();
 }
 
 TEST(ConvertedDistance, DequantizesByAxis) {
@@ -93,8 +92,7 @@ TEST(ConvertedDistance, RefusesBlocksAlongAnAxisThatIsNotThere) {
   const Model base = text_model("() => (float y) <float[2,2] w = {1, 2, 3, 4}> { y = Neg(w) }");
   const Model head = text_model(R"(() => (float y) <int8[2,2] q = {1, 2, 3, 4}, float[2] s = {1, 1}>
       { y = DequantizeLinear<axis=5, block_size=2>(q, s) })");
-  EXPECT_FALSE(
-      converted_distance(base, value_named(base, "w"), head, value_named(head, "q")));
+  EXPECT_FALSE(converted_distance(base, value_named(base, "w"), head, value_named(head, "q")));
 }
 
 TEST(ConvertedDistance, FindsTheScaleBehindAnIntegerOp) {

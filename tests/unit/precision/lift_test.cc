@@ -49,7 +49,8 @@ struct Lifting {
 constexpr std::string_view kScales = "float s = {0.5}, float t = {0.6}, int8 z = {0}";
 
 TEST(Lift, LeavesNothingOfARoundTrip) {
-  const Lifting fair(kScales, "q = QuantizeLinear(x, s, z) d = DequantizeLinear(q, s, z) y = Neg(d)");
+  const Lifting fair(kScales,
+                     "q = QuantizeLinear(x, s, z) d = DequantizeLinear(q, s, z) y = Neg(d)");
   EXPECT_THAT(fair.ops(), ElementsAre("Neg"));
   ASSERT_EQ(fair.lifted.limits.size(), 1);
   EXPECT_EQ(fair.lifted.limits.front().range.low, -64);
@@ -62,8 +63,9 @@ TEST(Lift, KeepsScalesThatDoNotCancel) {
 }
 
 TEST(Lift, FindsTheReluInARangeThatStartsAtZero) {
-  const Lifting folded("float s = {0.5}, int8 z = {-128}, float[2,2] w = {1, 2, 3, 4}",
-                       "a = MatMul(x, w) q = QuantizeLinear(a, s, z) y = DequantizeLinear(q, s, z)");
+  const Lifting folded(
+      "float s = {0.5}, int8 z = {-128}, float[2,2] w = {1, 2, 3, 4}",
+      "a = MatMul(x, w) q = QuantizeLinear(a, s, z) y = DequantizeLinear(q, s, z)");
   EXPECT_THAT(folded.ops(), ElementsAre("MatMul", "Relu"));
 }
 
@@ -98,8 +100,9 @@ TEST(Lift, WidensHalves) {
 }
 
 TEST(Lift, LeavesACodeBookAsItIs) {
-  const Lifting coded("uint8[2] qw = {1, 2}, float[1] s = {1}",
-                      "y = com.microsoft.MatMulBnb4<K=2, N=2, block_size=16, quant_type=1>(x, qw, s)");
+  const Lifting coded(
+      "uint8[2] qw = {1, 2}, float[1] s = {1}",
+      "y = com.microsoft.MatMulBnb4<K=2, N=2, block_size=16, quant_type=1>(x, qw, s)");
   ASSERT_THAT(coded.ops(), ElementsAre("MatMulBnb4"));
   EXPECT_TRUE(is_unlifted(coded.lifted.model, coded.lifted.model.main().nodes.front()));
 }

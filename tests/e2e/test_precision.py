@@ -1,0 +1,228 @@
+"""A change of precision hides no other change, and what it loses itself is measured."""
+
+import numpy as np
+import pytest
+from judging import declared, model, unary
+from perf_models import layers, weights
+from quantized import FORMS, W, dynamic, half, layer, packed, plain, static, symmetric, trip
+
+each_form = pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+SCALED = "n = Mul(m, gain) y = Tanh(n)"
+
+
+def with_gain(form, gain):
+    return form(tail=SCALED, gain=np.float32(gain))
+
+
+@each_form
+def test_a_fair_conversion_is_close_both_ways(judge, form):
+    judged = judge(plain(), form())
+    assert judged.verdict == "close"
+    assert 0 < judged.results["outputs"][0]["relative"] < 0.2
+    assert {finding["effect"] for finding in judged.sub_model["findings"]} == {"close"}
+    assert judge(form(), plain()).verdict == "close"
+
+
+@each_form
+def test_a_slight_bug_beside_it_has_its_own_finding(judge, form):
+    judged = judge(with_gain(plain, 0.5), with_gain(form, 0.502))
+    assert judged.verdict == "different"
+    assert judged.said("different") == ["Constant of Mul: 0.5 → 0.502"]
+    assert judged.said("close")
+
+
+@each_form
+def test_so_it_has_without_weights(judge, form):
+    base = declared(with_gain(plain, 0.5))
+    assert judge(base, declared(with_gain(form, 0.5))).verdict == "close"
+    assert judge(base, declared(with_gain(form, 0.502))).verdict == "different"
+
+
+@each_form
+def test_and_where_both_sides_round(judge, form):
+    assert judge(with_gain(form, 0.5), with_gain(form, 0.502)).verdict == "different"
+    assert judge(with_gain(dynamic, 0.5), with_gain(form, 0.502)).verdict == "different"
+    assert judge(form(), form(tail="n = Neg(m) u = Tanh(n) y = Neg(u)")).verdict == "same"
+
+
+@each_form
+def test_other_weights_are_no_rounding(judge, form):
+    assert judge(plain(), form(W[::-1])).verdict == "different"
+
+
+def test_one_quantization_in_place_of_another_is_close(judge):
+    assert judge(dynamic(), packed(4)()).verdict == "close"
+    assert judge(half(), static(np.int8)()).verdict == "close"
+
+
+def test_half_precision_says_how_close_it_is(judge):
+    def in_half(**options):
+        text, tensors = layers(range(3), element="float16", **options)
+        return text.replace("y)", "logits)").replace("y =", "logits ="), tensors
+
+    judged = judge(layers(range(3)), in_half())
+    (output,) = judged.results["outputs"]
+    assert judged.verdict == "close"
+    assert 0.95 < output["top1"] <= 1
+    assert 0.9999 < output["cosine"] < 1
+    assert judged.results["node"]
+    assert judge(layers(range(3)), in_half(activations={1: "Sin"})).verdict == "different"
+
+
+@pytest.mark.parametrize(
+    ("scale", "zero", "verdict"),
+    [(0.02, 0, "close"), (0.0201, 0, "different"), (0.02, 1, "different")],
+)
+def test_integers_must_be_read_as_they_were_written(judge, scale, zero, verdict):
+    body = "q = QuantizeLinear(x, s, z) d = DequantizeLinear(q, t, u) y = Sin(d)"
+    head = unary(body, s=np.float32(0.02), z=np.int8(0), t=np.float32(scale), u=np.int8(zero))
+    assert judge(unary("y = Sin(x)"), head).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("activation", "top", "zero", "verdict"),
+    [
+        ("Relu(p)", 8, -128, "close"),
+        ("Relu(p)", 16, 0, "different"),
+        ("Clip(p, NOUGHT, six)", 6, -128, "close"),
+        ("Clip(p, NOUGHT, six)", 8, -128, "different"),
+        ("Identity(p)", 8, -128, "different"),
+    ],
+)
+def test_a_range_stands_for_an_activation_only_if_it_does_its_work(
+    judge, activation, top, zero, verdict
+):
+    base = layer(f"p = MatMul(x, w) m = {activation}", w=W, six=np.float32(6))
+    head = layer(
+        f"p = MatMul(x, w) {trip('p', 'm')}", w=W, s=np.float32(top / 255), z=np.int8(zero)
+    )
+    assert judge(base, head).verdict == verdict
+
+
+def floored(element, floor, rest):
+    dtype = np.float32 if element == "float" else np.float16
+    text = f"""({element}[b, 32] x) => ({element}[b, 16] y) {{
+        m = MatMul(x, w) n = ReduceL2(m, AXIS1) f = Max(n, floor) {rest} }}"""
+    return model(text, w=W.astype(dtype), floor=dtype(floor))
+
+
+@pytest.mark.parametrize(
+    ("floor", "rest", "verdict"),
+    [
+        (1e-7, "l = Log(f) y = Add(m, l)", "different"),
+        (1e-7, "y = Div(m, f)", "close"),
+        (0, "y = Div(m, f)", "different"),
+    ],
+)
+def test_a_floor_that_the_converter_moved_is_an_edit(judge, floor, rest, verdict):
+    assert judge(floored("float", 1e-10, rest), floored("float16", floor, rest)).verdict == verdict
+
+
+def test_a_value_past_float16_is_found(judge):
+    def squares(element):
+        text = f"({element}[b, 8] x) => ({element}[b, 8] y) {{ m = Mul(x, k) s = Mul(m, m) y = Sqrt(s) }}"
+        return model(text, k=np.asarray(500, "f" if element == "float" else element))
+
+    assert judge(squares("float"), squares("float16")).results["cause"] == "rounds-to-nan"
+
+
+@pytest.mark.parametrize("reach", [0.01, 3, 255])
+def test_a_range_tells_which_inputs_it_is_for(judge, reach):
+    form = static(np.int8, reach, 4 * reach)
+    assert judge(with_gain(plain, 1 / reach), with_gain(form, 1 / reach)).verdict == "close"
+
+
+def test_a_recalibration_has_to_hold_what_base_did(judge):
+    assert judge(static(np.int8)(), static(np.int8, 3.2, 13)()).verdict == "close"
+    judged = judge(static(np.int8)(), static(np.int8, 3 / 16, 12 / 16)())
+    assert (judged.verdict, judged.results["when"]) == ("different", "on inputs from -3.02 to 3")
+
+
+def test_a_later_range_has_to_hold_what_the_first_lets_in(judge):
+    assert judge(plain(), static(np.int8, 3, 0.1)()).verdict == "different"
+
+
+@pytest.mark.parametrize(("dtype", "verdict"), [(np.int8, "close"), (np.int16, "different")])
+def test_the_limit_follows_the_type(judge, dtype, verdict):
+    head = unary(f"t = Tanh(x) {trip('t', 'd')} y = Neg(d)", s=np.float32(0.2), z=dtype(0))
+    assert judge(unary("t = Tanh(x) y = Neg(t)"), head).verdict == verdict
+
+
+def test_scores_that_share_a_scale_with_boxes_are_lost(judge):
+    def detector(ending):
+        text = f"""(float[1, n, 32] x) => (float[1, n, 17] y) {{ m = MatMul(x, w) g = Sigmoid(m)
+            boxes = Mul(g, side) r = MatMul(x, v) scores = Sigmoid(r) {ending} }}"""
+        scales = {"s": np.float32(640 / 255), "t": np.float32(1 / 255), "z": np.uint8(0)}
+        return model(text, w=W, v=W[:, :1], side=np.float32(640), **scales)
+
+    base = detector("y = Concat<axis = 2>(boxes, scores)")
+    judged = judge(base, detector(f"c = Concat<axis = 2>(boxes, scores) {trip('c', 'y')}"))
+    assert judged.reason == "rounding ruins y[:, :, 16]"
+    apart = f"{trip('boxes', 'b')} {trip('scores', 'c', 't')} y = Concat<axis = 2>(b, c)"
+    assert judge(base, detector(apart)).verdict == "close"
+
+
+def test_a_classifier_must_keep_its_classes(judge):
+    alike = 1 + 0.02 * W
+    q, k = symmetric(alike, 4)
+    text = "(float[n, 32] x) => (float[n, 16] logits) {{ {} logits = MatMul(x, {}) }}"
+    head = model(text.format("d = DequantizeLinear(w, k)", "d"), w=np.int8(q), k=k)
+    assert judge(model(text.format("", "w"), w=alike), head).results["cause"] == "one-class"
+
+
+def test_a_table_is_lifted_with_its_lookup(judge):
+    table = weights(50, 16)
+    q, k = symmetric(table, 8)
+    text = "(int64[b, n] ids) => (float[b, n, 16] y) {{ {} y = {}(e) }}"
+    base = model(text.format("e = Gather(w, ids)", "Tanh"), w=table)
+    for op, verdict in (("Tanh", "close"), ("Sin", "different")):
+        body = "r = Gather(w, ids) e = DequantizeLinear(r, k)"
+        assert judge(base, model(text.format(body, op), w=np.int8(q), k=k)).verdict == verdict
+
+
+@pytest.mark.parametrize(("direction", "verdict"), [("forward", "close"), ("reverse", "different")])
+def test_so_is_a_recurrent_layer(judge, direction, verdict):
+    text = "(float[n, b, 8] x) => (float[n, 1, b, 4] y) {{ y = {} }}"
+    w, r = weights(1, 16, 8), weights(1, 16, 4, seed=1)
+    (qw, kw), (qr, kr) = (symmetric(each.transpose(0, 2, 1), 8) for each in (w, r))
+    call = f"""com.microsoft.DynamicQuantizeLSTM<hidden_size = 4, direction = "{direction}">
+        (x, w, r, , , , , , kw, z, kr, z)"""
+    tensors = {"w": np.int8(qw), "r": np.int8(qr), "kw": [kw], "kr": [kr], "z": np.int8([0])}
+    base = model(text.format("LSTM<hidden_size = 4>(x, w, r)"), w=w, r=r)
+    assert judge(base, model(text.format(call), **tensors)).verdict == verdict
+
+
+@pytest.mark.parametrize(("op", "verdict"), [("Tanh", "close"), ("Sin", "different")])
+def test_so_is_a_branch(judge, op, verdict):
+    def branching(body, last, **tensors):
+        return layer(
+            f"""total = ReduceSum<keepdims = 0>(x) c = Greater(total, NOUGHT) m = If(c) <
+            then_branch = a () => (float[batch, 16] t) {{ {body} t = {last}(p) }},
+            else_branch = b () => (float[batch, 16] e) {{ e = MatMul(x, v) }}>""",
+            v=W[::-1],
+            **tensors,
+        )
+
+    q, k = symmetric(W, 8)
+    head = branching("d = DequantizeLinear(w, k) p = MatMul(x, d)", op, w=np.int8(q), k=k)
+    assert judge(branching("p = MatMul(x, w)", "Tanh", w=W), head).verdict == verdict
+
+
+def test_what_cannot_be_lifted_is_unknown(judge):
+    body = """m = com.microsoft.MatMulBnb4<K = 32, N = 16, block_size = 32,
+        quant_type = 1>(x, w, k)"""
+    head = layer(body, w=np.arange(256, dtype=np.uint8), k=np.ones(16, np.float32))
+    assert judge(plain(), head).results["cause"] == "not-lifted"
+
+
+def test_a_measurement_changes_no_verdict(judge):
+    assert judge(plain(), dynamic(), "--measure").verdict == "close"
+
+
+def test_a_witness_is_for_the_files_themselves_if_they_show_it(judge, tmp_path):
+    judged = judge(with_gain(plain, 0.5), with_gain(dynamic, 2), "--witness-dir", tmp_path / "w")
+    assert set(judged.results["witness"]) == {"inputs"}
+    judged = judge(
+        with_gain(plain, 0.5), with_gain(dynamic, 0.502), "--witness-dir", tmp_path / "v"
+    )
+    assert set(judged.results["witness"]) == {"inputs", "base", "head"}
