@@ -120,7 +120,8 @@ def test_a_floor_that_the_converter_moved_is_an_edit(judge, floor, rest, verdict
 
 def test_a_value_past_float16_is_found(judge):
     def squares(element):
-        text = f"({element}[b, 8] x) => ({element}[b, 8] y) {{ m = Mul(x, k) s = Mul(m, m) y = Sqrt(s) }}"
+        text = f"""({element}[b, 8] x) => ({element}[b, 8] y) {{
+            m = Mul(x, k) s = Mul(m, m) y = Sqrt(s) }}"""
         return model(text, k=np.asarray(500, "f" if element == "float" else element))
 
     assert judge(squares("float"), squares("float16")).results["cause"] == "rounds-to-nan"
