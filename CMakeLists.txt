@@ -30,7 +30,7 @@ find_package(yaml-cpp CONFIG REQUIRED)
 include(cmake/Stage.cmake)
 
 # In the order of the data flow: a stage includes only stages before it.
-foreach(stage support graph precision load match infer diff metrics runtime trials results judge report findings
+foreach(stage support graph precision load match infer diff metrics runtime examples trials results judge report findings
               notes sources render workspace forge config export compare publish cli)
   add_subdirectory(src/${stage})
 endforeach()

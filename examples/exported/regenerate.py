@@ -3,6 +3,7 @@
 Each is examples/pytorch with one edit. They were made with PyTorch 2.9 and onnxscript.
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -29,7 +30,8 @@ def export(name: str, *, tidied: bool = False, edits: dict[str, str] | None = No
         script = folder / "export.py"
         for old, new in (edits or {}).items():
             script.write_text(script.read_text().replace(old, new))
-        subprocess.run([sys.executable, script, "--out", folder], check=True)
+        environment = os.environ | {"PYTHONPATH": str(HERE.parents[1] / "python")}
+        subprocess.run([sys.executable, script, "--out", folder], env=environment, check=True)
         model = onnx.load(folder / "classifier.onnx")
 
     # Stack traces name the folders of this machine, which would differ from run to run.

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+import archdiff
 import torch
 from model import Classifier
 
@@ -13,8 +14,9 @@ def main() -> None:
     out = parser.parse_args().out
 
     torch.manual_seed(0)  # or every weight would differ between base and head
+    model = Classifier().eval()
     torch.onnx.export(
-        Classifier().eval(),
+        model,
         (torch.zeros(2, 8, dtype=torch.int64),),
         out / "classifier.onnx",
         output_names=["logits"],
@@ -22,6 +24,8 @@ def main() -> None:
         opset_version=20,
         external_data=False,
     )
+    # Other tokens and sizes than were traced, so that archdiff can hold the export to the model.
+    archdiff.record(out / "classifier.onnx", model, (torch.randint(32, (3, 11)),))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol, runtime_checkable
 
-__all__ = ["Error", "Finding", "Report", "SourceLine", "assert_same", "compare"]
+from archdiff._errors import Error
+from archdiff._examples import record, save
+
+__all__ = ["Error", "Finding", "Report", "SourceLine", "assert_same", "compare", "record"]
 
 BINARY = Path(__file__).parent / "bin" / "archdiff"
 
@@ -44,10 +47,7 @@ class OnnxProgram(Protocol):
 
 FilePath = str | os.PathLike[str]
 Model = FilePath | bytes | bytearray | memoryview | ModelProto | OnnxProgram
-
-
-class Error(Exception):
-    """The models could not be compared. The message says why, and what to do."""
+Example = FilePath | Mapping[str, Any]  # or an array for each input
 
 
 @dataclass(frozen=True)
@@ -99,6 +99,7 @@ def compare(
     ignore: str | Iterable[str] = (),
     dims: Mapping[str, int | str] | None = None,
     sizes: Mapping[str, Mapping[str, int]] | None = None,
+    examples: Example | Iterable[Example] | Mapping[str, Mapping[str, Any]] = (),
     config: FilePath | None = None,
     runtime: FilePath | None = None,
     measure: bool = False,
@@ -116,6 +117,7 @@ def compare(
     with tempfile.TemporaryDirectory(prefix="archdiff-") as scratch:
         folder = Path(scratch)
         sides = [_as_path(base, folder / "base"), _as_path(head, folder / "head")]
+        flags += [f"--example={path}" for path in _example_paths(examples, folder / "examples")]
         done = subprocess.run(
             [BINARY, "diff", "--fail-on=never", f"--report-dir={folder}", *flags, "--", *sides],
             # In a CI job it would also write the job's summary and outputs.
@@ -149,13 +151,44 @@ def compare(
 def assert_same(base: Model, head: Model, **options: Any) -> Report:
     """Raises `AssertionError`, with the report, unless the verdict is `same`.
 
-    The options are those of `compare`.
+    The options are those of `compare`. Weights in a missing data file must be ignored on purpose.
     """
     __tracebackhide__ = True  # pytest then points at the caller
     report = compare(base, head, **options)
     if report.verdict != "same":
         raise AssertionError(f"The verdict is {report.verdict}, not same.\n\n{report}")
+    parts = [part for model in report.json["models"] for part in model["sub_models"]]
+    absent = sorted({file for part in parts for file in part.get("absent_files", ())})
+    if absent and "weights" not in report.json.get("ignored", ()):
+        raise AssertionError(
+            f"The weights were not compared, because {', '.join(absent)} is missing. Put it beside "
+            f'the model, or pass ignore=["weights"].\n\n{report}'
+        )
     return report
+
+
+def _example_paths(examples: Any, folder: Path) -> list[str]:
+    """Those that are arrays become files in `folder`."""
+    if (
+        isinstance(examples, Mapping)
+        and examples
+        and all(isinstance(example, Mapping) for example in examples.values())
+    ):
+        named = list(examples.items())
+    else:
+        is_one = isinstance(examples, str | os.PathLike) or (
+            isinstance(examples, Mapping) and examples
+        )
+        named = [(str(at), one) for at, one in enumerate([examples] if is_one else examples, 1)]
+    folder.mkdir()
+    paths = []
+    for name, example in named:
+        if isinstance(example, Mapping):
+            path = folder / f"{name.replace('/', '_')}.npz"
+            save(path, example)
+            example = path
+        paths.append(os.fspath(example))
+    return paths
 
 
 def _range(name: str, parts: Mapping[str, int]) -> str:

@@ -11,7 +11,7 @@ namespace archdiff::cli {
 ExitStatus execute(const DiffOptions& options, const Environment& environment, const Log& log) {
   const config::Config config = load_settings(options.config, options.comparison);
   report::Report report =
-      compare::review_paths(options.paths, config, means_for(options.comparison, environment));
+      compare::Reviewer(config, means_for(options.comparison, environment)).review(options.paths);
   publish::apply_gates(report, config.fail_on.value_or(std::vector<report::Gate>{}));
   // Both sides were asked for by name, so an unreadable base is as bad as an unreadable head.
   publish::log_outcome(report, log, Side::Base);

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/init_survey.h"
 #include "cli/init_templates.h"
+#include "report/wording.h"
 #include "support/file.h"
 
 namespace archdiff::cli {
@@ -15,6 +16,7 @@ namespace fs = std::filesystem;
 
 // Releases are built with the name of their own repository. A build from a clone has none.
 constexpr std::string_view kRepository = ARCHDIFF_REPOSITORY;
+constexpr std::size_t kScriptsListed = 12;
 constexpr std::string_view kPlaceholder = "OWNER/archdiff";
 
 /// False if something is there already, be it a link that leads nowhere.
@@ -36,6 +38,10 @@ bool create(const fs::path& root, const fs::path& name, std::string_view content
 ExitStatus execute(const InitOptions& /*options*/, const Environment& environment, const Log& log) {
   const Survey survey = survey_repository(environment);
   if (create(survey.root, config::kFileName, starter_configuration(survey), log)) {
+    if (!survey.other_scripts.empty()) {
+      log.progress(fmt::format("chose {} to export; other candidates: {}", survey.export_script,
+                               report::listed_names(survey.other_scripts, kScriptsListed).plain()));
+    }
     log.progress(survey.model_patterns.empty()
                      ? "check its `export` line, then try it with `archdiff run --dry-run`"
                      : "try it with `archdiff run --dry-run`");

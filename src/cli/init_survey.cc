@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <string_view>
 
 #include <fmt/format.h>
@@ -82,23 +83,31 @@ std::vector<std::string> model_patterns(const std::vector<fs::path>& files) {
 }
 
 void find_export_script(const std::vector<fs::path>& files, Survey& survey) {
-  std::string best_text;
-  int best_score = 0;
+  using Doubts = std::tuple<bool, bool, std::ptrdiff_t, bool, bool>;  // the gravest first
+  std::vector<std::pair<Doubts, fs::path>> candidates;
   for (const fs::path& file : files) {
     if (file.extension() != ".py" && file.extension() != ".sh") continue;
-    std::string text = text_of(survey.root / file);
+    const std::string text = text_of(survey.root / file);
     // Tests save models too, and may lie beside the code under any name.
     if (mentions(text, {"import pytest", "from pytest", "import unittest", "\ndef test_"}))
       continue;
-    const bool named = mentions(file.stem().string(), {"export", "onnx"}) && text.contains("onnx");
+    // One that only calls the recipes beside it has no need of the word "onnx".
+    const bool is_entry = file.stem() == "export";
+    const bool named =
+        is_entry || (mentions(file.stem().string(), {"export", "onnx"}) && text.contains("onnx"));
     const bool saves =
         mentions(text, {"onnx.export(", "onnx.save", "to_onnx(", "convert_sklearn("});
-    const int score = (text.contains("ARCHDIFF_OUT") ? 4 : 0) + (named ? 2 : 0) + (saves ? 1 : 0);
-    if (score <= best_score) continue;
-    best_score = score;
-    best_text = std::move(text);
-    survey.export_script = file.string();
+    const bool knows_us = text.contains("ARCHDIFF_OUT");
+    if (!knows_us && !named && !saves) continue;
+    candidates.push_back(
+        {{!knows_us, !named, std::ranges::distance(file), !saves, !is_entry}, file});
   }
+  if (candidates.empty()) return;
+  std::ranges::sort(candidates);
+  survey.export_script = candidates.front().second;
+  for (const auto& [rank, file] : candidates | std::views::drop(1))
+    survey.other_scripts.push_back(file);
+  const std::string best_text = text_of(survey.root / survey.export_script);
   if (best_text.contains("ARCHDIFF_OUT")) {
     survey.destination = Survey::Destination::Variable;
     return;

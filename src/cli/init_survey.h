@@ -14,6 +14,7 @@ struct Survey {
   std::string default_branch;
   std::vector<std::string> model_patterns;  // of its model files; empty if it exports them
   std::string export_script;                // may be empty
+  std::vector<std::string> other_scripts;   // that might export too, the likeliest first
   /// How the script learns where to write.
   enum class Destination : unsigned char { Unknown, Variable, Flag };
   Destination destination = Destination::Unknown;

@@ -15,6 +15,8 @@ thresholds:
   num_nodes: {warn: 5%, block: off} # harmless rewrites and quantization add nodes
 fail_on: [regression, broken] # also: minor, moderate, major, drift, unchecked, base-failed
 comment: always # or on-change, on-concern, never
+
+# examples: tests/*.npz # real inputs, which are run beside generated ones
 )";
 
 constexpr std::string_view kTriggers = R"(name: archdiff

@@ -130,6 +130,10 @@ void add_comparison(const Flags& flags, ComparisonOptions& options) {
   add_fail_on(flags, options.fail_on);
   add_dims(flags, options.dims);
   add_sizes(flags, options.dims.ranges);
+  flags.list("--example", "PATH", "Real inputs: an .npz file, or a folder; may be repeated",
+             [&options](const Texts& texts) {
+               for (const Text& text : texts) options.examples.emplace_back(text.value);
+             });
   flags.toggle("--measure", "Run both sides, and compare outputs and latency", options.measure);
   flags.text("--runtime", "FILE", "The ONNX Runtime library to run models with (default: our own)",
              options.runtime);

@@ -35,6 +35,7 @@ struct ComparisonOptions {
   std::optional<config::Ignored> ignore;
   std::optional<std::vector<report::Gate>> fail_on;
   graph::DimSettings dims;
+  std::vector<std::filesystem::path> examples;
   bool measure = false;
   std::filesystem::path runtime;
   std::filesystem::path witness_dir;

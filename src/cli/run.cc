@@ -1,7 +1,5 @@
 #include "export/run.h"
 
-#include <algorithm>
-
 #include "cli/commands.h"
 #include "cli/host.h"
 #include "cli/output.h"
@@ -44,20 +42,13 @@ ExitStatus execute(const RunOptions& options, const Environment& environment, co
   const config::Config& config = request.config;
   publish::Options publishing = publish_options(options.posting, config);
 
-  const compare::Means means = means_for(options.comparison, environment);
-  std::vector<std::string> unused_sizes;
+  const compare::Reviewer reviewer(config, means_for(options.comparison, environment));
   auto [report, possible_tips] = exports::export_commits(
       request,
-      [&](exports::ModelsByName models) {
-        report::Report compared = compare::review(std::move(models), config, means);
-        unused_sizes = std::exchange(compared.warnings, {});
-        return compared;
+      [&](exports::ModelsByName models, bool are_all) {
+        return reviewer.review(std::move(models), are_all);
       },
       log);
-  // A model that was not compared may have them.
-  if (!report.shard &&
-      !std::ranges::contains(report.models, report::Status::Skipped, &report::Model::status))
-    std::ranges::move(unused_sizes, std::back_inserter(report.warnings));
   publishing.link = publish::linker_for(report, request.ci, !possible_tips.empty());
   publishing.possible_tips = std::move(possible_tips);
   publish::apply_gates(

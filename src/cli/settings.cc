@@ -8,6 +8,7 @@ config::Config load_settings(const std::filesystem::path& file, const Comparison
   config::Config config = config::load_config(file);
   if (flags.ignore) config.ignore = *flags.ignore;
   if (flags.fail_on) config.fail_on = flags.fail_on;
+  config.example_paths = flags.examples;
   const auto apply_flags = [&](config::ModelSettings& settings) {
     settings.dims.override_with(flags.dims);
     config::check_sizes(settings.dims, flags.dims.sizes.empty() ? "--sizes" : "--dim");

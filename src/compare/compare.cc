@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "compare/compare_files.h"
+#include "compare/model_notes.h"
 #include "compare/renames.h"
 #include "support/error.h"
 #include "support/parallel.h"
@@ -104,18 +105,6 @@ std::vector<FilePair> pair_files(const JobPair& model) {
   return pairs;
 }
 
-/// Data files are compared as the tensors that they hold.
-Sides<std::vector<notes::SideFile>> side_files_of(
-    const ModelJob& job, const std::set<std::filesystem::path>& data_files) {
-  Sides files{job.sides.base.side_files, job.sides.head.side_files};
-  for (const Side side : kSides) {
-    std::erase_if(files[side], [&](const notes::SideFile& file) {
-      return data_files.contains(file.path.lexically_normal());
-    });
-  }
-  return files;
-}
-
 report::Model sum_up(const JobPair& model, std::span<FileOutcome> outcomes) {
   report::Model result{.name = model.head->name};
   for (const Side side : kSides) {
@@ -182,6 +171,43 @@ std::vector<std::string> warn_of_unused_sizes(std::span<const FilePair> files,
   return warnings;
 }
 
+void refuse_idle_examples(std::span<const ModelJob> jobs, std::span<const FilePair> files,
+                          std::span<const FileOutcome> outcomes) {
+  std::set<const examples::Example*> settled;
+  for (const ModelJob& job : jobs) {
+    for (const Offer& offer : job.options.examples) {
+      if (!offer.must_fit || job.sides.base.failure || job.sides.head.failure)
+        settled.insert(offer.example);
+    }
+  }
+  struct Nearest {
+    std::size_t inputs = 0;
+    std::string reason;
+  };
+  std::map<const examples::Example*, Nearest> nearest;
+  for (const auto& [file, outcome] : std::views::zip(files, outcomes)) {
+    for (const Offer& offer : file.options->examples) {
+      const auto misfit = outcome.misfits.find(offer.example);
+      if (misfit == outcome.misfits.end() || !misfit->second.reason || outcome.figures.unreadable) {
+        settled.insert(offer.example);
+      } else if (Nearest& best = nearest[offer.example];
+                 best.reason.empty() || misfit->second.inputs > best.inputs) {
+        best = {misfit->second.inputs,
+                fmt::format("for {}, {}",
+                            (file.files.head ? file.files.head : file.files.base)->display_name,
+                            *misfit->second.reason)};
+      }
+    }
+  }
+  for (const FilePair& file : files) {
+    for (const Offer& offer : file.options->examples) {
+      if (settled.contains(offer.example)) continue;
+      throw Error(offer.example->origin, "fits no model: " + nearest[offer.example].reason,
+                  "Give it an array for each input, under the input's name.");
+    }
+  }
+}
+
 }  // namespace
 
 report::Report compare_models(const std::vector<ModelJob>& jobs, const Means& means) {
@@ -207,18 +233,16 @@ report::Report compare_models(const std::vector<ModelJob>& jobs, const Means& me
         compare_files(files[number], pool, means.witness_dir, across_files ? 1 : threads);
   });
 
-  std::set<std::filesystem::path> data_files;
-  for (const FileOutcome& outcome : outcomes)
-    data_files.insert(outcome.data_files.begin(), outcome.data_files.end());
-  notes::SideFileNotes side_files;
+  refuse_idle_examples(jobs, files, outcomes);
 
+  ModelNotes model_notes(outcomes);
   report::Report report{.warnings = warn_of_unused_sizes(files, outcomes)};
   std::span<FileOutcome> rest = outcomes;
   for (std::size_t i = 0; i < models.size(); ++i) {
     report::Model& model =
         report.models.emplace_back(sum_up(models[i], rest.first(file_counts[i])));
-    if (model.status == Status::Compared && !models[i].head->options.notes.ignore_files)
-      model.notes = side_files.notes_on(side_files_of(*models[i].head, data_files));
+    if (model.status == Status::Compared)
+      model.notes = model_notes.notes_on(*models[i].head, rest.first(file_counts[i]));
     rest = rest.subspan(file_counts[i]);
   }
   return report;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "compare/given_examples.h"
 #include "export/model_files.h"
 #include "infer/shapes.h"
 #include "metrics/metric.h"
@@ -26,6 +27,8 @@ struct CompareOptions {
   graph::DimSettings dims;
   metrics::Thresholds thresholds = metrics::default_thresholds();
   metrics::OpCeilings ceilings;
+  std::vector<Offer> examples;
+  results::OwnLimits precision;
   bool measure = false;
   runtime::Settings run_settings;
 };
@@ -44,7 +47,9 @@ struct ModelJob {
 };
 
 /// Loads and compares every sub-model of every model, and finds the renamed ones. A file that
-/// cannot be read becomes a Failure in the result. The result is the same at any thread count.
+/// cannot be read becomes a Failure in the result. The result is the same at any thread count,
+/// and its only warnings are of sizes that were given in vain. Throws Error for an example that
+/// must fit, and does not.
 report::Report compare_models(const std::vector<ModelJob>& jobs, const Means& means);
 
 }  // namespace archdiff::compare

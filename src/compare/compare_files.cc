@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "compare/bound_examples.h"
 #include "diff/diff.h"
 #include "findings/findings.h"
 #include "infer/defaults.h"
@@ -89,14 +90,28 @@ class FileComparison {
       }
     }
     conclude();
-    std::vector<std::filesystem::path> data = data_files();
+    FileOutcome outcome{.figures = std::move(figures), .symbols = std::move(symbols_)};
+    if (examples_) {
+      outcome.read_files = std::move(examples_->files);
+      outcome.misfits = std::move(examples_->misfits);
+    }
+    for (const Side side : kSides) {
+      if (!models_[side]) continue;
+      std::ranges::move(load::data_paths(*models_[side]), back_inserter(outcome.read_files));
+      outcome.interfaces[side].emplace(result_.name, *models_[side]);
+    }
     for_each_side(threads_,
                   [&](Side side) { models_[side].reset(); });  // a large one takes a while to free
-    return {std::move(result_), std::move(figures), std::move(data), std::move(symbols_)};
+    outcome.sub_model = std::move(result_);
+    return outcome;
   }
 
  private:
   bool has_both() const { return models_.base && models_.head; }
+
+  Sides<const graph::Model*> models() const {
+    return {models_.base ? &*models_.base : nullptr, models_.head ? &*models_.head : nullptr};
+  }
 
   static void side_by_side(const std::vector<std::function<void()>>& tasks, unsigned threads) {
     parallel_for(tasks.size(), threads, [&](std::size_t number) { tasks[number](); });
@@ -119,6 +134,7 @@ class FileComparison {
   metrics::SubModelFigures examine() {
     if (has_both()) match();
     infer_shapes();
+    bind_examples();
     diff::Diff diff;
     metrics::SubModelFigures figures;
     side_by_side(
@@ -154,9 +170,7 @@ class FileComparison {
   }
 
   void infer_shapes() {
-    const auto model = [&](Side side) { return models_[side] ? &*models_[side] : nullptr; };
-    shapes_ = infer::choose_sizes({model(Side::Base), model(Side::Head)},
-                                  matching_ ? &*matching_ : nullptr, options_.dims,
+    shapes_ = infer::choose_sizes(models(), matching_ ? &*matching_ : nullptr, options_.dims,
                                   infer::kPlanForFigures, threads_)
                   .shapes;
     Sides<std::vector<std::string>> warnings;
@@ -182,6 +196,10 @@ class FileComparison {
     Sides<std::vector<std::string>> warnings;
     bool is_usual = !options_.ignore_weights;
     for (const Side side : kSides) {
+      for (const std::string& file : models_[side]->absent_files) {
+        if (!std::ranges::contains(result_.absent_files, file))
+          result_.absent_files.push_back(file);
+      }
       if (!models_[side]->absent_values.empty()) warnings[side] = {models_[side]->absent_values};
       is_usual &= std::ranges::any_of(models_[side]->tensors, [](const graph::Tensor& tensor) {
         return tensor.is_weight && !tensor.has_data();
@@ -191,12 +209,9 @@ class FileComparison {
     if (is_usual) result_.weight_warnings = by_side(warnings);
   }
 
-  std::vector<std::filesystem::path> data_files() const {
-    std::vector<std::filesystem::path> paths;
-    for (const Side side : kSides) {
-      if (models_[side]) std::ranges::move(load::data_paths(*models_[side]), back_inserter(paths));
-    }
-    return paths;
+  void bind_examples() {
+    examples_.emplace(pair_, models());
+    std::ranges::copy(examples_->warnings, std::back_inserter(result_.warnings));
   }
 
   void profile(Side side) {
@@ -212,9 +227,49 @@ class FileComparison {
                               {shapes_.base.output_elements, shapes_.head.output_elements}});
   }
 
+  judge::RunnerFor runner_for() {
+    return [this](const diff::Matched& models) {
+      return pool_.runner_for(models.models, models.matching, options_.run_settings, threads_);
+    };
+  }
+
+  judge::Options judge_options() const {
+    return {.settings = options_.run_settings,
+            .dims = options_.dims,
+            .gives_verdict = !options_.ignore_results,
+            .names_runtime = !pool_.host().library.empty(),
+            .measures = options_.measure ? &options_.thresholds : nullptr,
+            .witness_root = witness_dir_,
+            .witness_folder =
+                std::filesystem::path(folder_name(pair_.model)) / folder_name(result_.name),
+            .ignores_port_names = options_.ignore_port_names,
+            .threads = threads_,
+            .examples = examples_->for_both,
+            .limits = options_.precision};
+  }
+
+  void check_fidelity(const diff::Pair& pair, const Sides<infer::Shapes>& shapes) {
+    if (options_.ignore_results) return;
+    judge::Fidelity fidelity =
+        judge::check_fidelity(pair, shapes, examples_->recorded, runner_for(), judge_options());
+    if (!fidelity.lost.empty())
+      result_.notes.insert(result_.notes.begin(), notes::note_unfaithful(fidelity.lost));
+    std::ranges::move(fidelity.warnings, std::back_inserter(result_.warnings));
+  }
+
+  /// A new model has only its source to be compared with, so it stands in for base too.
+  void check_new_model() {
+    if (examples_->recorded.empty()) return;
+    const graph::Model& head = *models_.head;
+    const match::Matching matching = match::match_models(head, head);
+    const diff::Diff none;
+    check_fidelity({{{&head, &head}, matching}, none, options_.ignore_weights},
+                   {infer::infer_shapes(head, {}), infer::infer_shapes(head, {})});
+  }
+
   /// The verdict, the notes and the findings.
   void explain(const diff::Diff& diff) {
-    if (!has_both()) return;
+    if (!has_both()) return check_new_model();
     if (matching_->coarse) {
       result_.warnings.emplace_back(
           "the graphs differ so much that matching ran out of its work budget: the report is "
@@ -222,26 +277,13 @@ class FileComparison {
     }
     const diff::Pair pair{
         {{&*models_.base, &*models_.head}, *matching_}, diff, options_.ignore_weights};
-    const auto runner_for = [&](const diff::Matched& models) {
-      return pool_.runner_for(models.models, models.matching, options_.run_settings, threads_);
-    };
-    judge::Judgement judgement =
-        judge::judge(pair, shapes_, runner_for,
-                     {.settings = options_.run_settings,
-                      .dims = options_.dims,
-                      .gives_verdict = !options_.ignore_results,
-                      .names_runtime = !pool_.host().library.empty(),
-                      .measures = options_.measure ? &options_.thresholds : nullptr,
-                      .witness_root = witness_dir_,
-                      .witness_folder = std::filesystem::path(folder_name(pair_.model)) /
-                                        folder_name(result_.name),
-                      .ignores_port_names = options_.ignore_port_names,
-                      .threads = threads_});
+    judge::Judgement judgement = judge::judge(pair, shapes_, runner_for(), judge_options());
     result_.results = std::move(judgement.results);
     result_.measurement = std::move(judgement.measurement);
     notes::Evidence evidence;
     if (result_.results) evidence = {result_.results->verdict, judgement.overflow};
     result_.notes = notes::notes_on(pair, shapes_, evidence, options_.notes);
+    check_fidelity(pair, shapes_);
     if (!diff.changes.empty())
       result_.findings = findings::fold(pair, std::move(judgement.effects));
   }
@@ -296,6 +338,7 @@ class FileComparison {
   Sides<metrics::Profile> profiles_;
   Sides<infer::Shapes> shapes_;
   std::optional<match::Matching> matching_;
+  std::optional<BoundExamples> examples_;
   report::SubModel result_;
 };
 

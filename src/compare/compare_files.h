@@ -3,6 +3,7 @@
 #include "compare/compare.h"
 #include "graph/model.h"
 #include "metrics/figures.h"
+#include "notes/fit.h"
 #include "runtime/pool.h"
 
 namespace archdiff::compare {
@@ -15,11 +16,20 @@ struct FilePair {
   std::string_view model;
 };
 
+struct Misfit {
+  std::optional<std::string> reason;  // nothing if it fits
+  std::size_t inputs = 0;             // that it has arrays for
+};
+using Misfits = std::map<const examples::Example*, Misfit>;
+
 struct FileOutcome {
   report::SubModel sub_model;
   metrics::SubModelFigures figures;
-  std::vector<std::filesystem::path> data_files;  // of both sides
-  graph::SymbolSet symbols;                       // that their inputs have
+  /// Of both sides: data files and examples, which are compared as what they hold.
+  std::vector<std::filesystem::path> read_files;
+  graph::SymbolSet symbols;  // that their inputs have
+  Sides<std::optional<notes::Interface>> interfaces;
+  Misfits misfits;  // of the examples that it was offered
 };
 
 /// Throws Error.

@@ -4,46 +4,42 @@
 #include "sources/locate.h"
 
 namespace archdiff::compare {
-namespace {
 
-namespace fs = std::filesystem;
-
-CompareOptions options_for(const std::string& model, const config::Config& config) {
-  const config::ModelSettings& settings = config.settings_for(model);
-  return {.ignore_weights = config.ignore.weights,
-          .ignore_port_names = config.ignore.port_names,
-          .ignore_results = config.ignore.results,
-          .notes = {config.ignore.files, config.ignore.metadata ? std::vector<std::string>{"*"}
-                                                                : config.ignore_metadata},
+CompareOptions Reviewer::options_for(const std::string& model, bool are_all) const {
+  const config::ModelSettings& settings = config_.settings_for(model);
+  return {.ignore_weights = config_.ignore.weights,
+          .ignore_port_names = config_.ignore.port_names,
+          .ignore_results = config_.ignore.results,
+          .notes = {config_.ignore.files, config_.ignore.metadata ? std::vector<std::string>{"*"}
+                                                                  : config_.ignore_metadata},
           .dims = settings.dims,
           .thresholds = settings.thresholds,
           .ceilings = settings.ceilings,
+          .examples = examples_.offered_to(model, are_all),
+          .precision = settings.precision,
           .measure = settings.measure,
           .run_settings = settings.measure_settings};
 }
 
-}  // namespace
-
-report::Report review(exports::ModelsByName models, const config::Config& config,
-                      const Means& means) {
+report::Report Reviewer::review(exports::ModelsByName models, bool are_all) const {
   std::vector<ModelJob> jobs;
   jobs.reserve(models.size());
   for (auto& [name, sides] : models) {
-    jobs.push_back({name, std::move(sides), options_for(name, config)});
+    jobs.push_back({name, std::move(sides), options_for(name, are_all)});
   }
-  report::Report report = compare_models(jobs, means);
-  if (config.ignore.weights) report.ignored.emplace_back("weights");
-  if (config.ignore.port_names) report.ignored.emplace_back("port-names");
-  if (config.ignore.results) report.ignored.emplace_back("results");
-  if (config.ignore.metadata) report.ignored.emplace_back("metadata");
-  if (config.ignore.files) report.ignored.emplace_back("files");
+  report::Report report = compare_models(jobs, means_);
+  if (!are_all) report.warnings.clear();  // a model that was not compared may have those sizes
+  if (config_.ignore.weights) report.ignored.emplace_back("weights");
+  if (config_.ignore.port_names) report.ignored.emplace_back("port-names");
+  if (config_.ignore.results) report.ignored.emplace_back("results");
+  if (config_.ignore.metadata) report.ignored.emplace_back("metadata");
+  if (config_.ignore.files) report.ignored.emplace_back("files");
   return report;
 }
 
-report::Report review_paths(const Sides<fs::path>& paths, const config::Config& config,
-                            const Means& means) {
+report::Report Reviewer::review(const Sides<std::filesystem::path>& paths) const {
   auto [models, unread] = exports::models_at(paths);
-  report::Report report = review(std::move(models), config, means);
+  report::Report report = review(std::move(models), /*are_all=*/true);
   sources::locate_by_traces(report);
   report.unread_files = std::move(unread);
   report.base.path = paths.base;

@@ -9,13 +9,26 @@
 
 namespace archdiff::compare {
 
-/// Compares each model under its own settings. The report has no sources and no gates yet, and its
-/// only warnings are of sizes that were given in vain.
-report::Report review(exports::ModelsByName models, const config::Config& config,
-                      const Means& means);
+/// Compares each model under its own settings. Its reports have no gates yet.
+class Reviewer {
+ public:
+  /// Reads the examples, and throws Error for a fault in one.
+  Reviewer(const config::Config& config, Means means)
+      : config_(config), means_(std::move(means)), examples_(config) {}
 
-/// The same for two model files, or two folders of them. Throws Error if they are neither.
-report::Report review_paths(const Sides<std::filesystem::path>& paths, const config::Config& config,
-                            const Means& means);
+  /// The report has no sources. Throws Error for an example that fits no model, which can be told
+  /// only if these `are_all`.
+  report::Report review(exports::ModelsByName models, bool are_all) const;
+
+  /// The same for two model files, or two folders of them. Throws Error if they are neither.
+  report::Report review(const Sides<std::filesystem::path>& paths) const;
+
+ private:
+  CompareOptions options_for(const std::string& model, bool are_all) const;
+
+  const config::Config& config_;
+  Means means_;
+  GivenExamples examples_;
+};
 
 }  // namespace archdiff::compare

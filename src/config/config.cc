@@ -178,6 +178,8 @@ class Reader {
           }},
          {"dims", [&](const Yaml& v) { read_dims(v, settings.dims); }},
          {"sizes", [&](const Yaml& v) { read_sizes(v, settings.dims.ranges); }},
+         {"examples", [&](const Yaml& v) { read_examples(v, settings.examples); }},
+         {"precision", [&](const Yaml& v) { read_precision(v, settings.precision); }},
          {"measure", [&](const Yaml& v) { read_measure(v, settings); }}});
   }
 
@@ -269,6 +271,18 @@ class Reader {
       const auto entry = std::ranges::find(map.children, key, &Yaml::key);
       if (entry != map.children.end()) check_sizes(settings.dims, origin(entry->key_line));
     }
+  }
+
+  void read_examples(const Yaml& value, std::vector<Pattern>& patterns) const {
+    if (items(value).size() > kMaxNames)
+      refuse(value, fmt::format("is over the limit of {} patterns", kMaxNames),
+             "Use * to name many.");
+    for (const Yaml& item : items(value)) patterns.push_back({path(item), origin(item.line)});
+  }
+
+  void read_precision(const Yaml& map, results::OwnLimits& limits) const {
+    read_keys(map, {{"max_error", [&](const Yaml& v) { limits.max_error = to_share(text(v)); }},
+                    {"min_top1", [&](const Yaml& v) { limits.min_top1 = to_share(text(v)); }}});
   }
 
   void read_measure(const Yaml& value, ModelSettings& settings) const {

@@ -13,6 +13,7 @@
 #include "infer/shapes.h"
 #include "metrics/metric.h"
 #include "report/report.h"
+#include "results/loss_limit.h"
 #include "runtime/settings.h"
 
 // .archdiff.yml as checked settings. Paths and patterns in it are relative to its folder.
@@ -29,11 +30,19 @@ struct Ignored {
   bool files = false;
 };
 
+/// A pattern of paths, and where it was written.
+struct Pattern {
+  std::string text;
+  std::string origin;
+};
+
 /// What may be set for all models or for one.
 struct ModelSettings {
   metrics::Thresholds thresholds = metrics::default_thresholds();
   metrics::OpCeilings ceilings;
   graph::DimSettings dims;
+  std::vector<Pattern> examples;  // a model's own come after those at the top
+  results::OwnLimits precision;
   bool measure = false;
   runtime::Settings measure_settings;
 };
@@ -60,6 +69,7 @@ struct Config {
   std::optional<std::vector<std::string>> lfs;  // what commands need; without it, everything
   unsigned jobs = 1;
   std::chrono::seconds timeout = std::chrono::hours(1);
+  std::vector<std::filesystem::path> example_paths;  // of the command line
   ModelSettings settings;
   std::map<std::string, ModelSettings> settings_by_model;  // its own settings over those at the top
   Ignored ignore;

@@ -167,6 +167,13 @@ unsigned to_parallelism(const Text& text) {
   return static_cast<unsigned>(to_integer(text, 1, 1024));
 }
 
+double to_share(const Text& text) {
+  const auto percent = quantity(text.value, kPercent);
+  const auto share = percent ? std::optional(*percent / 100) : quantity(text.value, kNoUnit);
+  if (!share || *share > 1) text.refuse("a share", "Write it as in 5%, and at most 100%.");
+  return *share;
+}
+
 double to_tolerance(const Text& text) {
   const auto number = quantity(text.value, kNoUnit);
   if (!number) text.refuse("a tolerance", "Give a number that is not negative, such as 1e-5.");

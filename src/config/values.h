@@ -52,6 +52,8 @@ graph::SizeRange to_range(const RangeText& text);
 void check_sizes(const graph::DimSettings& dims, std::string_view origin);
 
 unsigned to_parallelism(const Text& text);
+/// From 0 to 1, or from 0% to 100%.
+double to_share(const Text& text);
 double to_tolerance(const Text& text);
 std::uint64_t to_bytes(const Text& text);
 std::chrono::seconds to_duration(const Text& text);

@@ -154,13 +154,14 @@ FilesByModel name_files(FoundFiles found, Side side, const std::string& model) {
   std::set<std::pair<std::string, std::string>> taken;
   FilesByModel models;
   std::set<std::string> loose;
+  ExampleFinder examples;
   for (FoundFile& file : files) {
     auto names = names_of(file.relative, model);
     if (taken.contains(names)) names.second = file.relative;
     while (!taken.insert(names).second) names.second += '\'';
     if (!file.relative.has_parent_path()) loose.insert(names.first);
-    models[names.first].files.push_back(
-        {std::move(names.second), std::move(file.path), std::move(file.display_name)});
+    models[names.first].files.push_back({std::move(names.second), file.path,
+                                         std::move(file.display_name), examples.beside(file.path)});
   }
   for (auto& [name, own] : models) std::ranges::sort(own.files, {}, &SubModelFile::name);
   for (const FailedExport& failed : found.failed) {
@@ -202,7 +203,7 @@ FoundModels models_at(const Sides<fs::path>& paths) {
   for (const Side side : kSides) {
     const fs::path& path = paths[side];
     if (!folders) {
-      models[paths.head.stem()][side].files = {{"model", path, path}};
+      models[paths.head.stem()][side].files = {{"model", path, path, ExampleFinder().beside(path)}};
       continue;
     }
     FoundFiles found = find_in_folder(path, path);

@@ -44,7 +44,7 @@ class Exporter {
     const std::string& command = request_.project.config().setup;
     if (command.empty()) return std::nullopt;
     say("running setup");
-    const auto outcome = run(command, "", request_.folder.output(0));
+    const auto outcome = run(command, /*exports=*/false, "", request_.folder.output(0));
     if (outcome.failure.empty()) return std::nullopt;
     return fail("setup " + outcome.failure, outcome.log);
   }
@@ -56,7 +56,7 @@ class Exporter {
     if (runs) {
       say("exporting " + label_of(target));
       const auto start = std::chrono::steady_clock::now();
-      outcome = run(target.export_command, target.name, folders.out);
+      outcome = run(target.export_command, /*exports=*/true, target.name, folders.out);
       if (!outcome.failure.empty())
         return salvage(target, folders, fail(what + " " + outcome.failure, outcome.log));
       const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
@@ -109,9 +109,9 @@ class Exporter {
     request_.log.progress(fmt::format("{}: {}", name_of(side_), message));
   }
 
-  workspace::CommandOutcome run(const std::string& command, const std::string& model,
+  workspace::CommandOutcome run(const std::string& command, bool exports, const std::string& model,
                                 const fs::path& out) const {
-    return request_.folder.run(command, model, out, request_.commands, request_.log);
+    return request_.folder.run(command, exports, model, out, request_.commands, request_.log);
   }
 
   FoundFiles files_in(const ExportFolders& folders, const Target& target) const {

@@ -32,7 +32,7 @@ ExportCache::ExportCache(const fs::path& folder, const Project& project, const E
     : cache_(folder), log_(std::move(log)) {
   const config::Config& config = project.config();
   shared_key_ = fmt::format(
-      "format 2\ncommit {}\nkey {:?}\nin {:?}\nsetup {:?}\npython {}\nlink {}\n", source.commit,
+      "format 3\ncommit {}\nkey {:?}\nin {:?}\nsetup {:?}\npython {}\nlink {}\n", source.commit,
       source.user_key, project.folder().native(), config.setup, config.python_path, config.link);
   if (config.lfs) shared_key_ += fmt::format("lfs {}\n", *config.lfs);
   for (const fs::path& name : source.from_head) {

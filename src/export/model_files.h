@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "export/own_examples.h"
 #include "notes/side_files.h"
 #include "report/report.h"
 #include "support/sides.h"
@@ -16,6 +17,7 @@ struct SubModelFile {
   std::string name;
   std::filesystem::path path;
   std::string display_name;  // what errors call it: never a temporary path
+  std::vector<OwnExample> examples;
 };
 
 /// One side of a model. No files and no failure: the side does not have this model.

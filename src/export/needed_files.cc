@@ -5,7 +5,6 @@
 #include "export/discover.h"
 
 namespace archdiff::exports {
-namespace {
 
 namespace fs = std::filesystem;
 using config::Target;
@@ -14,8 +13,6 @@ bool runs_commands(const config::Config& config, const std::vector<const Target*
   return std::ranges::any_of(
       due, [&](const Target* target) { return config.runs_command_for(*target); });
 }
-
-}  // namespace
 
 std::vector<workspace::Glob> needed_folders(const Project& project,
                                             const std::vector<const Target*>& due) {
@@ -48,8 +45,11 @@ void fetch_lfs_files(const Project& project, const std::vector<const Target*>& d
     for (FoundFile& file : find_matching(checkout, project.patterns(target->files)).models)
       models.push_back(std::move(file.path));
     pointers.fetch(models);
-    for (const fs::path& model : models) {
-      if (!pointers.empty()) pointers.fetch(data_files_of(model, {fs::canonical(checkout)}));
+    for (ExampleFinder examples; const fs::path& model : models) {
+      if (pointers.empty()) return;
+      std::vector<fs::path> files = data_files_of(model, {fs::canonical(checkout)});
+      for (OwnExample& example : examples.beside(model)) files.push_back(std::move(example.path));
+      pointers.fetch(files);
     }
   }
 }

@@ -10,6 +10,8 @@
 // a monthly quota.
 namespace archdiff::exports {
 
+bool runs_commands(const config::Config& config, const std::vector<const config::Target*>& due);
+
 /// For workspace::CheckoutRequest: the folders of the committed models. Empty if more may be read.
 std::vector<workspace::Glob> needed_folders(const Project& project,
                                             const std::vector<const config::Target*>& due);

@@ -113,7 +113,7 @@ class Run {
       models = export_models(plan.due);
       if (plan.due.front()->name.empty()) keep_shard(models, shard);
     }
-    report::Report report = compare(std::move(models));
+    report::Report report = compare(std::move(models), !request_.shard && plan.skipped.empty());
     hide_temporary_paths(report);
     locate_sources(report);
     report.models.insert(report.models.end(), plan.skipped.begin(), plan.skipped.end());
@@ -212,6 +212,8 @@ class Run {
         .timeout = request_.config.timeout};
     Sides<std::vector<Export>> exports;
     for (const Side side : kSides) {
+      if (runs_commands(request_.config, targets))
+        folders_[side].serve_own_packages(repository_.top());
       exports[side] = export_side(
           {project_, folders_[side], commands, linked_, cache_for(side), log_}, targets);
     }

@@ -34,7 +34,8 @@ struct RunResult {
   std::vector<std::string> possible_tips;
 };
 
-using Compare = std::function<report::Report(ModelsByName)>;
+/// `are_all` unless some models were skipped, or left to another shard.
+using Compare = std::function<report::Report(ModelsByName, bool are_all)>;
 
 /// Exports both sides of the repository around the current folder, and hands the files to `compare`
 /// while they last. A side that fails is part of the report; Error is for a run that cannot begin.

@@ -67,7 +67,8 @@ std::optional<Seen> Bench::observe_if_new(const Trial& trial, std::unordered_set
     return unrun(trial, {Cause::TooLarge,
                          sizes.empty() ? "" : fmt::format(" at {}", fmt::join(sizes, ", "))});
   }
-  if (!spent_.fits(trials::kBudget)) return unrun(trial, {Cause::OverBudget});
+  if (!spent_.fits(trials::kBudget) && !trial.is_of_example())
+    return unrun(trial, {Cause::OverBudget});
   try {
     const trials::Sample sample = inputs.sample_of(trial);
     if (!fed.insert(hash_of(sample)).second) return std::nullopt;
@@ -79,9 +80,7 @@ std::optional<Seen> Bench::observe_if_new(const Trial& trial, std::unordered_set
 
 Sides<runtime::Run> Bench::run(const Trial& trial, const trials::Sample& sample,
                                Sides<bool> sides) {
-  if (!trial.only_loads) {
-    spent_ = spent_ + trial.cost(pair);
-  }
+  if (!trial.only_loads && !trial.is_of_example()) spent_ = spent_ + trial.cost(pair);
   Sides<runtime::Job> jobs;
   for (const Side side : kSides) {
     if (sides[side]) jobs[side] = job_for(pair, trial, side, sample.feeds[side]);

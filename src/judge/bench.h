@@ -42,6 +42,9 @@ class Bench {
   /// Nothing if the trial would feed its piece what an earlier one did.
   std::optional<Seen> observe_if_new(const Trial& trial, std::unordered_set<Hash>& fed);
 
+  /// Compares nothing. A side that is not wanted has an empty run.
+  Sides<runtime::Run> run(const Trial& trial, const trials::Sample& sample, Sides<bool> sides);
+
   /// Turns a difference into agreement if rounding explains it.
   void rule_out_rounding(Seen& seen);
   /// Fills in the nodes behind a difference, and gives the values that take it away.
@@ -55,7 +58,6 @@ class Bench {
  private:
   Seen unrun(const Trial& trial, results::Objection why) const;
   Seen observe(const Trial& trial, const trials::Sample& sample);
-  Sides<runtime::Run> run(const Trial& trial, const trials::Sample& sample, Sides<bool> sides);
   void compare(Seen& seen) const;
   /// False if no constant is inexact.
   bool add_rounding_noise(results::Standard& standard, const Trial& trial,

@@ -8,7 +8,9 @@
 #include "judge/judge.h"
 
 #include <algorithm>
+#include <ranges>
 
+#include "judge/examples.h"
 #include "judge/file_effects.h"
 #include "judge/losses.h"
 #include "judge/rounds.h"
@@ -30,9 +32,18 @@ Judgement judge_files(const Pair& pair, const Sides<infer::Shapes>& shapes,
   Judgement judgement;
   if (options.measures != nullptr) judgement.measurement = rounds->measure(/*may_drift=*/false);
   if (!options.gives_verdict) return judgement;
+  std::vector<Tally> tallies;
+  if (!options.examples.empty() && !pair.diff.changes.empty()) {
+    Workbench own(pair, shapes, runner_for, options);
+    Meter meter(own.bench);
+    tallies = run_examples(meter);
+    // A small model has had them among its trials.
+    if (!can_run_whole(own.subject)) weigh_examples(tallies, own.bench, *rounds, /*compares=*/true);
+  }
   Conclusion conclusion = rounds->conclude();
   std::optional<Trial> witness;
   Results& results = judgement.results.emplace(rounds->complete(conclusion, witness));
+  results.examples = describe_examples(pair, options.examples, tallies);
   if (witness) results.witness = write_witness(*rounds->bench(), *witness, options);
   judgement.effects = std::move(conclusion.effects);
   return judgement;
@@ -53,17 +64,22 @@ class RoundingJudge {
     for (const diff::Change& record : files.diff.changes)
       changed = std::max(changed, grain_of(files, record));
     changes_precision_ = changed != Grain::Exact;
-    limit_ = results::loss_limit(changes_precision_ ? changed : grain);
+    limit_ = results::loss_limit(changes_precision_ ? changed : grain, options.limits);
   }
 
   Judgement judge() && {
     Judgement judgement;
     if (changes_precision_) judgement.overflow = find_overflow();
     if (options_.measures != nullptr) judgement.measurement = running_->measure(changes_precision_);
+    if (!options_.examples.empty()) measure_examples();
     judge_function();
     judge_running();
-    if (results_.verdict == Verdict::Same && (changes_precision_ || running_->whole().has_drifted))
+    if (results_.verdict == Verdict::Same &&
+        (changes_precision_ || running_->whole().has_drifted)) {
       judge_loss();
+      judge_examples();
+    }
+    results_.examples = describe_examples(files_, options_.examples, examples_);
     if (witness_ && !options_.witness_root.empty()) write();
     fill_in_effects();
     judgement.results = std::move(results_);
@@ -84,6 +100,19 @@ class RoundingJudge {
     trial.keeps_all = true;
     return results::find_overflow(files_, running_->bench()->observe(trial).values.base,
                                   *trial.sizing);
+  }
+
+  /// Of a large model, only the files themselves fit into memory.
+  void measure_examples() {
+    Bench& own = *running_->bench();
+    if (can_run_whole(function_->bench()->subject)) {
+      rounded_.emplace(lifted_, precision::Rounding::PutBack, runner_for_, options_);
+      examples_ = run_examples(rounded_->meter);
+    } else {
+      Meter meter(own);
+      examples_ = run_examples(meter);
+      weigh_examples(examples_, own, *running_, /*compares=*/false);
+    }
   }
 
   void judge_function() {
@@ -115,7 +144,11 @@ class RoundingJudge {
   }
 
   void judge_loss() {
-    Losses& losses = losses_.emplace(lifted_, *function_, limit_, runner_for_, options_);
+    results::LossLimit limit = limit_;
+    // Noise is full of near ties, so real inputs have the say on which class wins.
+    if (!examples_.empty()) limit.top1 = 0;
+    const Losses& losses = losses_ =
+        measure_losses(lifted_, *function_, limit, runner_for_, options_);
     results_.outputs = losses.outputs;
     // A rewrite of a model that rounds moves its outputs a little, and is still the same.
     if (!changes_precision_ && !losses.witness &&
@@ -131,7 +164,26 @@ class RoundingJudge {
     if (!losses.witness) return results_.node.clear();
     results_.when = losses.when;
     witness_ = losses.witness;
-    witness_bench_ = &losses.bench();
+    witness_bench_ = &losses.models->workbench.bench;
+  }
+
+  /// They also settle what generated inputs left open.
+  void judge_examples() {
+    for (const auto& [example, tally] : std::views::zip(options_.examples, examples_)) {
+      if (tally.compared.empty() || results_.verdict == Verdict::Different) continue;
+      const auto excess = tally.excess(limit_);
+      if (excess || results_.cause || results_.outputs.empty()) {
+        results_.outputs = tally.shifts();
+        results_.verdict = results_.cause ? Verdict::Close : results_.verdict;
+        results_.cause.reset();
+        results_.reason = results_.remedy = {};
+      }
+      if (!excess) continue;
+      object(excess->first);
+      results_.when = "on the example " + example.example->name;
+      witness_ = excess->second;
+      witness_bench_ = rounded_ ? &rounded_->workbench.bench : running_->bench();
+    }
   }
 
   void object(const results::Objection& objection) {
@@ -182,7 +234,9 @@ class RoundingJudge {
   LiftedPair lifted_;
   std::unique_ptr<Rounds> function_;
   std::unique_ptr<Rounds> running_;
-  std::optional<Losses> losses_;
+  Losses losses_;
+  std::optional<Rounded> rounded_;  // for the examples
+  std::vector<Tally> examples_;
   bool changes_precision_ = false;
   results::LossLimit limit_;
 

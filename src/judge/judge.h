@@ -4,9 +4,12 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "diff/pair.h"
+#include "examples/binding.h"
 #include "infer/shapes.h"
+#include "results/loss_limit.h"
 #include "results/measurement.h"
 #include "results/results.h"
 #include "runtime/job.h"
@@ -24,6 +27,8 @@ struct Options {
   std::filesystem::path witness_folder;           // under it
   bool ignores_port_names = false;
   unsigned threads = 1;
+  std::span<const examples::Binding> examples;
+  results::OwnLimits limits;
 };
 
 using RunnerFor = std::function<std::unique_ptr<runtime::Runner>(const diff::Matched&)>;
@@ -36,7 +41,7 @@ struct Judgement {
 };
 
 /// Whether head computes what base does, and what each record has to do with it. `shapes` are at
-/// any sizes. Throws Error only for a fault in a file: the user's tensors, a weight, or a witness.
+/// any sizes. Throws Error only for a fault in a file: a weight, or a witness.
 Judgement judge(const diff::Pair& pair, const Sides<infer::Shapes>& shapes,
                 const RunnerFor& runner_for, const Options& options);
 

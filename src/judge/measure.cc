@@ -51,8 +51,14 @@ class Measurer {
                 .rtol = settings.rtol} {}
 
   Measurement measure(const metrics::Thresholds& thresholds) && {
-    for (const std::string& name : bench_.inputs.unused_tensors())
-      result_.warnings.push_back(fmt::format("has no input {}, so that file was not used.", name));
+    for (const examples::Binding& example : bench_.inputs.examples()) {
+      if (example.example->is_measured) given_ = &example;
+    }
+    for (const std::string& name : settings_.inputs | std::views::keys) {
+      if (given_ == nullptr || !given_->inputs.contains(name))
+        result_.warnings.push_back(
+            fmt::format("has no input {}, so that file was not used.", name));
+    }
     try_samples();
     result_.runtime_version = bench_.runner.version();
     if (result_.status == Status::Measured) {
@@ -84,6 +90,7 @@ class Measurer {
     for (std::size_t next = 0; next < scenarios.size() && result_.samples < settings_.samples;
          ++next) {
       scenarios[next].is_given = true;
+      scenarios[next].example = given_;
       Trial trial = bench_.inputs.trial_of(piece, scenarios[next]);
       trial.modes = {Mode::AsShipped, Mode::AsShipped};
       std::optional<Seen> seen = bench_.observe_if_new(trial, fed);
@@ -213,6 +220,7 @@ class Measurer {
   const runtime::Settings& settings_;
   results::Tolerance tolerance_;
   Series& series_;
+  const examples::Binding* given_ = nullptr;
   Measurement result_;
   std::optional<Trial> first_;     // that both sides ran
   std::optional<Trial> drifting_;  // the first

@@ -41,8 +41,9 @@ class Narrower {
     if (!inputs_.flags().empty()) add_flags();
     if (needs(&Scenario::overrides_defaults))
       conditions_.emplace_back("when an input that has a default is fed");
-    if (best_.scenario.is_given && inputs_.has_given_tensors()) {
-      if (needs(&Scenario::is_given)) conditions_.emplace_back("on the given inputs");
+    if (const examples::Binding* example = best_.scenario.example;
+        example != nullptr && needs(&Scenario::example)) {
+      conditions_.push_back("on the example " + example->example->name);
     } else if (best_.scenario.counts.empty()) {
       add_sizes();
     }

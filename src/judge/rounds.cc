@@ -61,25 +61,28 @@ Rounds::Rounds(const Pair& pair, const Sides<infer::Shapes>& shapes, const Runne
   const bool is_tried =
       options.gives_verdict && (aim != Aim::Files || is_due(pair, edits_, options.dims));
   if (!is_tried && options.measures == nullptr) return;
-  runner_ = runner_for(pair);
-  subject_.emplace(pair, edits_, shapes);
-  inputs_.emplace(*subject_, options.dims, options.settings);
-  bench_.emplace(*subject_, *inputs_, *runner_);
+  workbench_.emplace(pair, shapes, edits_, runner_for, options);
   if (!is_tried) return;
 
-  whole_ = try_whole(*bench_, aim);
+  whole_ = try_whole(*bench(), aim);
   turned_ = whole_.turned;
   evidence_.is_misdeclared = whole_.is_misdeclared;
   evidence_.series = {whole_.plain, whole_.shipped};
   // Windows would only show how the two differ where base fails and head does not.
   if (aim != Aim::Running && conclude().results.cause != Cause::BaseFails)
-    std::ranges::move(try_windows(*bench_, whole_, turned_), std::back_inserter(evidence_.series));
+    std::ranges::move(try_windows(*bench(), whole_, turned_), std::back_inserter(evidence_.series));
 }
 
 results::Measurement Rounds::measure(bool may_drift) {
   evidence_.may_drift = may_drift;
   Series& series = evidence_.series.emplace_back(Series::Scope::Measured);
-  return judge::measure(*bench_, options_.settings, *options_.measures, series);
+  return judge::measure(*bench(), options_.settings, *options_.measures, series);
+}
+
+void Rounds::add_example(Observation seen) {
+  // New weights differ anyway, and would put that on every other change.
+  if (!workbench_ || !edits_.as_shipped) return;
+  evidence_.series.push_back({Series::Scope::Measured, {std::move(seen)}});
 }
 
 results::Conclusion Rounds::conclude() const {
@@ -89,9 +92,9 @@ results::Conclusion Rounds::conclude() const {
 results::Results Rounds::complete(const results::Conclusion& conclusion,
                                   std::optional<Trial>& witness) {
   results::Results results = conclusion.results;
-  if (!bench_) return results;
+  if (!workbench_) return results;
   if (results.trials > 0 || conclusion.witness != nullptr || !whole_.plain.observations.empty())
-    results.runtime_version = runner_->version();
+    results.runtime_version = workbench_->runner->version();
   results.outputs = whole_.shifts;
   results.decisions =
       static_cast<std::uint32_t>(std::ranges::count_if(turned_, [&](const auto& each) {
@@ -99,13 +102,14 @@ results::Results Rounds::complete(const results::Conclusion& conclusion,
         return each.first == Side::Head || !turned_.contains({Side::Head, partner});
       }));
   if (results.verdict == Verdict::Different) {
-    for (const graph::ValueId weight : subject_->weights.dropped_by(conclusion.blamed.base))
+    for (const graph::ValueId weight :
+         workbench_->subject.weights.dropped_by(conclusion.blamed.base))
       results.unread.emplace_back(pair_[Side::Base].values[weight].name);
   }
   if (conclusion.witness == nullptr) return results;
 
   Narrowed narrowed{conclusion.witness->trial};
-  if (results.cause != Cause::Drift) narrowed = narrow(*bench_, *conclusion.witness);
+  if (results.cause != Cause::Drift) narrowed = narrow(*bench(), *conclusion.witness);
   results.when = std::move(narrowed.when);
   if (results.verdict == Verdict::Broken && !results.sizes.front().empty())
     results.sizes = {conclusion.witness->dims};

@@ -6,6 +6,7 @@
 
 #include "judge/judge.h"
 #include "judge/whole.h"
+#include "judge/workbench.h"
 #include "results/conclude.h"
 
 namespace archdiff::judge {
@@ -26,23 +27,23 @@ class Rounds {
   /// Adds the trials of --measure. With `may_drift`, they say only whether head runs.
   results::Measurement measure(bool may_drift);
 
+  /// Adds a trial of the files with their own weights, which another bench has run.
+  void add_example(Observation seen);
+
   results::Conclusion conclude() const;
 
   /// The conclusion's results, with what was tried. Its witness becomes the plainest there is.
   results::Results complete(const results::Conclusion& conclusion, std::optional<Trial>& witness);
 
   /// Null if nothing was due.
-  Bench* bench() { return bench_ ? &*bench_ : nullptr; }
+  Bench* bench() { return workbench_ ? &workbench_->bench : nullptr; }
   const WholeRounds& whole() const { return whole_; }
 
  private:
   const Pair& pair_;
   const Options& options_;
   trials::Edits edits_;
-  std::unique_ptr<runtime::Runner> runner_;
-  std::optional<trials::Subject> subject_;
-  std::optional<trials::Inputs> inputs_;
-  std::optional<Bench> bench_;
+  std::optional<Workbench> workbench_;
   WholeRounds whole_;
   std::set<std::pair<Side, NodeId>> turned_;
   results::Evidence evidence_;

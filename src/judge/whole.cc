@@ -37,12 +37,13 @@ class WholeJudge {
     if (anchor_) {
       for (const Scenario& scenario : trials::other_shapes(inputs_, *anchor_)) plan(scenario);
     }
-    if (inputs_.has_given_sizes()) try_given();
+    if (inputs_.has_given_sizes()) try_given(nullptr);
+    for (const examples::Binding& example : inputs_.examples()) try_given(&example);
     if (rounds_.has_run() && aim_ != Aim::Running) {
-      for (const Scenario& scenario : trials::other_values(*anchor_))
-        observe(inputs_.trial_of(piece_, scenario));
-      for (const Scenario& scenario : past_weakened_masks(bench_.subject, *anchor_))
-        observe(inputs_.trial_of(piece_, scenario));
+      for (const auto& scenarios :
+           {trials::other_values(*anchor_), past_weakened_masks(bench_.subject, *anchor_)}) {
+        for (const Scenario& scenario : scenarios) observe(inputs_.trial_of(piece_, scenario));
+      }
       steer();
     }
     if (aim_ != Aim::Function) try_shipped();
@@ -78,8 +79,8 @@ class WholeJudge {
     for (const Scenario& scenario : scenarios) plan(scenario);
   }
 
-  void try_given() {
-    for (Scenario scenario : trials::given_scenarios()) {
+  void try_given(const examples::Binding* example) {
+    for (Scenario scenario : trials::given_scenarios(example)) {
       if (anchor_) scenario.counts = anchor_->scenario.counts;
       if (plan(scenario)) break;
     }
@@ -94,7 +95,7 @@ class WholeJudge {
              seen.trial.scenario.cleared_flags == trial.scenario.cleared_flags;
     };
     const bool is_too_large = !is_small_ || !trial.is_affordable(pair_);
-    if (is_too_large && !scenario.is_given && std::ranges::any_of(observations(), is_it))
+    if (is_too_large && !scenario.is_users() && std::ranges::any_of(observations(), is_it))
       return true;
     if (is_too_large) {
       add_inferred(trial);
@@ -162,10 +163,10 @@ class WholeJudge {
   bool observe(const Trial& trial, trials::Steering* steering = nullptr) {
     // A trial may repeat another where its reading is wanted, or the user asked for it.
     std::unordered_set<Hash> none;
+    const bool may_repeat = steering != nullptr || trial.scenario.is_users();
     Trial first = trial;
     if (is_head_shipped_) first.modes.head = Mode::AsShipped;
-    std::optional<Seen> seen =
-        bench_.observe_if_new(first, steering != nullptr || trial.scenario.is_given ? none : fed_);
+    std::optional<Seen> seen = bench_.observe_if_new(first, may_repeat ? none : fed_);
     if (!seen) return false;
     if (is_head_shipped_ && seen->observation.outcome != Outcome::Agreed &&
         !(seen->observation.errors.base && seen->observation.errors.head)) {
@@ -227,7 +228,7 @@ class WholeJudge {
       const Scenario& scenario = seen.trial.scenario;
       // The optimizer knows no values, so a few sizes and one padding tell what it does.
       const bool is_wanted =
-          trials.size() < 3 || scenario.is_given || scenario.padding == trials::Padding::Left;
+          trials.size() < 3 || scenario.is_users() || scenario.padding == trials::Padding::Left;
       if (seen.has_compared() && is_wanted && seen.trial.modes.head == Mode::AsWritten &&
           !scenario.overrides_defaults &&
           std::ranges::contains(rounds_.scenarios | std::views::keys, scenario))

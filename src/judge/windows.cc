@@ -226,7 +226,7 @@ class WindowJudge {
     std::unordered_set<Hash> fed;
     const auto agrees = [&](const Trial& trial, bool steers) {
       if (sides_that_run(pair_, *trial.sizing, site) < 2) return true;
-      if (steers || (trial.scenario.is_given && !anchor.scenario.is_given)) fed.clear();
+      if (steers || (trial.scenario.is_users() && !anchor.scenario.is_users())) fed.clear();
       std::optional<Seen> seen = bench_.observe_if_new(trial, fed);
       if (!seen) return true;
       steering.note(trial, seen->has_values() ? &seen->values : nullptr);

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "examples/numpy.h"
 #include "runtime/model_writer.h"
-#include "runtime/tensor_file.h"
 #include "support/file.h"
 
 namespace archdiff::judge {
@@ -63,7 +63,7 @@ std::optional<results::WitnessFiles> write_witness(const Bench& bench, const Tri
     models[side] = writer.write(job, runtime::ModelWriter::Storage::Inline).bytes;
     files.models[side] = folder / fmt::format("{}.onnx", name_of(side));
   }
-  const std::optional<std::string> archive = runtime::npz_of(arrays);
+  const std::optional<std::string> archive = examples::npz_of(arrays);
   if (!archive) return std::nullopt;
   make_folder(root / folder);
   write_file(root / files.inputs, *archive);

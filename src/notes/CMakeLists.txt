@@ -1,1 +1,1 @@
-archdiff_stage(notes PUBLIC archdiff_report archdiff_results PRIVATE archdiff_findings)
+archdiff_stage(notes PUBLIC archdiff_report archdiff_results PRIVATE archdiff_findings nlohmann_json::nlohmann_json)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,5 +27,8 @@ struct Evidence {
 /// first. `shapes` are at any sizes.
 std::vector<report::Note> notes_on(const diff::Pair& pair, const Sides<infer::Shapes>& shapes,
                                    const Evidence& evidence = {}, const Options& options = {});
+
+/// Of at least one example.
+report::Note note_unfaithful(std::span<const results::Infidelity> lost);
 
 }  // namespace archdiff::notes

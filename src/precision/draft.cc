@@ -78,7 +78,8 @@ class Pruner {
     for (const Graph& graph : model_.graphs | std::views::reverse) {
       for (const NodeId id : graph.nodes | std::views::reverse) {
         const Node& node = model_.nodes[id];
-        if (nodes[id] == kNone && node.callee == kNone) continue;
+        const bool calls = node.callee != kNone && !model_.functions[node.callee].is_fallback;
+        if (nodes[id] == kNone && !calls) continue;
         nodes[id] = kNeeded;
         for (const ValueId value : node.inputs) mark_value(value);
         for (const ValueId value : node.outputs) mark_value(value);

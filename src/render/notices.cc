@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "render/example_text.h"
 #include "render/measurement_text.h"
 #include "render/parts.h"
 #include "report/wording.h"
@@ -92,6 +93,9 @@ void add_sub_model(Notices& notices, const Part& part) {
   if (sub_model.status != part.model->status || sub_model.status == Status::Renamed)
     notices.add_status(part, "sub-model", sub_model.status, sub_model.renamed_from);
   notices.add(part, sub_model.notes);
+  if (sub_model.results) {
+    for (Line& line : example_lines(*sub_model.results)) notices.add(part, std::move(line));
+  }
   // A verdict has taken the measurement in.
   if (const auto remark = sub_model.results ? std::nullopt : measurement_remark(sub_model);
       remark && (remark->mark != Mark::Info || part.changes > 0))

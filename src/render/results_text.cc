@@ -84,9 +84,7 @@ bool is_of_rounding(const Results& results) {
 void add_shift(Phrase& phrase, const Results& results) {
   if (results.outputs.empty()) return;
   const results::Shift& most = results.outputs.front();
-  const double percent = 100 * most.relative;
-  then(phrase).code(most.name).words(fmt::format(
-      " moves by {}%", percent < 10 ? format_small(percent) : fmt::format("{:.0f}", percent)));
+  then(phrase).code(most.name).words(" moves by " + report::format_share(most.relative));
   if (results.verdict != Verdict::Close) return;
   phrase.words(fmt::format(", cosine similarity {:.5f}", std::floor(most.cosine * 1e5) / 1e5));
   if (most.top1)

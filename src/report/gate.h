@@ -34,6 +34,8 @@ enum class Gate : std::uint8_t {
   LostValues,
   UnusedInput,
   BakedSize,
+  Unfaithful,
+  Misfit,
   Metadata,
   Files,
   DimensionName,
@@ -63,6 +65,8 @@ constexpr auto enum_names(Gate /*unused*/) {
                                           "lost-values",
                                           "unused-input",
                                           "baked-size",
+                                          "unfaithful",
+                                          "misfit",
                                           "metadata",
                                           "files",
                                           "dimension-name",
@@ -72,7 +76,7 @@ constexpr auto enum_names(Gate /*unused*/) {
 
 /// Whether a note looks like a mistake, rather than something to know.
 constexpr bool is_mistake(Gate note) {
-  return note >= Gate::TrainingMode && note <= Gate::BakedSize;
+  return note >= Gate::TrainingMode && note <= Gate::Misfit;
 }
 
 }  // namespace archdiff::report

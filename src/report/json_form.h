@@ -149,6 +149,7 @@ void describe(JsonObject<SubModel> auto& json, auto& sub_model) {
   json.if_set("outputs", sub_model.outputs);
   json.always("warnings", sub_model.warnings);
   json.if_set("weight_warnings", sub_model.weight_warnings);
+  json.if_set("absent_files", sub_model.absent_files);
   json.always("findings", sub_model.findings);
   json.always("notes", sub_model.notes);
   json.derived("deployment_notes", deployment_notes(sub_model.notes));

@@ -120,6 +120,7 @@ struct SubModel {
   std::vector<std::string> warnings;
   /// Those of the warnings that only say that both sides come without weights.
   std::vector<std::string> weight_warnings;
+  std::vector<std::string> absent_files;  // of external data, on either side
 
   bool has_verdict(results::Verdict verdict) const {
     return results && results->verdict == verdict;
@@ -134,7 +135,7 @@ struct Model {
   std::string skip_reason;
   std::vector<Failure> failures;  // of its exports
   std::vector<metrics::MetricChange> metrics;
-  std::vector<Note> notes;  // on the files beside its sub-models
+  std::vector<Note> notes;  // on how its sub-models fit, and on the files beside them
   std::vector<SubModel> sub_models;
 
   /// Those of its exports, and those of its sub-models.

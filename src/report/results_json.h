@@ -21,6 +21,13 @@ void describe(JsonObject<results::Shift> auto& json, auto& shift) {
   json.if_set("top1", shift.top1);
 }
 
+void describe(JsonObject<results::ExampleRun> auto& json, auto& example) {
+  json.required("name", example.name);
+  json.always("outputs", example.outputs);
+  json.if_set("trouble", example.trouble);
+  json.if_set("generated", example.generated);
+}
+
 void describe(JsonObject<results::WitnessFiles> auto& json, auto& witness) {
   json.required("inputs", witness.inputs);
   json.if_set("base", witness.models.base);
@@ -41,6 +48,7 @@ void describe(JsonObject<results::Results> auto& json, auto& results) {
   json.if_set("covered", results.covered);
   json.if_set("decisions", results.decisions);
   json.if_set("outputs", results.outputs);
+  json.if_set("examples", results.examples);
   json.if_set("witness", results.witness);
   json.if_set("runtime_version", results.runtime_version);
 }

@@ -159,6 +159,10 @@ std::string format_small(double number, int digits) {
   return text;
 }
 
+std::string format_share(double share) {
+  return (share < 0.1 ? format_small(100 * share) : fmt::format("{:.0f}", 100 * share)) + '%';
+}
+
 Phrase value_phrase(std::string_view value) {
   const bool is_number = !value.empty() && value.size() < 24 &&
                          value.find_first_not_of("0123456789.e+-") == std::string_view::npos;

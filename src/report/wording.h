@@ -30,6 +30,9 @@ std::string format_metric(metrics::Metric metric, std::uint64_t amount);
 /// "1e-6" rather than "1e-06", with at most `digits` digits.
 std::string format_small(double number, int digits = 2);
 
+/// "0.074%", "56%".
+std::string format_share(double share);
+
 /// A number as it is, and anything else as code.
 Phrase value_phrase(std::string_view value);
 

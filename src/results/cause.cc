@@ -20,7 +20,7 @@ struct Row {
   std::string_view remedy;
 };
 
-constexpr std::string_view kGiveTensors = "Give tensors under measure.inputs in .archdiff.yml.";
+constexpr std::string_view kGiveTensors = "Give real inputs under examples in .archdiff.yml.";
 constexpr std::string_view kExportSmaller = "Export it with fewer or smaller layers as well.";
 
 // clang-format off
@@ -39,6 +39,7 @@ constexpr auto kRows = std::to_array<Row>({
     {Drift, "drift", Different, "as shipped, outputs drift beyond measure.atol and measure.rtol"},
     {TooMuchLost, "too-much-lost", Different, "rounding loses more than {1}"},
     {SliceLost, "slice-lost", Different, "rounding ruins {1}"},
+    {FewAgree, "few-agree", Different, "after rounding, the top-1 agreement of {1}"},
     {OneClass, "one-class", Different, "after rounding, class {1} always wins"},
     {RoundsToNan, "rounds-to-nan", Different, "rounding gives {1} a new NaN or infinity"},
     {NewWeights, "new-weights", Different, "weights have new values"},
@@ -60,10 +61,10 @@ constexpr auto kRows = std::to_array<Row>({
     {BaseFails, "base-fails", Unknown, "base does not run: {1}",
      "Test head yourself, since base gives nothing to compare it with."},
     {BothFail, "both-fail", Unknown, "base does not run, and nor does head: {1}",
-     "Check the export, or give sizes under dims or tensors under measure.inputs in .archdiff.yml."},
+     "Check the export, or give sizes under dims or real inputs under examples in .archdiff.yml."},
     {BaseNan, "base-nan", Unknown, "base computes NaN on all generated inputs", kGiveTensors},
     {NoInput, "no-input", Unknown, "cannot make up the value {1}",
-     "Declare its shape in the file, or give tensors under measure.inputs in .archdiff.yml."},
+     "Declare its shape in the file, or give real inputs under examples in .archdiff.yml."},
     {InputsMisfit, "inputs-misfit", Unknown, "no tensor suits the input {1} on both sides",
      "Export both sides with the same input shapes, or with symbolic ones."},
     {NewInputFails, "new-input-fails", Unknown,
@@ -80,7 +81,7 @@ constexpr auto kRows = std::to_array<Row>({
     {OverBudget, "over-budget", Unknown, "the trials need more operations than their budget",
      kExportSmaller},
     {NotSeparable, "not-separable", Unknown, "a change cannot be judged apart from the rest",
-     "Export it with fewer or smaller layers, and give tensors that reach it under measure.inputs."},
+     "Export it with fewer or smaller layers, and give inputs that reach it under examples."},
     {DecisionUnreached, "decision-unreached", Unknown,
      "no trial made a changed decision go both ways",
      "Test the model on inputs that reach it."},
@@ -89,7 +90,7 @@ constexpr auto kRows = std::to_array<Row>({
      "If you never feed that much, give a max under sizes in .archdiff.yml."},
     {SmallErrors, "small-errors", Unknown,
      "the outputs differ, but no single change makes them: small errors add up",
-     "Compare the outputs on your own data, with measure.inputs in .archdiff.yml."},
+     "Compare the outputs on your own data, with examples in .archdiff.yml."},
     {MadeUpValues, "made-up-values", Unknown,
      "the outputs agree, but a change computes other values than before on made-up activations",
      "Check that such values cannot come there."},
@@ -103,8 +104,7 @@ constexpr auto kRows = std::to_array<Row>({
     {LossUnmeasured, "loss-unmeasured", Unknown,
      "it is the same function, but what rounding loses could not be measured{1}", kExportSmaller},
     {OutOfCalibration, "out-of-calibration", Unknown,
-     "generated inputs lie outside the range that the quantization was calibrated for",
-     "Give real tensors under measure.inputs in .archdiff.yml."},
+     "generated inputs lie outside the range that the quantization was calibrated for", kGiveTensors},
     {Misdeclared, "misdeclared", Unknown,
      "head declares a type or a shape that it does not compute",
      "Remove its value_info, and run ONNX's shape inference on it."},

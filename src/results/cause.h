@@ -33,6 +33,7 @@ enum class Cause : std::uint8_t {
   Drift,
   TooMuchLost,
   SliceLost,
+  FewAgree,
   OneClass,
   RoundsToNan,
   NewWeights,

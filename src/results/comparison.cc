@@ -76,18 +76,16 @@ class Neighbours {
 
 /// A tensor's first axis is taken for the batch, and one that is as long as a mask for its tokens.
 bool is_padded(const trials::Padded& padded, const infer::Dims& dims, std::int64_t index) {
-  if (dims.empty() || dims[0] != padded.rows) return false;
-  const std::int64_t row = infer::product(dims) / dims[0];
-  if (index / row != padded.rows - 1) return false;
-  if (padded.from == 0 && padded.to == padded.length) return true;
+  if (dims.empty() || dims[0] != std::ssize(padded.is_empty)) return false;
+  const std::int64_t row = index / (infer::product(dims) / dims[0]);
+  if (padded.is_empty[row]) return true;
   // Heads come before tokens.
   for (const std::size_t axis : dims.size() == 4 ? std::array{2, 1} : std::array{1, 2}) {
     if (axis >= dims.size() || (dims[axis] != padded.length && dims[axis] != padded.added))
       continue;
     const std::int64_t token =
         index / infer::product(std::span(dims).subspan(axis + 1)) % dims[axis];
-    const std::int64_t position = token + padded.length - dims[axis];
-    return position >= padded.from && position < padded.to;
+    return padded.is_excluded[((row + 1) * padded.length) + token - dims[axis]];
   }
   return false;
 }
@@ -96,10 +94,10 @@ class Comparison {
  public:
   Comparison(const Array& base, const Array& head, const Tolerance& tolerance, const Array* noise)
       : base_(base), head_(head), tolerance_(tolerance), noise_(noise) {
-    const double step =
-        std::max(precision_of(base.type).relative, precision_of(head.type).relative);
+    const auto [fine, coarse] =
+        std::minmax({precision_of(base.type).relative, precision_of(head.type).relative});
     relative_ = tolerance.is_literal ? tolerance.relative
-                : step > 0           ? std::max(tolerance.relative, std::min(8 * step, 0.1))
+                : coarse > 0         ? std::max(tolerance.relative, std::min(8 * fine, 0.1))
                                      : 0;
   }
 

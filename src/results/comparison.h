@@ -11,7 +11,7 @@ namespace archdiff::results {
 
 /// An element may be off by `floor + relative × (its size + that of its neighbours)`.
 struct Tolerance {
-  double relative = 1e-4;  // more, for a type that is coarser
+  double relative = 1e-4;  // more, where both types are coarser
   double floor = 0;
   double loss = 0;  // or all together may be off by this much, in the Euclidean norm
   /// As the user wrote it: neighbours, types and base's NaNs excuse nothing.

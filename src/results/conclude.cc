@@ -258,7 +258,7 @@ class Concluder {
       const Cause cause = each.objection.cause;
       return cause == Cause::SmallErrors || cause == Cause::RandomDraws;
     };
-    if (objection.cause == Cause::Drift)
+    if (verdict_of(objection.cause) == Verdict::Different)
       return !evidence_.may_drift && std::ranges::none_of(raised_, explains);
     return verdict_of(objection.cause) == Verdict::Broken;
   }

@@ -27,10 +27,13 @@ bool holds_labels(const runtime::Array& array) {
 
 }  // namespace
 
-LossLimit loss_limit(precision::Grain grain) {
+LossLimit loss_limit(precision::Grain grain, const OwnLimits& own) {
   constexpr auto kLimits =
       std::to_array<LossLimit>({{0, 0}, {0.02, 0.1}, {0.1, 0.5}, {0.2, 0.5}, {0.5, 0.9}});
-  return kLimits.at(std::to_underlying(grain));
+  const LossLimit usual = kLimits.at(std::to_underlying(grain));
+  // A slice must be allowed more than its whole output.
+  return {own.max_error.value_or(usual.output),
+          std::max(usual.slice, 2 * own.max_error.value_or(0)), own.min_top1.value_or(0)};
 }
 
 void Loss::Sums::add(double was, double now) {
@@ -102,8 +105,8 @@ void Loss::add_numbers(const runtime::Array& base, const runtime::Array& head,
 Shift Loss::shift() const {
   graph::DistanceSum sum;
   sum.add(all_.squares);
-  return {name_, labels_ > 0 ? other_labels_ / labels_ : sum.relative(),
-          labels_ > 0 ? 1 : sum.cosine(), winners_.agreement()};
+  if (labels_ > 0) return {name_, other_labels_ / labels_, 1, 1 - (other_labels_ / labels_)};
+  return {name_, sum.relative(), sum.cosine(), winners_.agreement()};
 }
 
 // Held to its own size, a slice that is near 0 by chance would always be lost. So that is only for
@@ -144,6 +147,8 @@ std::optional<Objection> Loss::objection(const LossLimit& limit) const {
   if (labels_ > 0 ? other_labels_ > std::round(2 * limit.output * labels_)
                   : shift().relative > limit.output)
     return too_much;
+  if (shift().top1.value_or(1) < limit.top1)
+    return Objection{Cause::FewAgree, fmt::format("{} is below {:g}%", name_, 100 * limit.top1)};
   if (const auto winner = winners_.only_winner())
     return Objection{Cause::OneClass, fmt::format("{} of {}", *winner, name_)};
   return lost_slice(limit);

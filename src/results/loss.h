@@ -6,20 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "precision/scheme.h"
 #include "results/comparison.h"
+#include "results/loss_limit.h"
 #include "results/observation.h"
 #include "results/shift.h"
 
 namespace archdiff::results {
-
-/// The relative errors that rounding explains, in the Euclidean norm.
-struct LossLimit {
-  double output = 0;
-  double slice = 0;  // of all the numbers with one index along one axis
-};
-
-LossLimit loss_limit(precision::Grain grain);
 
 /// What rounding does to one value, over all samples together.
 class Loss {

@@ -29,6 +29,24 @@ struct Shift {
   bool operator==(const Shift&) const = default;
 };
 
+/// What one of the user's examples gave, with each side's own weights.
+struct ExampleRun {
+  std::string name;
+  std::vector<Shift> outputs;          // that moved, the most first
+  std::string trouble;                 // why it gave no figures, or what they leave out
+  std::vector<std::string> generated;  // inputs that it lacks
+
+  bool operator==(const ExampleRun&) const = default;
+};
+
+/// An example on which head does not compute what the source model did.
+struct Infidelity {
+  std::string example;
+  std::string output;   // that is furthest off; empty if head does not run
+  double relative = 0;  // as in a Shift
+  std::string trouble;  // where that says too little
+};
+
 /// A value of base that head's narrower type cannot hold.
 struct Overflow {
   std::string node;
@@ -68,6 +86,7 @@ struct Results {
   std::vector<Covered> covered;
   std::uint32_t decisions = 0;  // of the change, that went both ways
   std::vector<Shift> outputs;   // that moved; known only where the whole model ran
+  std::vector<ExampleRun> examples;
   std::optional<WitnessFiles> witness;
   std::string runtime_version;
 

@@ -1,1 +1,1 @@
-archdiff_stage(trials PUBLIC archdiff_diff archdiff_metrics archdiff_runtime)
+archdiff_stage(trials PUBLIC archdiff_diff archdiff_examples archdiff_metrics)

@@ -8,7 +8,6 @@
 #include "graph/raw_layout.h"
 #include "graph/tensor_data.h"
 #include "match/dims.h"
-#include "runtime/tensor_file.h"
 #include "support/text.h"
 
 namespace archdiff::trials {
@@ -58,15 +57,15 @@ class Inputs::Draw {
     for (std::size_t number = 0; number < trial_.piece->roots.size(); ++number) {
       const ValuePair root = trial_.piece->roots[number];
       const Input* input = inputs_.input_at(root);
-      const Array* given = input != nullptr && scenario_.is_given ? input->given : nullptr;
+      const Array* given = input != nullptr ? inputs_.given(*input, scenario_) : nullptr;
       if (input != nullptr && input->has_default && given == nullptr && !overrides(*input))
         continue;
       for (const Side side : kSides) {
         if (root[side] == kNone) continue;
         const infer::Fact* fact = trial_.sizing->facts[side][root[side]];
         Array& array = sample.feeds[side][root[side]];
-        if (given != nullptr && fact != nullptr) {
-          array = converted(*given, fact->element.type);
+        if (given != nullptr) {
+          array = converted(*given, fact != nullptr ? fact->element.type : given->type);
         } else if (array = shape_of(side, root[side], number); !trial_.piece->is_unread[number]) {
           array = generate(number, input, std::move(array));
         }
@@ -76,13 +75,8 @@ class Inputs::Draw {
         sample.misfit = pair_[Side::Head].values[root.head].name;
     }
     for (const Input& input : inputs_.inputs_) {
-      const infer::Dims dims = dims_of(input.values);
-      if (scenario_.padding == Padding::None || (scenario_.is_given && input.given)) continue;
-      // Anything may be true or false. Only a name says that what is false does not count.
-      if (input.kind == Kind::Mask && input.name.contains("mask") && dims.size() == 2)
-        sample.padded.push_back(padded(dims[0], dims[1]));
-      if (input.kind == Kind::Lengths && dims.size() == 1 && scenario_.padding == Padding::Right)
-        sample.padded.push_back(padded(dims[0], past_ + added_));
+      if (std::optional<Padded> padded = padded_by(input))
+        sample.padded.push_back(*std::move(padded));
     }
     return sample;
   }
@@ -115,14 +109,48 @@ class Inputs::Draw {
            input.values.head != kNone && std::ranges::none_of(inputs_.inputs_, is_weight);
   }
 
-  /// Each token still sees some other, unless the whole row goes.
-  Padded padded(std::int64_t rows, std::int64_t length) const {
-    Padded padded{rows, length, past_ > 0 ? std::min(added_, length) : length};
-    if (scenario_.padding == Padding::Right) padded.from = length - (padded.added / 2);
-    padded.to = scenario_.padding == Padding::None   ? 0
-                : scenario_.padding == Padding::Left ? std::min<std::int64_t>(2, length - 1)
-                                                     : length;
-    return padded;
+  std::int64_t new_among(std::int64_t length) const {
+    return past_ > 0 ? std::min(added_, length) : length;
+  }
+
+  /// The positions that we pad, of the last row. Each token still sees some other, unless the whole
+  /// row goes.
+  std::pair<std::int64_t, std::int64_t> gap_in(std::int64_t length) const {
+    switch (scenario_.padding) {
+      case Padding::Right: return {length - (new_among(length) / 2), length};
+      case Padding::Left: return {0, std::min<std::int64_t>(2, length - 1)};
+      case Padding::Whole: return {0, length};
+      default: return {};
+    }
+  }
+
+  std::optional<Padded> padded_by(const Input& input) const {
+    const Array* given = inputs_.given(input, scenario_);
+    const infer::Dims dims = given != nullptr ? given->dims : dims_of(input.values);
+    // Anything may be true or false. Only a name says that what is false does not count.
+    const bool is_mask =
+        input.kind == Kind::Mask && input.name.contains("mask") && dims.size() == 2;
+    const bool counts = input.kind == Kind::Lengths && dims.size() == 1;
+    const std::int64_t length = is_mask ? dims[1] : past_ + added_;
+    const bool is_padded = given != nullptr
+                               ? given->numbers() > 0 && (is_mask || (counts && is_rows_own(input)))
+                               : (is_mask && scenario_.padding != Padding::None) ||
+                                     (counts && scenario_.padding == Padding::Right);
+    if (!is_padded || dims[0] > kMaxElements / std::max<std::int64_t>(length, 1))
+      return std::nullopt;
+
+    const auto [from, to] = gap_in(length);
+    const double last = input.role.counts == Counts::LastPosition ? 0 : -1;
+    return padding_of(dims[0], length, new_among(length), [&](std::int64_t row, std::int64_t at) {
+      if (given == nullptr) return row == dims[0] - 1 && at >= from && at < to;
+      if (is_mask) return (given->number((row * length) + at) != 0) == input.role.marks_padding;
+      return static_cast<double>(at) > given->number(row) + last;
+    });
+  }
+
+  /// Of lengths.
+  static bool is_rows_own(const Input& input) {
+    return input.role.counts != Counts::LongestRow && !input.name.contains("past");
   }
 
   Array generate(std::size_t root, const Input* input, Array shape) const {
@@ -195,7 +223,7 @@ class Inputs::Draw {
     const bool is_shifted = scenario_.padding == Padding::Left && rows > 0 &&
                             index / row % rows == rows - 1 &&
                             std::ranges::contains(inputs_.inputs_, Kind::Mask, &Input::kind);
-    const std::int64_t skipped = is_shifted ? padded(rows, past_ + row).to : 0;
+    const std::int64_t skipped = is_shifted ? gap_in(past_ + row).second : 0;
     return static_cast<double>(std::max<std::int64_t>(past_ + (index % row) - skipped, 0));
   }
 
@@ -215,10 +243,10 @@ class Inputs::Draw {
         return 1 - ((scenario_.cleared_flags >> (number % 32)) & 1U);
       }
       case Kind::Mask: {
-        const Padded gap = padded(rows, row);
+        const auto [from, to] = gap_in(row);
         const bool is_last =
             shape.dims.size() < 2 || index / (infer::product(shape.dims) / rows) == rows - 1;
-        const bool is_kept = !is_last || index % row < gap.from || index % row >= gap.to;
+        const bool is_kept = !is_last || index % row < from || index % row >= to;
         return is_kept != input.role.marks_padding ? 1 : 0;
       }
       case Kind::Positions:
@@ -227,7 +255,7 @@ class Inputs::Draw {
         const bool is_short = scenario_.padding == Padding::Right && index == rows - 1 &&
                               input.role.counts != Counts::LongestRow && rows > 1;
         const std::int64_t length = input.name.contains("past") ? past_
-                                    : is_short                  ? padded(rows, past_ + added_).from
+                                    : is_short                  ? gap_in(past_ + added_).first
                                                                 : past_ + added_;
         return static_cast<double>(length - (input.role.counts == Counts::LastPosition ? 1 : 0));
       }
@@ -252,11 +280,9 @@ class Inputs::Draw {
   std::int64_t added_ = 1;  // and new ones
 };
 
-Inputs::Inputs(const Subject& subject, const graph::DimSettings& dims,
-               const runtime::Settings& settings)
-    : pair_(subject.pair), dims_(dims), seed_(settings.seed) {
-  for (const auto& [name, path] : settings.inputs)
-    tensors_.emplace(name, runtime::read_tensor_file(path));
+Inputs::Inputs(const Subject& subject, const graph::DimSettings& dims, std::uint64_t seed,
+               std::span<const examples::Binding> examples)
+    : pair_(subject.pair), dims_(dims), seed_(seed), examples_(examples) {
   for (const ValuePair root : whole_models(pair_).roots) {
     for (const Side side : kSides) positions_[side][root[side]] = inputs_.size();
     inputs_.push_back(describe(root));
@@ -291,8 +317,6 @@ Inputs::Input Inputs::describe(ValuePair values) const {
       input.role.table_rows = role.table_rows;
     input.has_default &= value.tensor != kNone;
     is_whole |= !is_floating(type.element);
-    if (const auto found = tensors_.find(value.name); found != tensors_.end() && !input.given)
-      input.given = &found->second;
   }
   const std::vector<graph::Dim> shape = type.shape.value_or(std::vector<graph::Dim>());
   const bool is_single = shape.empty() || (shape.size() == 1 && shape.front().size == 1);
@@ -306,6 +330,15 @@ Inputs::Input Inputs::describe(ValuePair values) const {
                : name == "sr" || name.ends_with("_rate")     ? Kind::Rate
                                                              : Kind::Integer;
   return input;
+}
+
+const Array* Inputs::given(const Input& input, const Scenario& scenario) const {
+  for (const Side side : {Side::Head, Side::Base}) {
+    if (scenario.example == nullptr || input.values[side] == kNone) continue;
+    const auto found = scenario.example->inputs.find(pair_[side].values[input.values[side]].name);
+    if (found != scenario.example->inputs.end()) return found->second;
+  }
+  return nullptr;
 }
 
 void Inputs::find_symbols() {
@@ -339,14 +372,15 @@ Trial Inputs::trial_of(std::shared_ptr<const Piece> piece, Scenario scenario) co
   graph::DimSettings dims = dims_;
   if (!scenario.is_given) dims.sizes.clear();
   for (const Input& input : inputs_) {
+    const Array* array = given(input, scenario);
     for (const Side side : kSides) {
-      if (!scenario.is_given || input.given == nullptr || input.values[side] == kNone) continue;
+      if (array == nullptr || input.values[side] == kNone) continue;
       const std::vector<graph::Dim> shape = declared_shape(pair_[side], input.values[side]);
-      for (std::size_t axis = 0; axis < shape.size() && shape.size() == input.given->dims.size();
+      for (std::size_t axis = 0; axis < shape.size() && shape.size() == array->dims.size();
            ++axis) {
         const std::string name =
             dim_name(shape[axis], pair_[side].values[input.values[side]].name, axis);
-        if (!name.empty()) dims.override_with({{{name, input.given->dims[axis]}}});
+        if (!name.empty()) dims.override_with({{{name, array->dims[axis]}}});
       }
     }
   }
@@ -377,7 +411,7 @@ Trial Inputs::trial_of(std::shared_ptr<const Piece> piece, Scenario scenario) co
     if (scenario.padding != Padding::Right) scenario.padding = Padding::None;
     const bool needs_prompt = scenario.padding == Padding::Right || (batch > 1 && added > 1);
     for (const Symbol& symbol : symbols_) {
-      const bool is_users = scenario.is_given && dims.sizes.contains(symbol.name);
+      const bool is_users = scenario.is_users() && dims.sizes.contains(symbol.name);
       if (needs_prompt && symbol.kind == AxisKind::Past && !is_users) dims.sizes[symbol.name] = 0;
     }
   }
@@ -476,20 +510,8 @@ bool Inputs::has_given_sizes() const {
            std::ranges::any_of(axis.symbols,
                                [&](const auto& name) { return dims_.sizes.contains(name); });
   };
-  return has_given_tensors() || std::ranges::any_of(axes_, is_given) ||
+  return std::ranges::any_of(axes_, is_given) ||
          std::ranges::any_of(infer::open_axes(pair_[Side::Head]), is_given);
-}
-
-bool Inputs::has_given_tensors() const {
-  return std::ranges::any_of(inputs_, [](const Input& input) { return input.given != nullptr; });
-}
-
-std::vector<std::string> Inputs::unused_tensors() const {
-  std::vector<std::string> names;
-  for (const auto& [name, array] : tensors_) {
-    if (!std::ranges::contains(inputs_, &array, &Input::given)) names.push_back(name);
-  }
-  return names;
 }
 
 }  // namespace archdiff::trials

@@ -3,12 +3,12 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "infer/input_role.h"
-#include "runtime/settings.h"
 #include "trials/trial.h"
 
 namespace archdiff::trials {
@@ -36,8 +36,8 @@ struct Symbol {
 /// which are valid as far as their readers tell.
 class Inputs {
  public:
-  /// Throws Error for a fault in the user's own tensor files.
-  Inputs(const Subject& subject, const graph::DimSettings& dims, const runtime::Settings& settings);
+  Inputs(const Subject& subject, const graph::DimSettings& dims, std::uint64_t seed = 0,
+         std::span<const examples::Binding> examples = {});
 
   /// Bends the scenario to the rules of the models' ops, and finds its sizes.
   Trial trial_of(std::shared_ptr<const Piece> piece, Scenario scenario) const;
@@ -58,9 +58,7 @@ class Inputs {
   std::vector<Scenario> counted(const Trial& from) const;
 
   bool has_given_sizes() const;
-  bool has_given_tensors() const;
-  /// Of the user's tensors, those that name no input.
-  std::vector<std::string> unused_tensors() const;
+  std::span<const examples::Binding> examples() const { return examples_; }
 
  private:
   enum class Kind : std::uint8_t { Real, Integer, Flag, Mask, Positions, Lengths, Rate };
@@ -73,19 +71,19 @@ class Inputs {
     std::int64_t base_rows = 0;
     Kind kind = Kind::Real;
     bool has_default = true;
-    const runtime::Array* given = nullptr;
   };
   class Draw;
 
   Input describe(ValuePair values) const;
   const Input* input_at(ValuePair root) const;
+  const runtime::Array* given(const Input& input, const Scenario& scenario) const;
   void find_symbols();
   bool is_counted(const Input& input) const;
 
   const Pair& pair_;
   const graph::DimSettings& dims_;
   std::uint64_t seed_;
-  std::map<std::string, runtime::Array, std::less<>> tensors_;
+  std::span<const examples::Binding> examples_;
   std::vector<Input> inputs_;
   Sides<std::map<ValueId, std::size_t>> positions_;  // in inputs_
   std::vector<infer::Axis> axes_;

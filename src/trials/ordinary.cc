@@ -31,7 +31,8 @@ std::vector<Scenario> spare_scenarios(const Inputs& inputs, const Trial& refused
   return scenarios;
 }
 
-std::vector<Scenario> given_scenarios() {
+std::vector<Scenario> given_scenarios(const examples::Binding* example) {
+  const bool is_given = example == nullptr || example->example->is_measured;
   std::vector<Scenario> scenarios;
   for (const infer::SizePlan& plan : {infer::SizePlan{2, 5, 3, 32, true},
                                       {1, 7, 4, 32},
@@ -39,7 +40,7 @@ std::vector<Scenario> given_scenarios() {
                                       {1, 6, 0, 64},
                                       {1, 64, 0, 224},
                                       {1, 512, 0, 256}})
-    scenarios.push_back({.plan = plan, .is_given = true});
+    scenarios.push_back({.plan = plan, .is_given = is_given, .example = example});
   return scenarios;
 }
 

@@ -12,7 +12,7 @@ std::vector<Scenario> first_scenarios();
 /// For when base takes none of those.
 std::vector<Scenario> spare_scenarios(const Inputs& inputs, const Trial& refused);
 /// The user's sizes and tensors, beside one choice after another of the remaining sizes.
-std::vector<Scenario> given_scenarios();
+std::vector<Scenario> given_scenarios(const examples::Binding* example = nullptr);
 
 /// The anchor with one thing changed at a time: an odd size, an empty cache, a padding, a flag.
 std::vector<Scenario> other_shapes(const Inputs& inputs, const Trial& anchor);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "examples/binding.h"
 #include "infer/sizes.h"
 
 namespace archdiff::trials {
@@ -34,7 +35,8 @@ struct Scenario {
   graph::DimValues pinned;  // by symbol
   /// For small integer inputs that must agree with a size, as a grid does with its patches.
   std::vector<std::int64_t> counts;
-  bool is_given = false;  // the user's sizes and tensors count
+  bool is_given = false;                       // the user's sizes count
+  const examples::Binding* example = nullptr;  // whose arrays are fed
   unsigned seed = 0;
   bool is_positive = false;  // for the sake of roots and logarithms
 
@@ -46,16 +48,30 @@ struct Scenario {
   std::optional<Planted> planted;
   std::map<std::size_t, Span> spans;  // by root: where its real numbers lie, if not around 0
 
+  bool is_users() const { return is_given || example != nullptr; }
   bool operator==(const Scenario&) const = default;
 };
 
-/// Positions that a mask excludes: `from` up to `to`, of the `length` in the last of `rows`.
+/// Positions that a mask or a length excludes.
 struct Padded {
-  std::int64_t rows = 0;
   std::int64_t length = 0;
-  std::int64_t added = 0;  // the last so many positions are new, and the others in a cache
-  std::int64_t from = 0;
-  std::int64_t to = 0;
+  std::int64_t added = 0;         // the last so many positions are new, and the others in a cache
+  std::vector<bool> is_excluded;  // row after row
+  std::vector<bool> is_empty;     // by row: all of it is
 };
+
+/// `excludes(row, position)` for each.
+Padded padding_of(std::int64_t rows, std::int64_t length, std::int64_t added, auto excludes) {
+  Padded padded{length, added};
+  for (std::int64_t row = 0; row < rows; ++row) {
+    bool is_empty = true;
+    for (std::int64_t position = 0; position < length; ++position) {
+      padded.is_excluded.push_back(excludes(row, position));
+      is_empty &= padded.is_excluded.back();
+    }
+    padded.is_empty.push_back(is_empty);
+  }
+  return padded;
+}
 
 }  // namespace archdiff::trials

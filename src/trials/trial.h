@@ -64,8 +64,10 @@ struct Trial {
   std::vector<Forced> forced;
 
   Cost cost(const Pair& pair) const;
+  /// Whoever gives an example wants it run, within the limits of time and memory.
+  bool is_of_example() const { return scenario.example != nullptr && piece->is_whole(); }
   bool is_affordable(const Pair& pair) const {
-    return cost(pair).fits(piece->is_whole() ? kWholeCost : kWindowCost);
+    return is_of_example() || cost(pair).fits(piece->is_whole() ? kWholeCost : kWindowCost);
   }
 };
 

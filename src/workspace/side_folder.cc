@@ -10,6 +10,7 @@
 #include "support/process.h"
 #include "support/text.h"
 #include "workspace/git.h"
+#include "workspace/own_packages.h"
 #include "workspace/tree.h"
 
 namespace archdiff::workspace {
@@ -73,7 +74,11 @@ fs::path SideFolder::output(std::size_t number) const {
   return root_ / name;
 }
 
-CommandOutcome SideFolder::run(const std::string& command, const std::string& model,
+void SideFolder::serve_own_packages(const fs::path& top) const {
+  write_import_hook(root_ / "python", top);
+}
+
+CommandOutcome SideFolder::run(const std::string& command, bool exports, const std::string& model,
                                const fs::path& output, const CommandSettings& settings,
                                const Log& log) const {
   Environment environment = without_git_location(settings.environment);
@@ -86,11 +91,14 @@ CommandOutcome SideFolder::run(const std::string& command, const std::string& mo
   for (const fs::path& folder : settings.python_path | std::views::reverse) {
     prepend(environment["PYTHONPATH"], folder.empty() ? checkout() : checkout() / folder);
   }
+  prepend(environment["PYTHONPATH"], root_ / "python");
 
-  ProcessResult result = run_process({.arguments = {"/bin/sh", "-c", "--", command},
-                                      .folder = checkout() / settings.folder,
-                                      .environment = std::move(environment),
-                                      .timeout = settings.timeout});
+  const Process process{.arguments = {"/bin/sh", "-c", "--", command},
+                        .folder = checkout() / settings.folder,
+                        .environment = std::move(environment),
+                        .timeout = settings.timeout};
+  ProcessResult result = run_process(process);
+  if (exports && result.succeeded()) result.failure = check_imports(root_ / "python", process);
   std::string text = presentable(std::move(result.log), log);
   if (result.log_was_cut) drop_cut_line(text);
   return {.failure = std::move(result.failure), .log = last_lines(text)};

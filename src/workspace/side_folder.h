@@ -42,7 +42,11 @@ class SideFolder {
   /// Makes the folder.
   std::filesystem::path output(std::size_t number) const;
 
-  CommandOutcome run(const std::string& command, const std::string& model,
+  /// Before any command is run. `top` is that of the user's own checkout.
+  void serve_own_packages(const std::filesystem::path& top) const;
+
+  /// One that `exports` also fails if it may have imported the other side's code.
+  CommandOutcome run(const std::string& command, bool exports, const std::string& model,
                      const std::filesystem::path& output, const CommandSettings& settings,
                      const Log& log) const;
 

@@ -71,3 +71,19 @@ def test_never_overwrites(archdiff, tmp_path):
     (tmp_path / WORKFLOW).write_text("mine")
     archdiff("init")
     assert (tmp_path / WORKFLOW).read_text() == "mine"
+
+
+def test_it_prefers_the_script_at_the_top_and_lists_the_others(archdiff, environment, tmp_path):
+    recipe = "import torch\ntorch.onnx.export(model)"
+    files = {
+        "export.py": "import recipes",
+        "recipes/export_bert.py": recipe,
+        "recipes/a.py": recipe,
+    }
+    commit(tmp_path / "repository", files, environment, "main")
+    said = archdiff("init", cwd=tmp_path / "repository").stderr
+    assert (
+        "chose export.py to export; other candidates: recipes/export_bert.py and recipes/a.py"
+        in said
+    )
+    assert "export: python export.py" in (tmp_path / "repository/.archdiff.yml").read_text()

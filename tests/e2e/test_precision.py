@@ -1,9 +1,10 @@
 """A change of precision hides no other change, and what it loses itself is measured."""
 
 import numpy as np
+import onnx
 import pytest
 from judging import declared, model, unary
-from perf_models import layers, weights
+from perf_models import build, layers, weights
 from quantized import FORMS, W, dynamic, half, layer, packed, plain, static, symmetric, trip
 
 each_form = pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
@@ -207,6 +208,14 @@ def test_so_is_a_branch(judge, op, verdict):
     q, k = symmetric(W, 8)
     head = branching("d = DequantizeLinear(w, k) p = MatMul(x, d)", op, w=np.int8(q), k=k)
     assert judge(branching("p = MatMul(x, w)", "Tanh", w=W), head).verdict == verdict
+
+
+def test_a_body_for_runtimes_that_lack_the_op_changes_nothing(judge):
+    head = build(packed(4)())
+    body = """<domain: "com.microsoft", opset_import: ["": 21]>
+        MatMulNBits (a, b, k) => (c) { d = DequantizeLinear(b, k) c = MatMul(a, d) }"""
+    head.functions.append(onnx.parser.parse_function(body))
+    assert judge(packed(4)(), head).verdict == "same"
 
 
 def test_what_cannot_be_lifted_is_unknown(judge):

@@ -5,9 +5,12 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import onnx
 import pytest
 from conftest import BINARY, ROOT
+from perf_models import build, save, weights
+from quantized import W, plain
 from stacks import stack
 
 BASE, TIDIED = (ROOT / f"examples/exported/{name}.onnx" for name in ("base", "tidied"))
@@ -21,7 +24,8 @@ def api(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(package.parent)
     monkeypatch.chdir(tmp_path)
     yield importlib.import_module("archdiff")
-    del sys.modules["archdiff"]
+    for name in [name for name in sys.modules if name.startswith("archdiff")]:
+        del sys.modules[name]
 
 
 class Program:
@@ -99,3 +103,82 @@ def test_it_leaves_the_summary_of_a_ci_job_alone(api, tmp_path, monkeypatch):
 def test_the_command_hands_on_its_status(api, tmp_path):
     command = [sys.executable, "-m", "archdiff", "diff", BASE, TIDIED, "--fail-on=drift"]
     assert subprocess.run(command, cwd=tmp_path / "site").returncode == 1
+
+
+def test_assert_same_does_not_pass_over_a_missing_data_file(api, tmp_path):
+    files = save(tmp_path, plain(), plain(), save_as_external_data=True, location="w.data")
+    api.assert_same(*files)
+    for file in files:
+        file.with_name("w.data").unlink()
+    with pytest.warns(UserWarning), pytest.raises(AssertionError, match="w.data is missing"):
+        api.assert_same(*files)
+    api.assert_same(*files, ignore="weights")
+
+
+ARRAYS = {"x": np.ones((2, 32))}
+
+
+@pytest.mark.parametrize(
+    ("examples", "names"),
+    [
+        ([ARRAYS, "real.npz"], ["1", "real"]),
+        (ARRAYS, ["1"]),
+        ({"prefill": ARRAYS}, ["prefill"]),
+        ("real.npz", ["real"]),
+    ],
+)
+def test_examples_are_arrays_or_paths(api, examples, names):
+    np.savez("real.npz", **ARRAYS)
+    report = api.compare(build(plain()), build(plain(-W)), examples=examples)
+    (part,) = report.json["models"][0]["sub_models"]
+    assert [example["name"] for example in part["results"]["examples"]] == names
+
+
+class Module:
+    """Has what `record` uses of a torch.nn.Module."""
+
+    training = True
+
+    def modules(self):
+        return [self]
+
+    def __call__(self, *args, **kwargs):
+        return self.forward(*args, **kwargs)
+
+    def forward(self, x, past, flag=None, *, gain=None, bias=None):
+        assert not self.training
+        x -= bias
+        return {"first": x * gain, "rest": (None, past[0]["k"] - past[0]["v"])}
+
+
+def exported(path, names):
+    x, k, v, gain, bias = (f'"{name}"' for name in names)
+    inputs = ", ".join(f"float[n] {name}" for name in (x, k, v, gain, bias))
+    body = f"d = Sub({x}, {bias}) a = Mul(d, {gain}) b = Sub({k}, {v})"
+    return save(path, *[f"({inputs}) => (float[n] a, float[n] b) {{ {body} }}"] * 2)
+
+
+@pytest.mark.parametrize(
+    "names", [("x", "past_0_k", "past_0_v", "gain", "bias"), ("file", "1", "2", "onnx::Mul_3", "4")]
+)
+def test_record_finds_the_port_of_each_tensor(api, tmp_path, names):
+    base, head = exported(tmp_path, names)
+    x, k, v, gain, bias = weights(5, 3)
+    wanted = dict(zip(names, (x.copy(), k, v, gain, bias), strict=True))
+    module = Module()
+    arguments = (x, [{"k": k, "v": v}], np.array(True), {"bias": bias, "gain": gain})
+    example = api.record(head, module, arguments)
+    assert (example.name, module.training) == ("model.eager.npz", True)
+    arrays = np.load(example)
+    assert all(np.array_equal(arrays[name], array) for name, array in wanted.items())
+    assert np.array_equal(arrays["b"], k - v)
+    assert "mistake" not in str(api.compare(base, head))
+
+
+def test_record_does_not_guess(api, tmp_path):
+    _, head = exported(tmp_path, "12345")
+    x, k, v, unused, gain, bias = weights(6, 3)
+    with pytest.raises(api.Error, match="cannot tell which tensor is which input"):
+        api.record(
+            head, Module(), (x, [{"k": k, "v": v}], unused), kwargs={"gain": gain, "bias": bias}
+        )

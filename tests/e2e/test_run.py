@@ -332,7 +332,7 @@ def test_a_signal_leaves_nothing_behind(repo, environment, tmp_path, number):
 
 
 def test_a_report_that_does_not_fit_is_not_left_half_written(repo, tmp_path):
-    repo.change(f"export: {COPY}")
+    repo.change("files: models")
     (tmp_path / "report").mkdir()
     (tmp_path / "report/report.html").write_text("earlier")
     done = repo.run(

@@ -17,6 +17,7 @@ function(archdiff_fuzzer name)
 endfunction()
 
 archdiff_fuzzer(config archdiff_config)
+archdiff_fuzzer(example archdiff_examples)
 archdiff_fuzzer(model archdiff_findings archdiff_load archdiff_notes)
 archdiff_fuzzer(report archdiff_render)
 archdiff_fuzzer(size archdiff_graph)

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "compared.h"
+#include "runtime/settings.h"
 #include "trials/inputs.h"
 #include "trials/ordinary.h"
 
@@ -45,7 +46,7 @@ struct Planned : Compared {
   Sides<infer::Shapes> shapes{infer::infer_shapes(base, {}), infer::infer_shapes(head, {})};
   trials::Edits edits = trials::find_edits(pair, /*as_shipped=*/true);
   trials::Subject subject{pair, edits, shapes};
-  trials::Inputs inputs{subject, dims, settings};
+  trials::Inputs inputs{subject, dims};
   std::shared_ptr<trials::Piece> whole =
       std::make_shared<trials::Piece>(trials::whole_models(pair));
 };

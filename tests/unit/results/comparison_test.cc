@@ -42,7 +42,8 @@ TEST(Comparison, OnlyScoresMayBeMaskedByAnyHugeNumber) {
 }
 
 TEST(Comparison, APaddedPositionMayHoldAnyFiniteNumber) {
-  const Tolerance padded{.padded = {{.rows = 2, .length = 3, .added = 3, .from = 2, .to = 3}}};
+  const auto is_last = [](std::int64_t row, std::int64_t at) { return row == 1 && at == 2; };
+  const Tolerance padded{.padded = {trials::padding_of(2, 3, 3, is_last)}};
   const runtime::Result base = numbers({1, 2, 3, 4, 5, 6}, {2, 3, 1});
   EXPECT_TRUE(agree(base, numbers({1, 2, 3, 4, 5, 9}, {2, 3, 1}), padded));
   EXPECT_FALSE(agree(base, numbers({1, 2, 9, 4, 5, 6}, {2, 3, 1}), padded));

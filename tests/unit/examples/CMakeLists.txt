@@ -1,0 +1,1 @@
+archdiff_test(examples archdiff_examples archdiff_load)
