@@ -31,11 +31,12 @@ include(cmake/Stage.cmake)
 
 # In the order of the data flow: a stage includes only stages before it.
 foreach(stage support graph precision load match infer diff metrics runtime examples trials results judge report findings
-              notes sources render workspace forge config export compare publish cli)
+              notes targets sources render workspace forge config export compare publish cli)
   add_subdirectory(src/${stage})
 endforeach()
 
 include(cmake/Install.cmake)
+add_subdirectory(scripts/targets)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -41,6 +41,8 @@ inputs:
     description: The sizes that a symbolic dimension must serve, as NAME=MIN:MAX:STEP, one a line
   example:
     description: Real inputs, as .npz files or folders, one a line
+  target:
+    description: Where the models are deployed, as in `cuda@1.22`, one a line
   measure:
     description: "`true` to run both sides, and compare outputs and latency"
   runtime:
@@ -164,6 +166,7 @@ runs:
         ARCHDIFF_INPUT_DIM: ${{ inputs.dim }}
         ARCHDIFF_INPUT_SIZES: ${{ inputs.sizes }}
         ARCHDIFF_INPUT_EXAMPLE: ${{ inputs.example }}
+        ARCHDIFF_INPUT_TARGET: ${{ inputs.target }}
         ARCHDIFF_INPUT_MEASURE: ${{ inputs.measure }}
         ARCHDIFF_INPUT_RUNTIME: ${{ inputs.runtime }}
         ARCHDIFF_INPUT_WITNESS_DIR: ${{ inputs.witness-dir }}

@@ -100,6 +100,7 @@ def compare(
     dims: Mapping[str, int | str] | None = None,
     sizes: Mapping[str, Mapping[str, int]] | None = None,
     examples: Example | Iterable[Example] | Mapping[str, Mapping[str, Any]] = (),
+    targets: str | Iterable[str] = (),
     config: FilePath | None = None,
     runtime: FilePath | None = None,
     measure: bool = False,
@@ -109,6 +110,7 @@ def compare(
     flags = [f"--ignore={word}" for word in ([ignore] if isinstance(ignore, str) else ignore)]
     flags += [f"--dim={name}={size}" for name, size in (dims or {}).items()]
     flags += [f"--sizes={name}={_range(name, parts)}" for name, parts in (sizes or {}).items()]
+    flags += [f"--target={name}" for name in ([targets] if isinstance(targets, str) else targets)]
     flags += [f"--config={os.fspath(config)}"] if config else []
     flags += [f"--runtime={os.fspath(runtime)}"] if runtime else []
     flags += ["--measure"] if measure else []

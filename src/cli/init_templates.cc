@@ -13,9 +13,10 @@ constexpr std::string_view kGates = R"(
 thresholds:
   model_size_bytes: {warn: 5%, block: 10%} # a ceiling too, if you like: max: 50 MB
   num_nodes: {warn: 5%, block: off} # harmless rewrites and quantization add nodes
-fail_on: [regression, broken] # also: minor, moderate, major, drift, unchecked, base-failed
+fail_on: [regression, broken, target-refused] # also: major, drift, unchecked, unfaithful, ...
 comment: always # or on-change, on-concern, never
 
+# targets: [cuda@1.22] # where you deploy: says what no longer loads there, or leaves the GPU
 # examples: tests/*.npz # real inputs, which are run beside generated ones
 )";
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <span>
 #include <string>
 
 #include <fmt/format.h>
@@ -12,6 +14,7 @@
 #include "metrics/figures.h"
 #include "report/wording.h"
 #include "support/text.h"
+#include "targets/targets.h"
 
 namespace archdiff::cli {
 namespace {
@@ -66,6 +69,18 @@ std::string figures(const graph::Model& model, const infer::Shapes& shapes) {
   return out;
 }
 
+std::string deployments(const targets::Subject& subject, std::span<const std::string> names) {
+  std::string out;
+  const auto tables = names.empty() ? std::vector<targets::Table>() : targets::read_tables();
+  for (const targets::Table& table : tables) {
+    if (!std::ranges::contains(names, table.name)) continue;
+    out += fmt::format("\ntarget {}\n", table.name);
+    for (const std::string& line : describe(table, subject, tables))
+      out += fmt::format("  {}\n", printable(line));
+  }
+  return out;
+}
+
 }  // namespace
 
 ExitStatus execute(const InspectOptions& options, const Environment& /*environment*/,
@@ -77,7 +92,7 @@ ExitStatus execute(const InspectOptions& options, const Environment& /*environme
   infer::confirm_defaults(model, shapes);
   print(versions(model) + metadata(model) + ports(model, "inputs", model.main().inputs) +
         ports(model, "outputs", model.main().outputs) + figures(model, shapes) +
-        list_nodes(model, !options.ignore_weights));
+        deployments({model, shapes}, options.targets) + list_nodes(model, !options.ignore_weights));
   return ExitStatus::Passed;
 }
 

@@ -108,6 +108,11 @@ void add_sizes(const Flags& flags, graph::SizeRanges& ranges) {
              });
 }
 
+void add_targets(const Flags& flags, std::vector<std::string>& targets) {
+  flags.list("--target", "NAME", "Where the model is deployed, as in cuda@1.22; may be repeated",
+             [&targets](const Texts& texts) { targets = config::to_targets(texts); });
+}
+
 void add_fail_on(const Flags& flags, std::optional<std::vector<report::Gate>>& gates) {
   flags.list("--fail-on", "LIST",
              "Exit 1 on any of: minor, moderate, major, regression, drift, broken, unchecked, "
@@ -134,6 +139,7 @@ void add_comparison(const Flags& flags, ComparisonOptions& options) {
              [&options](const Texts& texts) {
                for (const Text& text : texts) options.examples.emplace_back(text.value);
              });
+  add_targets(flags, options.targets);
   flags.toggle("--measure", "Run both sides, and compare outputs and latency", options.measure);
   flags.text("--runtime", "FILE", "The ONNX Runtime library to run models with (default: our own)",
              options.runtime);
@@ -218,6 +224,7 @@ void declare(const Flags& flags, InspectOptions& options) {
   flags.operand("MODEL", "A model file",
                 [&options](const std::string& path) { options.model = path; });
   add_dims(flags, options.dims);
+  add_targets(flags, options.targets);
   flags.list("--ignore", "weights", "Do not read the weights' values",
              [&options](const Texts& texts) {
                options.ignore_weights = config::to_ignored(texts).weights;

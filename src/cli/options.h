@@ -36,6 +36,7 @@ struct ComparisonOptions {
   std::optional<std::vector<report::Gate>> fail_on;
   graph::DimSettings dims;
   std::vector<std::filesystem::path> examples;
+  std::vector<std::string> targets;
   bool measure = false;
   std::filesystem::path runtime;
   std::filesystem::path witness_dir;
@@ -85,6 +86,7 @@ struct CommentOptions {
 struct InspectOptions {
   std::filesystem::path model;
   graph::DimSettings dims;
+  std::vector<std::string> targets;
   bool ignore_weights = false;
 };
 

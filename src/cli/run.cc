@@ -52,7 +52,8 @@ ExitStatus execute(const RunOptions& options, const Environment& environment, co
   publishing.link = publish::linker_for(report, request.ci, !possible_tips.empty());
   publishing.possible_tips = std::move(possible_tips);
   publish::apply_gates(
-      report, config.fail_on.value_or(std::vector{report::Gate::Regression, report::Gate::Broken}));
+      report, config.fail_on.value_or(std::vector{report::Gate::Regression, report::Gate::Broken,
+                                                  report::Gate::TargetRefused}));
   if (!report.gates_hit.empty() &&
       publish::has_label(config.accept_label, publishing, request.ci, environment, log)) {
     report.accepted_by = config.accept_label;

@@ -13,6 +13,7 @@ config::Config load_settings(const std::filesystem::path& file, const Comparison
     settings.dims.override_with(flags.dims);
     config::check_sizes(settings.dims, flags.dims.sizes.empty() ? "--sizes" : "--dim");
     settings.measure |= flags.measure;
+    if (!flags.targets.empty()) settings.deployments = flags.targets;
   };
   apply_flags(config.settings);
   for (auto& [model, settings] : config.settings_by_model) apply_flags(settings);

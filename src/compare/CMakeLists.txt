@@ -1,1 +1,1 @@
-archdiff_stage(compare PUBLIC archdiff_export archdiff_judge PRIVATE archdiff_findings archdiff_load)
+archdiff_stage(compare PUBLIC archdiff_export archdiff_judge archdiff_targets PRIVATE archdiff_findings archdiff_load)

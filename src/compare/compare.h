@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "report/report.h"
 #include "runtime/settings.h"
 #include "support/sides.h"
+#include "targets/table.h"
 
 namespace archdiff::compare {
 
@@ -29,6 +31,8 @@ struct CompareOptions {
   metrics::OpCeilings ceilings;
   std::vector<Offer> examples;
   results::OwnLimits precision;
+  std::vector<const targets::Table*> targets;
+  std::span<const targets::Table> tables;  // of all that there are
   bool measure = false;
   runtime::Settings run_settings;
 };

@@ -17,6 +17,7 @@
 #include "metrics/profile.h"
 #include "support/error.h"
 #include "support/parallel.h"
+#include "targets/targets.h"
 
 namespace archdiff::compare {
 namespace {
@@ -143,6 +144,7 @@ class FileComparison {
     // Timing needs a quiet machine.
     side_by_side({[&] { explain(diff); }, [&] { figures = make_figures(diff); }},
                  options_.measure ? 1 : threads_);
+    check_targets();
     result_.changes = std::move(diff.changes);
     return figures;
   }
@@ -286,6 +288,21 @@ class FileComparison {
     check_fidelity(pair, shapes_);
     if (!diff.changes.empty())
       result_.findings = findings::fold(pair, std::move(judgement.effects));
+  }
+
+  void check_targets() {
+    if (!models_.head || pair_.sides.base->failure || !result_.failures.empty()) return;
+    const auto subject = [&](Side side) { return targets::Subject{*models_[side], shapes_[side]}; };
+    const auto base = models_.base ? std::optional(subject(Side::Base)) : std::nullopt;
+    std::vector<targets::News> news(options_.targets.size());
+    parallel_for(news.size(), threads_, [&](std::size_t number) {
+      news[number] = news_on(*options_.targets[number], base ? &*base : nullptr,
+                             subject(Side::Head), options_.tables);
+    });
+    for (targets::News& each : news) {
+      std::ranges::move(each.notes, std::back_inserter(result_.notes));
+      std::ranges::move(each.warnings, std::back_inserter(result_.warnings));
+    }
   }
 
   bool has_failed() const {

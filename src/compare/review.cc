@@ -1,12 +1,29 @@
 #include "compare/review.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include "export/discover.h"
 #include "sources/locate.h"
 
 namespace archdiff::compare {
 
+Reviewer::Reviewer(const config::Config& config, Means means)
+    : config_(config), means_(std::move(means)), examples_(config) {
+  const auto deploys = [](const config::ModelSettings& settings) {
+    return !settings.deployments.empty();
+  };
+  if (deploys(config.settings) ||
+      std::ranges::any_of(config.settings_by_model | std::views::values, deploys))
+    tables_ = targets::read_tables();
+}
+
 CompareOptions Reviewer::options_for(const std::string& model, bool are_all) const {
   const config::ModelSettings& settings = config_.settings_for(model);
+  std::vector<const targets::Table*> targets;
+  targets.reserve(settings.deployments.size());
+  for (const std::string& name : settings.deployments)
+    targets.push_back(&*std::ranges::find(tables_, name, &targets::Table::name));
   return {.ignore_weights = config_.ignore.weights,
           .ignore_port_names = config_.ignore.port_names,
           .ignore_results = config_.ignore.results,
@@ -17,6 +34,8 @@ CompareOptions Reviewer::options_for(const std::string& model, bool are_all) con
           .ceilings = settings.ceilings,
           .examples = examples_.offered_to(model, are_all),
           .precision = settings.precision,
+          .targets = std::move(targets),
+          .tables = tables_,
           .measure = settings.measure,
           .run_settings = settings.measure_settings};
 }

@@ -13,8 +13,7 @@ namespace archdiff::compare {
 class Reviewer {
  public:
   /// Reads the examples, and throws Error for a fault in one.
-  Reviewer(const config::Config& config, Means means)
-      : config_(config), means_(std::move(means)), examples_(config) {}
+  Reviewer(const config::Config& config, Means means);
 
   /// The report has no sources. Throws Error for an example that fits no model, which can be told
   /// only if these `are_all`.
@@ -29,6 +28,7 @@ class Reviewer {
   const config::Config& config_;
   Means means_;
   GivenExamples examples_;
+  std::vector<targets::Table> tables_;  // none unless a model has a target
 };
 
 }  // namespace archdiff::compare

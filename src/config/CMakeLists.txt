@@ -1,1 +1,1 @@
-archdiff_stage(config PUBLIC archdiff_report PRIVATE yaml-cpp::yaml-cpp)
+archdiff_stage(config PUBLIC archdiff_report PRIVATE archdiff_targets yaml-cpp::yaml-cpp)

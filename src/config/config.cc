@@ -178,6 +178,7 @@ class Reader {
           }},
          {"dims", [&](const Yaml& v) { read_dims(v, settings.dims); }},
          {"sizes", [&](const Yaml& v) { read_sizes(v, settings.dims.ranges); }},
+         {"targets", [&](const Yaml& v) { settings.deployments = to_targets(texts(v)); }},
          {"examples", [&](const Yaml& v) { read_examples(v, settings.examples); }},
          {"precision", [&](const Yaml& v) { read_precision(v, settings.precision); }},
          {"measure", [&](const Yaml& v) { read_measure(v, settings); }}});

@@ -43,6 +43,7 @@ struct ModelSettings {
   graph::DimSettings dims;
   std::vector<Pattern> examples;  // a model's own come after those at the top
   results::OwnLimits precision;
+  std::vector<std::string> deployments;  // the key `targets`
   bool measure = false;
   runtime::Settings measure_settings;
 };

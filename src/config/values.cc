@@ -12,6 +12,7 @@
 #include <fmt/ranges.h>
 
 #include "support/text.h"
+#include "targets/table.h"
 
 namespace archdiff::config {
 namespace {
@@ -233,6 +234,18 @@ std::vector<report::Gate> to_gates(std::span<const Text> texts) {
     }
   }
   return gates;
+}
+
+std::vector<std::string> to_targets(std::span<const Text> texts) {
+  const std::vector<std::string_view> known = targets::target_names();
+  std::vector<std::string> names;
+  for (const Text& word : words_of(texts)) {
+    // The nearest spelling would be another release.
+    if (!std::ranges::contains(known, word.value))
+      word.refuse("a known target", fmt::format("Use one of: {}.", fmt::join(known, ", ")));
+    if (!std::ranges::contains(names, word.value)) names.push_back(word.value);
+  }
+  return names;
 }
 
 Ignored to_ignored(std::span<const Text> texts) {

@@ -61,6 +61,7 @@ metrics::Limit to_limit(const Text& text, metrics::Metric metric);
 
 /// Each text may hold several words, between commas.
 std::vector<report::Gate> to_gates(std::span<const Text> texts);
+std::vector<std::string> to_targets(std::span<const Text> texts);
 Ignored to_ignored(std::span<const Text> texts);
 
 }  // namespace archdiff::config

@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 
 #include "findings/passes.h"
-#include "findings/patterns.h"
 #include "findings/retyping.h"
+#include "report/patterns.h"
 #include "report/wording.h"
 #include "support/grouped.h"
 
@@ -108,7 +108,7 @@ Phrase change_phrase(const Records& ports, const diff::Detail& detail) {
     std::vector<std::string> before;
     for (const Record& port : ports)
       before.push_back(*port.detail(Field::Name)->get<std::string>(Side::Base));
-    return Phrase().words("renamed from ").code(fold_names(std::move(before)));
+    return Phrase().words("renamed from ").code(report::fold_names(std::move(before)));
   }
   if (detail.field == Field::Type) {
     if (shared == nullptr || (ports.size() > 1 && declaring_side(ports.front())))
@@ -141,7 +141,7 @@ Phrase ports_phrase(const Records& ports) {
     }
     if (names.empty()) continue;
     const std::size_t count = names.size();
-    const std::vector<std::string> patterns = patterns_of(std::move(names));
+    const std::vector<std::string> patterns = report::patterns_of(std::move(names));
     phrase.words(phrase.empty() ? "" : " and ").words(is_input ? "input" : "output");
     phrase.words(count == 1 ? " " : "s ")
         .append(report::listed_names(patterns, kPortPatternsShown));

@@ -3,10 +3,10 @@
 #include <map>
 
 #include "findings/passes.h"
-#include "findings/patterns.h"
 #include "findings/ports.h"
 #include "findings/retyping.h"
 #include "precision/converted_distance.h"
+#include "report/patterns.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -106,7 +106,7 @@ Finding precision_finding(Records records, const Types& types, const Context& co
   summary.append(report::listed(parts, parts.size()));
   if (auto left = weights_left(context[Side::Head], types);
       !left.empty() && left.size() < weights) {
-    summary.words(", but not for ").code(fold_names(std::move(left)));
+    summary.words(", but not for ").code(report::fold_names(std::move(left)));
   }
   for (const auto& [kind, verb] :
        {std::pair(Kind::AddedNode, " added"), {Kind::RemovedNode, " removed"}}) {

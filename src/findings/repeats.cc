@@ -10,7 +10,7 @@
 #include <fmt/ranges.h>
 
 #include "findings/left_out.h"
-#include "findings/patterns.h"
+#include "report/patterns.h"
 #include "report/wording.h"
 #include "support/grouped.h"
 
@@ -81,7 +81,7 @@ std::optional<Phrase> shared_phrase(const Group& group, auto phrase_of) {
     if (!names_a_layer(shared.spans[i])) continue;
     std::vector<std::string> names;
     for (const Site* site : group) names.push_back(phrase_of(*site).spans[i].text);
-    shared.spans[i].text = fold_names(std::move(names));
+    shared.spans[i].text = report::fold_names(std::move(names));
   }
   return shared;
 }
@@ -113,7 +113,7 @@ std::string place_by_index(const Group& group) {
   std::vector<std::string> places;
   for (auto& [op, numbers] : indices) {
     if (places.size() == kOpsNamed) return fmt::format("{}, …", fmt::join(places, ", "));
-    places.push_back(fmt::format("node[{}] {}", fold_numbers(std::move(numbers)), op));
+    places.push_back(fmt::format("node[{}] {}", report::fold_numbers(std::move(numbers)), op));
   }
   return fmt::to_string(fmt::join(places, ", "));
 }
@@ -131,9 +131,9 @@ void add_places(Finding& finding, const Group& group, Context& context) {
       return sample.modules.empty() ||
              !could_have_changed(module, sample.modules.front(), sample.focus, context);
     });
-    finding.except = fold_names(std::move(left_out));
+    finding.except = report::fold_names(std::move(left_out));
   }
-  finding.where = fold_names(std::move(modules));
+  finding.where = report::fold_names(std::move(modules));
   if (const std::string rest = place_by_index(group); !rest.empty()) {
     finding.where += finding.where.empty() ? rest : ", " + rest;
   }

@@ -6,8 +6,8 @@
 
 #include "findings/operands.h"
 #include "findings/ops.h"
-#include "findings/patterns.h"
 #include "report/detail_text.h"
+#include "report/patterns.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -115,7 +115,8 @@ Phrase rewired_phrase(const Records& rewired) {
   }
   Phrase phrase = tally_phrase(nodes_of(rewired, Side::Head));
   if (!outputs.empty()) {
-    phrase.words(phrase.empty() ? "output " : " and output ").code(fold_names(std::move(outputs)));
+    phrase.words(phrase.empty() ? "output " : " and output ")
+        .code(report::fold_names(std::move(outputs)));
   }
   return phrase.words(" rewired");
 }

@@ -6,9 +6,9 @@
 #include <fmt/format.h>
 
 #include "findings/passes.h"
-#include "findings/patterns.h"
 #include "graph/tensor_data.h"
 #include "metrics/sizes.h"
+#include "report/patterns.h"
 #include "report/wording.h"
 
 namespace archdiff::findings {
@@ -122,7 +122,8 @@ Phrase many_weights(const Records& weights, const Context& context) {
         few_unmoved ? std::move(unmoved.names) : std::vector<std::string>();
     for (const Record& weight : few_unmoved ? Records() : weights)
       names.push_back(weight->tensor->name.head);
-    if (const auto patterns = patterns_of(std::move(names)); patterns.size() <= kMoversNamed) {
+    if (const auto patterns = report::patterns_of(std::move(names));
+        patterns.size() <= kMoversNamed) {
       summary.words(few_unmoved ? ", but not " : ": ")
           .append(report::listed_names(patterns, kMoversNamed));
     }

@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "findings/patterns.h"
+#include "report/patterns.h"
 #include "report/wording.h"
 
 namespace archdiff::notes {
@@ -22,18 +22,8 @@ std::vector<PairedPort> paired_ports(const Pair& pair) {
   return ports;
 }
 
-Phrase place_phrase(const Model& model, const std::vector<NodeId>& nodes) {
-  std::vector<std::string> modules;
-  for (const NodeId node : nodes) {
-    if (std::string module = module_path(model, node); !module.empty())
-      modules.push_back(std::move(module));
-  }
-  if (modules.empty()) return {};
-  return Phrase().words(" in ").code(findings::fold_names(std::move(modules)));
-}
-
 Phrase names_phrase(std::vector<std::string> names) {
-  return report::listed_names(findings::patterns_of(std::move(names)), kNamesShown);
+  return report::listed_names(report::patterns_of(std::move(names)), kNamesShown);
 }
 
 }  // namespace archdiff::notes

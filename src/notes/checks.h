@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "notes/notes.h"
+#include "report/patterns.h"
 
 // Each check appends its notes. A note is one line: what happened, what follows from it, and for a
 // mistake the usual remedy.
@@ -18,6 +19,7 @@ using graph::NodeId;
 using graph::ValueId;
 using report::Gate;
 using report::Phrase;
+using report::place_phrase;
 using Notes = std::vector<report::Note>;
 
 inline constexpr std::size_t kNamesShown = 3;
@@ -49,9 +51,6 @@ struct PairedPort {
 
 /// The ports that both sides have, inputs first.
 std::vector<PairedPort> paired_ports(const Pair& pair);
-
-/// " in `blocks.{0-3}.drop`", or nothing if the nodes name no module.
-Phrase place_phrase(const Model& model, const std::vector<NodeId>& nodes);
 
 /// "`mask` and `past.{0-11}.key`".
 Phrase names_phrase(std::vector<std::string> names);

@@ -7,11 +7,11 @@
 
 #include <fmt/format.h>
 
-#include "findings/patterns.h"
 #include "findings/weights.h"
 #include "graph/tensor_data.h"
 #include "infer/sizes.h"
 #include "notes/checks.h"
+#include "report/patterns.h"
 #include "report/wording.h"
 #include "support/checked.h"
 
@@ -171,7 +171,7 @@ void note_dimensions(Notes& notes, const Pair& pair, bool now_fixed) {
   }
   if (ports.empty()) return;
   Phrase note =
-      Phrase().words(fmt::format("Dimension {} of ", findings::fold_numbers(std::move(axes))));
+      Phrase().words(fmt::format("Dimension {} of ", report::fold_numbers(std::move(axes))));
   note.append(names_phrase(std::move(ports)));
   note.words(now_fixed ? " became fixed: any other size is refused"
                        : " became dynamic: runtimes that compile for fixed shapes need a size or a "

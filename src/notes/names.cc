@@ -4,9 +4,9 @@
 #include <ranges>
 #include <set>
 
-#include "findings/patterns.h"
 #include "graph/made_up_symbol.h"
 #include "notes/checks.h"
+#include "report/patterns.h"
 #include "report/wording.h"
 
 namespace archdiff::notes {
@@ -80,7 +80,7 @@ void note_weight_names(Notes& notes, const Pair& pair) {
   }
   if (renamed.head.empty()) return;
 
-  const Sides patterns{findings::patterns_of(renamed.base), findings::patterns_of(renamed.head)};
+  const Sides patterns{report::patterns_of(renamed.base), report::patterns_of(renamed.head)};
   const bool is_one_pattern = patterns.base.size() == 1 && patterns.head.size() == 1;
   const Sides<std::vector<std::string>>& shown = is_one_pattern ? patterns : renamed;
   const std::size_t count = std::set(renamed.head.begin(), renamed.head.end()).size();

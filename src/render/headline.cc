@@ -83,10 +83,11 @@ Fate fate_of(const Part& part) {
 
 class Headline {
  public:
-  void say(Mark mark, std::string_view sentence) {
+  void say(Mark mark, const Phrase& sentence) {
     line_.mark = std::max(line_.mark, mark);
-    line_.text.words(line_.text.empty() ? "" : " ").words(sentence);
+    line_.text.words(line_.text.empty() ? "" : " ").append(sentence);
   }
+  void say(Mark mark, std::string_view sentence) { say(mark, Phrase().words(sentence)); }
 
   /// `noun` is said once: "1 model is gone, and 2 are new."
   void say_fates(const std::map<Fate, std::size_t>& counts, std::string_view noun) {
@@ -148,25 +149,40 @@ std::string regressions_of(const Report& report) {
 }
 
 void add_other_concerns(Headline& headline, const Report& report, std::span<const Part> parts) {
-  const auto any_note = [&](bool of_a_mistake) {
-    return std::ranges::any_of(report.models, [&](const Model& model) {
-      return model.any_note(
-          [&](const Note& note) { return (note.id && is_mistake(*note.id)) == of_a_mistake; });
+  const auto any_note = [&](auto holds) {
+    return std::ranges::any_of(report.models,
+                               [&](const Model& model) { return model.any_note(holds); });
+  };
+  const auto say_targets = [&](Gate id, std::string_view words) {
+    std::set<std::string> targets;
+    any_note([&](const Note& note) {
+      if (note.id == id) targets.insert(note.target);
+      return false;
     });
+    if (!targets.empty())
+      headline.say(Mark::Mistake,
+                   Phrase()
+                       .words(words)
+                       .append(listed_names(std::vector(targets.begin(), targets.end()), 5))
+                       .words("."));
   };
   const auto changes_interface = [](const Part& part) {
     return part.sub_model != nullptr &&
            std::ranges::contains(part.sub_model->findings, Severity::Major, &Finding::severity);
   };
 
-  if (any_note(true)) headline.say(Mark::Mistake, "The export may have a mistake.");
+  if (any_note([](const Note& note) { return note.id && is_mistake(*note.id); }))
+    headline.say(Mark::Mistake, "The export may have a mistake.");
+  say_targets(Gate::TargetRefused, "No longer loads on ");
+  say_targets(Gate::TargetFallback, "Falls back to the CPU on ");
   if (std::ranges::any_of(parts, changes_interface))
     headline.say(Mark::Major, "Inputs or outputs changed.");
   if (report.incomplete || report.has_unread_change())
     headline.say(Mark::Unknown, "Not everything was compared.");
   if (const std::string regressed = regressions_of(report); !regressed.empty())
     headline.say(Mark::Warning, fmt::format("Regressed: {}.", regressed));
-  if (any_note(false)) headline.say(Mark::Note, "See the notes.");
+  if (any_note([](const Note& note) { return mark_for(note) == Mark::Note; }))
+    headline.say(Mark::Note, "See the notes.");
 }
 
 }  // namespace

@@ -160,7 +160,7 @@ class Comment {
   std::string entry_text(const Entry& entry) {
     using std::views::drop;
     using std::views::take;
-    std::string out = bullet(entry.lead.mark, text(entry.lead.text));
+    std::string out = bullet(entry.lead.mark, text(entry.lead, options_.link));
     if (!entry.lead.diff.empty() && allowed_.log_lines > 0)
       out += markdown::diff_block(entry.lead.diff);
     if (!entry.lead.log.empty()) {

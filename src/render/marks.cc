@@ -37,4 +37,10 @@ Mark mark_for(results::Verdict verdict) {
   return kMarks.at(std::to_underlying(verdict));
 }
 
+Mark mark_for(const report::Note& note) {
+  using report::Gate;
+  const bool costs = note.id == Gate::TargetRefused || note.id == Gate::TargetFallback;
+  return costs || (note.id && is_mistake(*note.id)) ? Mark::Mistake : Mark::Note;
+}
+
 }  // namespace archdiff::render

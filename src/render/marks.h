@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "diff/change.h"
+#include "report/report.h"
 #include "results/results.h"
 
 namespace archdiff::render {
@@ -36,6 +37,7 @@ const MarkStyle& style_of(Mark mark);
 
 Mark mark_for(diff::Severity severity);
 Mark mark_for(results::Verdict verdict);
+Mark mark_for(const report::Note& note);
 
 inline constexpr std::string_view kLegend =
     "Legend: ⚪ No change · 🔵 Minor (attributes, constants, weights) · "

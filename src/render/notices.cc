@@ -39,9 +39,18 @@ class Notices {
 
   void add(const Part& part, const std::vector<Note>& notes) {
     for (const Note& note : notes) {
-      add(part, {.mark = note.id && is_mistake(*note.id) ? Mark::Mistake : Mark::Note,
-                 .text = note.summary,
-                 .diff = note.lines});
+      Line line{.mark = mark_for(note),
+                .text = note.summary,
+                .sources = note.sources,
+                .diff = note.lines};
+      if (note.cause.empty()) {
+        add(part, std::move(line));
+        continue;
+      }
+      // The figures differ from model to model, and the first stands for all.
+      Notice& shared = causes_[{note.id, note.target, note.cause}];
+      if (shared.parts.empty()) shared.line = std::move(line);
+      if (shared.parts.empty() || shared.parts.back() != &part) shared.parts.push_back(&part);
     }
   }
 
@@ -65,6 +74,13 @@ class Notices {
       notice.line.text = titles_of(notice.parts).words(": ").append(notice.line.text);
       entries.push_back({std::move(notice.line)});
     }
+    for (Notice& notice : std::move(causes_).values()) {
+      notice.line.text = titles_of({notice.parts.front()}).words(": ").append(notice.line.text);
+      notice.parts.erase(notice.parts.begin());
+      if (!notice.parts.empty())
+        notice.line.text.words(". The same goes for ").append(titles_of(notice.parts));
+      entries.push_back({std::move(notice.line)});
+    }
     return entries;
   }
 
@@ -75,6 +91,7 @@ class Notices {
   };
 
   Grouped<std::tuple<Mark, Phrase, std::string_view, std::vector<std::string_view>>, Notice> alike_;
+  Grouped<std::tuple<std::optional<Gate>, std::string_view, std::string_view>, Notice> causes_;
 };
 
 void add_ports(Notices& notices, const Part& part, std::string_view heading,

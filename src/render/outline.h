@@ -20,7 +20,8 @@ struct Line {
   Phrase text;
   const Finding* finding = nullptr;
   std::string_view log;
-  std::span<const std::string> diff;  // as in Note::lines
+  std::span<const SourceLine> sources;  // of a note
+  std::span<const std::string> diff;    // as in Note::lines
 };
 
 /// One thing that a reviewer should know, and the models that it is true of.

@@ -14,8 +14,7 @@ Phrase Pointer::quote() const {
 
 std::vector<Pointer> pointers_of(const Line& line) {
   std::vector<Pointer> pointers;
-  if (line.finding == nullptr) return pointers;
-  for (const SourceLine& source : line.finding->sources) {
+  for (const SourceLine& source : line.finding != nullptr ? line.finding->sources : line.sources) {
     if (source.path.empty() || source.path.starts_with('/')) continue;  // of a forged report
     const bool is_head = source.side == Side::Head;
     if (!source.changed) {

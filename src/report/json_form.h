@@ -124,6 +124,11 @@ void describe(JsonObject<Note> auto& json, auto& note) {
   json.always("id", note.id);
   json.phrase("summary", note.summary);
   json.if_set("lines", note.lines);
+  json.if_set("target", note.target);
+  if (note.target.empty()) return;
+  json.always("ops", note.ops);
+  json.if_set("cause", note.cause);
+  json.if_set("sources", note.sources);
 }
 
 void describe(JsonObject<Failure> auto& json, auto& failure) {

@@ -32,13 +32,6 @@ constexpr auto enum_names(Status /*unused*/) {
       {"compared", "added", "removed", "renamed", "skipped", "failed"});
 }
 
-/// What head asks of a deployment, or what looks like a mistake, where base did not.
-struct Note {
-  std::optional<Gate> id;  // a saved report may have a note that we cannot place
-  Phrase summary;
-  std::vector<std::string> lines;  // that went from a text file or came, after a "-" or a "+"
-};
-
 /// A side that could not be exported or read.
 struct Failure {
   Side side = Side::Head;
@@ -83,6 +76,20 @@ struct Clue {
   Role role = Role::Edited;
   std::shared_ptr<const graph::Origin> origin;
   std::uint32_t nodes = 0;
+};
+
+/// What head asks of a deployment, or what looks like a mistake, where base did not.
+struct Note {
+  std::optional<Gate> id;  // a saved report may have a note that we cannot place
+  Phrase summary;
+  std::vector<std::string> lines;  // that went from a text file or came, after a "-" or a "+"
+
+  // Of a note on a target.
+  std::string target;
+  std::vector<std::string> ops;
+  std::string cause;  // its words that other models may share
+  std::vector<SourceLine> sources;
+  std::vector<Clue> clues;  // as in a Finding
 };
 
 /// Records folded for people: one rewrite, however many places it was made in.

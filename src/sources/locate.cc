@@ -18,7 +18,6 @@ namespace archdiff::sources {
 namespace {
 
 using report::Clue;
-using report::Finding;
 
 constexpr std::size_t kMostSources = 4;
 constexpr std::size_t kMostOfATie = 2;
@@ -150,7 +149,8 @@ class Locator {
  public:
   explicit Locator(const Tree& tree) : base_(tree, Side::Base), head_(tree, Side::Head) {}
 
-  Lines lines_for(const Finding& finding) {
+  /// Of a finding or a note.
+  Lines lines_for(const auto& finding) {
     Ballot ballot;
     for (const Clue& clue : finding.clues) {
       for (const Lead& lead : leads_of(clue)) {
@@ -235,7 +235,10 @@ std::optional<SourceLine> traced_line(const Clue& clue) {
 
 void for_each_finding(auto& report, auto visit) {
   for (auto& model : report.models) {
-    for (auto& sub_model : model.sub_models) std::ranges::for_each(sub_model.findings, visit);
+    for (auto& sub_model : model.sub_models) {
+      std::ranges::for_each(sub_model.findings, visit);
+      std::ranges::for_each(sub_model.notes, visit);
+    }
   }
 }
 
@@ -243,17 +246,17 @@ void for_each_finding(auto& report, auto visit) {
 
 bool has_clues(const report::Report& report) {
   bool found = false;
-  for_each_finding(report, [&](const Finding& finding) { found |= !finding.clues.empty(); });
+  for_each_finding(report, [&](const auto& finding) { found |= !finding.clues.empty(); });
   return found;
 }
 
 void locate(report::Report& report, const Tree& tree) {
   Locator locator(tree);
-  for_each_finding(report, [&](Finding& finding) { finding.sources = locator.lines_for(finding); });
+  for_each_finding(report, [&](auto& finding) { finding.sources = locator.lines_for(finding); });
 }
 
 void locate_by_traces(report::Report& report) {
-  for_each_finding(report, [](Finding& finding) {
+  for_each_finding(report, [](auto& finding) {
     Ballot ballot;
     for (const Clue& clue : finding.clues) {
       if (const auto line = traced_line(clue)) ballot.add({Tie::Uses, *line}, clue);

@@ -134,6 +134,15 @@ def test_examples_are_arrays_or_paths(api, examples, names):
     assert [example["name"] for example in part["results"]["examples"]] == names
 
 
+def test_targets_reach_the_binary(api):
+    assert "no longer loads" not in str(api.compare(build(plain()), build(plain(-W))))
+    older = build(plain())
+    older.ir_version = 9
+    del older.opset_import[1:]
+    older.opset_import[0].version = 20
+    assert "no longer loads" in str(api.compare(older, build(plain()), targets=["cpu@1.17"]))
+
+
 class Module:
     """Has what `record` uses of a torch.nn.Module."""
 

@@ -1,4 +1,4 @@
-#include "findings/patterns.h"
+#include "report/patterns.h"
 
 #include <algorithm>
 #include <map>
@@ -13,7 +13,7 @@
 // Names that differ in one part only are merged, first where that part differs by a number, then
 // where it is another word. Each merge is exact, so a pattern never claims a name that is not
 // there.
-namespace archdiff::findings {
+namespace archdiff::report {
 namespace {
 
 constexpr std::size_t kMaxParts = 24;
@@ -123,4 +123,15 @@ std::string fold_numbers(std::vector<std::uint64_t> numbers) {
   return fmt::format("{{{}}}", fmt::join(runs, ","));
 }
 
-}  // namespace archdiff::findings
+Phrase place_phrase(const graph::Model& model, const std::vector<graph::NodeId>& nodes) {
+  std::vector<std::string> modules;
+  for (const graph::NodeId node : nodes) {
+    if (std::string module = module_path(model, node);
+        !module.empty() && module != "model")  // the outermost says nothing
+      modules.push_back(std::move(module));
+  }
+  if (modules.empty()) return {};
+  return Phrase().words(" in ").code(fold_names(std::move(modules)));
+}
+
+}  // namespace archdiff::report

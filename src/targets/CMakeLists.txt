@@ -1,0 +1,12 @@
+archdiff_stage(targets PUBLIC archdiff_infer archdiff_report)
+
+file(GLOB tables CONFIGURE_DEPENDS tables/*.txt)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${tables})
+foreach(table ${tables})
+  cmake_path(GET table STEM LAST_ONLY name)
+  file(READ "${table}" text)
+  string(APPEND entries "{\"${name}\", R\"(${text})\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/targets/tables.inc" CONTENT "@entries@" @ONLY)
+target_include_directories(archdiff_targets SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/generated")
+target_compile_options(archdiff_targets PRIVATE -Wno-overlength-strings)

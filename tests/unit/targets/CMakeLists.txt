@@ -1,0 +1,1 @@
+archdiff_test(targets archdiff_targets archdiff_load)
