@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "sources/paths.h"
 #include "support/checkout_top.h"
 #include "support/error.h"
 #include "support/file.h"
@@ -42,15 +43,6 @@ std::string text_of(const fs::path& file) {
 
 bool mentions(std::string_view text, Words words) {
   return std::ranges::any_of(words, [&](std::string_view word) { return text.contains(word); });
-}
-
-bool belongs_to_tests(const fs::path& file) {
-  return std::ranges::any_of(file, [](const fs::path& part) {
-    const std::string name = lower_case(part.stem().string());
-    return name == "test" || name == "tests" || name == "testdata" || name == "fixtures" ||
-           name == "conftest" || name.starts_with("test_") || name.ends_with("_test") ||
-           name.ends_with("_tests");
-  });
 }
 
 std::string as_literal_pattern(const fs::path& folder) {
@@ -141,7 +133,7 @@ Survey survey_repository(const Environment& environment) {
       git.ask({"ls-files", "-z", "--cached", "--others", "--exclude-standard"}).value_or("");
   std::vector<fs::path> files;
   for (const std::string_view name : split(listing, '\0')) {
-    if (!belongs_to_tests(name)) files.emplace_back(name);
+    if (!sources::belongs_to_tests(name)) files.emplace_back(name);
   }
   // Committed models come first: they are what is shipped, and need nothing installed.
   survey.model_patterns = model_patterns(files);

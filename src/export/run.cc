@@ -269,11 +269,13 @@ class Run {
 
   /// The report is worth having without them.
   void locate_sources(report::Report& report) const {
-    if (!sources::has_clues(report)) return;
+    if (!sources::has_findings(report)) return;
     try {
       for (const Side side : kSides) {
         if (lacks_code_[side])
-          check_out(side, workspace::Lfs::OnRequest, {workspace::Glob("**/*.py")});
+          check_out(side, workspace::Lfs::OnRequest,
+                    {workspace::Glob("**/*.py"), workspace::Glob("**/*.json"),
+                     workspace::Glob("**/*.y*ml")});
       }
       sources::locate(report, source_tree(repository_, commits_.sha,
                                           {folders_.base.checkout(), folders_.head.checkout()},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "sources/paths.h"
 #include "support/error.h"
 #include "support/file.h"
 #include "support/text.h"
@@ -44,15 +45,15 @@ std::vector<sources::Hunk> hunks_in(std::string_view patch, const std::vector<st
 sources::Tree source_tree(const workspace::Repository& repository,
                           const Sides<std::string>& commits, const Sides<fs::path>& checkouts,
                           const std::vector<std::string>& changed) {
-  const auto is_python = [](const std::string& path) { return path.ends_with(".py"); };
   std::set<std::string> touched;
-  std::ranges::copy_if(changed, std::inserter(touched, touched.end()), is_python);
+  std::ranges::copy_if(changed, std::inserter(touched, touched.end()), sources::is_source);
   const std::vector<std::string> paths(touched.begin(), touched.end());
 
   sources::Tree tree{checkouts, {.head = touched}};
   for (const Side side : kSides) {
     for (workspace::TreeEntry& entry : workspace::list_tree(repository, commits[side])) {
-      if (is_python(entry.path)) tree.files[side].insert(std::move(entry.path));
+      if (entry.path.ends_with(".py") || touched.contains(entry.path))
+        tree.files[side].insert(std::move(entry.path));
     }
   }
   if (paths.empty()) return tree;

@@ -92,6 +92,26 @@ Lines Code::changes_in(const std::string& path, Range range) {
   return lines;
 }
 
+const Lines& Code::changed_lines() {
+  if (changed_lines_) return *changed_lines_;
+  Lines& lines = changed_lines_.emplace();
+  for (const auto& [path, hunk] : hunks_) {
+    if (lines.size() < 8 * kMostChanges && !belongs_to_tests(path))
+      std::ranges::copy(changes_in(path, hunk->lines[side_]), std::back_inserter(lines));
+  }
+  return lines;
+}
+
+std::vector<Code::Place> Code::functions_named(std::string_view name) {
+  std::vector<Place> places;
+  for (const Place& place : entries(index(/*only_changed=*/false), name)) {
+    if (!place.definition->is_class && !belongs_to_tests(place.path) &&
+        file(place.path).class_around(place.definition->lines.first) == nullptr)
+      places.push_back(place);
+  }
+  return places;
+}
+
 Lines Code::changes_in_statement(const SourceLine& start) {
   return changes_in(start.path, file(start.path).statement(start.line));
 }
@@ -116,14 +136,17 @@ Lines Code::changes_in_callees(const std::string& path, Range range) {
   const Definition* owner = caller.class_around(range.first);
   Lines lines;
   for (std::uint32_t line = range.first; range.contains(line); ++line) {
-    for (const Mention& mention : mentions_in(caller.line(line))) {
+    for (const Name& name : names_in(caller.line(line))) {
+      const bool is_member = name.owner == Name::Owner::Self;
+      if (!is_member && (name.owner != Name::Owner::None || !name.is_called(caller.line(line))))
+        continue;
       const bool is_local =
-          std::ranges::contains(caller.definitions(), mention.name, &Definition::name);
-      for (const auto& [home, callee] : entries(index(/*only_changed=*/true), mention.name)) {
+          std::ranges::contains(caller.definitions(), name.text, &Definition::name);
+      for (const auto& [home, callee] : entries(index(/*only_changed=*/true), name.text)) {
         // A method of the caller's class, or a plain function.
         const Definition* holder = file(home).class_around(callee->lines.first);
         if (!callee->is_class && (home == path || !is_local) &&
-            (mention.is_member ? holder != nullptr && holder == owner : holder == nullptr))
+            (is_member ? holder != nullptr && holder == owner : holder == nullptr))
           add_new(lines, changes_in(home, callee->lines));
       }
     }
@@ -139,7 +162,7 @@ Lines Code::changes_in_assignments(const std::string& path, const Definition& ow
     const std::string_view text = file(path).line(line);
     const std::size_t equals = text.find(" = ");
     if (equals != std::string_view::npos && text.starts_with("self.") &&
-        std::ranges::contains(mentions_in(text.substr(0, equals)), member, &Mention::name))
+        std::ranges::contains(names_in(text.substr(0, equals)), Name{member, Name::Owner::Self}))
       add_new(lines, changes_in(path, file(path).statement(line)));
   }
   return lines;
@@ -151,9 +174,9 @@ Lines Code::changes_behind(const SourceLine& start) {
   Lines lines = changes_in_callees(start.path, statement);
   const Definition* owner = own.class_around(start.line);
   for (std::uint32_t line = statement.first; owner != nullptr && statement.contains(line); ++line) {
-    for (const Mention& mention : mentions_in(own.line(line))) {
-      if (mention.is_member)
-        add_new(lines, changes_in_assignments(start.path, *owner, mention.name));
+    for (const Name& name : names_in(own.line(line))) {
+      if (name.owner == Name::Owner::Self)
+        add_new(lines, changes_in_assignments(start.path, *owner, name.text));
     }
   }
   return lines;

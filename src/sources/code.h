@@ -18,6 +18,11 @@ using Lines = std::vector<SourceLine>;
 /// Answers questions about one side's code. It reads a file when it is first needed.
 class Code {
  public:
+  struct Place {
+    std::string path;
+    const Definition* definition = nullptr;
+  };
+
   Code(const Tree& tree, Side side);
 
   /// The tracked line that a frame of a trace stands for, if there is one.
@@ -38,21 +43,23 @@ class Code {
   /// Nothing unless one class alone has the name.
   std::optional<SourceLine> class_line(std::string_view name);
 
+  /// Those in no class.
+  std::vector<Place> functions_named(std::string_view name);
+
+  /// One that cannot be read is empty.
+  const PythonFile& file(const std::string& path);
+  /// Without comments and blank lines.
+  Lines changes_in(const std::string& path, Range range);
+  /// The first few hundred of those, outside the tests.
+  const Lines& changed_lines();
   std::string_view text_of(const SourceLine& line);
   /// Null for a line that is not changed.
   const Hunk* hunk_at(const SourceLine& line) const;
 
  private:
-  struct Place {
-    std::string path;
-    const Definition* definition = nullptr;
-  };
   using Index = std::multimap<std::string, Place, std::less<>>;
 
-  /// One that cannot be read is empty.
-  const PythonFile& file(const std::string& path);
   SourceLine at(const std::string& path, std::uint32_t line) const;
-  Lines changes_in(const std::string& path, Range range);
   Lines changes_in_callees(const std::string& path, Range range);
   Lines changes_in_assignments(const std::string& path, const Definition& owner,
                                std::string_view member);
@@ -66,6 +73,7 @@ class Code {
   std::map<std::string, PythonFile> files_;
   std::uint64_t bytes_read_ = 0;
   std::map<bool, Index> indexes_;
+  std::optional<Lines> changed_lines_;
 };
 
 }  // namespace archdiff::sources

@@ -3,6 +3,8 @@
 //
 //   model.py:20      x = x + self.attention(x)
 //   attention.py:31  k = rotate(k, cos, sin)     neither changed, but the body of `rotate` did
+//
+// Where that leads to no change, the diff is asked, since a pull request changes few lines.
 #include "sources/locate.h"
 
 #include <algorithm>
@@ -11,7 +13,9 @@
 #include <tuple>
 
 #include "sources/code.h"
+#include "sources/hunks.h"
 #include "sources/paths.h"
+#include "sources/reach.h"
 #include "support/text.h"
 
 namespace archdiff::sources {
@@ -108,6 +112,13 @@ class Ballot {
     tally.votes += clue.nodes;
   }
 
+  /// Whether the likeliest line is one that changed, and that the finding's own nodes lead to.
+  bool is_sure() const {
+    return std::ranges::any_of(tallies_ | std::views::values, [](const Tally& tally) {
+      return !tally.rank.is_of_neighbour && tally.rank.tie <= Tie::Defines;
+    });
+  }
+
   Lines winners() const {
     std::vector<std::pair<SourceLine, Tally>> ranked(tallies_.begin(), tallies_.end());
     std::ranges::stable_sort(ranked, {}, [](const auto& entry) {
@@ -147,10 +158,11 @@ class Ballot {
 
 class Locator {
  public:
-  explicit Locator(const Tree& tree) : base_(tree, Side::Base), head_(tree, Side::Head) {}
+  explicit Locator(const Tree& tree)
+      : base_(tree, Side::Base), head_(tree, Side::Head), hunks_(tree, {&base_, &head_}) {}
 
-  /// Of a finding or a note.
-  Lines lines_for(const auto& finding) {
+  /// Of a finding or a note. One that `comes_of_code` has its cause in the diff.
+  Lines lines_for(const auto& finding, bool comes_of_code) {
     Ballot ballot;
     for (const Clue& clue : finding.clues) {
       for (const Lead& lead : leads_of(clue)) {
@@ -163,6 +175,12 @@ class Locator {
       }
     }
     Lines lines = ballot.winners();
+    if (const auto cause =
+            ballot.is_sure() ? std::nullopt : ask_diff(finding.summary, lines, comes_of_code)) {
+      std::erase(lines, *cause);
+      lines.insert(lines.begin(), *cause);
+      lines.resize(std::min(lines.size(), kMostSources));
+    }
     for (SourceLine& line : lines) {
       if (line.changed) line.code = shorten(code(line.side).text_of(line), kMostCodeBytes);
     }
@@ -171,6 +189,21 @@ class Locator {
 
  private:
   Code& code(Side side) { return side == Side::Base ? base_ : head_; }
+
+  std::optional<SourceLine> ask_diff(const report::Phrase& summary, const Lines& traced,
+                                     bool comes_of_code) {
+    if (auto line = hunks_.line_with_values(summary.plain())) return line;
+    if (comes_of_code && hunks_.only_line()) return hunks_.only_line();
+    for (const SourceLine& start : traced) {
+      if (start.changed) continue;
+      const auto [known, is_new] = reached_.try_emplace(start);
+      if (is_new) known->second = changes_in_reach(code(start.side), start);
+      const Lines& reached = known->second;
+      if (!reached.empty() && are_adjacent(reached))
+        return successor_of(reached.front()).value_or(reached.front());
+    }
+    return std::nullopt;
+  }
 
   const Leads& leads_of(const Clue& clue) {
     const auto [entry, is_new] =
@@ -207,6 +240,8 @@ class Locator {
 
   Code base_;
   Code head_;
+  Hunks hunks_;
+  std::map<SourceLine, Lines> reached_;
   std::map<std::tuple<Side, std::string_view, std::string_view>, Leads> known_;
 };
 
@@ -244,15 +279,37 @@ void for_each_finding(auto& report, auto visit) {
 
 }  // namespace
 
-bool has_clues(const report::Report& report) {
-  bool found = false;
-  for_each_finding(report, [&](const auto& finding) { found |= !finding.clues.empty(); });
-  return found;
+bool has_findings(const report::Report& report) {
+  return std::ranges::any_of(report.models, [](const report::Model& model) {
+    return std::ranges::any_of(model.sub_models, [](const report::SubModel& part) {
+      return !part.findings.empty() ||
+             std::ranges::any_of(part.notes, [](const auto& note) { return !note.clues.empty(); });
+    });
+  });
 }
 
 void locate(report::Report& report, const Tree& tree) {
   Locator locator(tree);
-  for_each_finding(report, [&](auto& finding) { finding.sources = locator.lines_for(finding); });
+  for (report::Model& model : report.models) {
+    for (report::SubModel& part : model.sub_models) {
+      // Another exporter, or a training, changes a model without a line of code.
+      const bool has_its_exporter =
+          !std::ranges::contains(part.notes, report::Gate::Exporter, &report::Note::id);
+      const auto is_of_weights = [&](std::uint32_t record) {
+        return record < part.changes.size() &&
+               part.changes[record].kind == diff::Kind::WeightsChange;
+      };
+      for (report::Finding& finding : part.findings) {
+        const bool has_own_nodes = finding.is_rewrite || !finding.clues.empty();
+        finding.sources = locator.lines_for(
+            finding, has_its_exporter &&
+                         (has_own_nodes || std::ranges::none_of(finding.records, is_of_weights)));
+      }
+      for (report::Note& note : part.notes) {
+        if (!note.clues.empty()) note.sources = locator.lines_for(note, has_its_exporter);
+      }
+    }
+  }
 }
 
 void locate_by_traces(report::Report& report) {

@@ -5,10 +5,10 @@
 
 namespace archdiff::sources {
 
-/// Whether any finding has something to go on.
-bool has_clues(const report::Report& report);
+/// Or a note that may get a line.
+bool has_findings(const report::Report& report);
 
-/// Gives each finding the tracked lines that its clues lead to.
+/// Gives each finding the tracked lines that its clues lead to, or else the diff.
 void locate(report::Report& report, const Tree& tree);
 
 /// The same without a repository: the lines that traces name, under the ends of their paths.

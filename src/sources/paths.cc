@@ -40,4 +40,22 @@ std::string file_of_class(std::string_view name) {
   return package + ".py";
 }
 
+bool belongs_to_tests(const std::filesystem::path& file) {
+  return std::ranges::any_of(file, [](const std::filesystem::path& part) {
+    const std::string name = lower_case(part.stem().string());
+    return name == "test" || name == "tests" || name == "testdata" || name == "fixtures" ||
+           name == "conftest" || name.starts_with("test_") || name.ends_with("_test") ||
+           name.ends_with("_tests");
+  });
+}
+
+bool is_source(const std::filesystem::path& file) {
+  const std::filesystem::path extension = file.extension();
+  const bool is_data = extension == ".json" || extension == ".yaml" || extension == ".yml";
+  // What is hidden configures tools.
+  return extension == ".py" || (is_data && std::ranges::none_of(file, [](const auto& part) {
+                                  return part.native().starts_with('.');
+                                }));
+}
+
 }  // namespace archdiff::sources

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -20,5 +21,10 @@ std::string file_of_class(std::string_view name);
 
 /// Whether `end` is the last names of `path`, or all of them.
 bool ends_with_path(std::string_view path, std::string_view end);
+
+bool belongs_to_tests(const std::filesystem::path& file);
+
+/// Python, or a model's configuration.
+bool is_source(const std::filesystem::path& file);
 
 }  // namespace archdiff::sources

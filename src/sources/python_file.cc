@@ -70,26 +70,27 @@ Range PythonFile::statement(std::uint32_t first) const {
   return {first, 1};
 }
 
-const Definition* PythonFile::class_around(std::uint32_t number) const {
+const Definition* PythonFile::around(std::uint32_t number, bool is_class) const {
   for (const Definition& definition : definitions_ | std::views::reverse) {
-    if (definition.is_class && definition.lines.contains(number)) return &definition;
+    if (definition.is_class == is_class && definition.lines.contains(number)) return &definition;
   }
   return nullptr;
 }
 
-std::vector<Mention> mentions_in(std::string_view code) {
+std::vector<Name> names_in(std::string_view code) {
   code = without_comment(code);
-  std::vector<Mention> mentions;
+  std::vector<Name> names;
   for (std::size_t at = 0; at < code.size();) {
-    const std::string_view name = leading_name(code.substr(at));
+    const std::string_view text = leading_name(code.substr(at));
     const std::string_view before = code.substr(0, at);
-    at += std::max<std::size_t>(name.size(), 1);
-    const bool is_member = before.ends_with("self.");
-    const bool is_plain_call =
-        code.substr(at).starts_with('(') && !before.ends_with('.') && !before.ends_with("def ");
-    if (!name.empty() && (is_member || is_plain_call)) mentions.push_back({name, is_member});
+    at += std::max<std::size_t>(text.size(), 1);
+    if (text.empty() || before.ends_with("def ")) continue;
+    const bool is_owned = before.ends_with('.') || before.ends_with('"') || before.ends_with('\'');
+    names.push_back({text, before.ends_with("self.") ? Name::Owner::Self
+                           : is_owned                ? Name::Owner::Other
+                                                     : Name::Owner::None});
   }
-  return mentions;
+  return names;
 }
 
 }  // namespace archdiff::sources

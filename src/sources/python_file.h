@@ -31,20 +31,31 @@ class PythonFile {
   /// In the order of their first lines.
   const std::vector<Definition>& definitions() const { return definitions_; }
   /// The innermost. May be null.
-  const Definition* class_around(std::uint32_t number) const;
+  const Definition* class_around(std::uint32_t number) const { return around(number, true); }
+  const Definition* function_around(std::uint32_t number) const { return around(number, false); }
 
  private:
+  const Definition* around(std::uint32_t number, bool is_class) const;
+
   std::vector<std::string> lines_;
   std::vector<Definition> definitions_;
 };
 
 /// A name in a line of code.
-struct Mention {
-  std::string_view name;
-  bool is_member = false;  // it follows "self."
+struct Name {
+  /// What stands before its dot.
+  enum class Owner : std::uint8_t { None, Self, Other };
+
+  std::string_view text;
+  Owner owner = Owner::None;
+
+  auto operator<=>(const Name&) const = default;
+  bool is_called(std::string_view line) const {
+    return line.substr(text.end() - line.begin()).starts_with('(');
+  }
 };
 
-/// The members of `self` that a line names, and the plain functions that it calls.
-std::vector<Mention> mentions_in(std::string_view code);
+/// A word in quotes is a key of something, and so has another owner. Not the name of a `def`.
+std::vector<Name> names_in(std::string_view code);
 
 }  // namespace archdiff::sources

@@ -25,7 +25,7 @@ struct Hunk {
   Sides<Range> lines;
 };
 
-/// The Python files that git tracks on each side, and what the pull request did to them.
+/// The source files that git tracks on each side, and what the pull request did to them.
 struct Tree {
   Sides<std::filesystem::path> folders;
   Sides<std::set<std::string>> files;

@@ -6,6 +6,7 @@ import onnx
 import pytest
 from conftest import ROOT
 from fake_forge import NUMBER, GitHub, GitLab
+from perf_models import build, layers
 from posting import actions_job
 from report_schema import validated
 
@@ -117,10 +118,11 @@ def test_without_traces_the_class_gives_the_lines(repo, tidy_up):
     }
 
 
-def test_the_older_exporter_gives_a_place_and_no_line(repo, tidy_up):
+def test_with_the_older_exporter_the_diff_gives_the_line(repo, tidy_up):
     tidy_up(exporter="traced-")
     bug = bug_in(repo.report())
-    assert (bug["where"], bug.get("sources", [])) == ("blocks.{0-1}.attention", [])
+    assert bug["where"] == "blocks.{0-1}.attention"
+    assert [code_at(repo, s) for s in bug["sources"]] == ["weights = scores.softmax(dim=1)"]
 
 
 @pytest.mark.parametrize("traced", ["/etc/passwd", "../../untracked.py", "/app/untracked.py"])
@@ -196,3 +198,77 @@ def test_gitlab_gets_a_link_from_a_saved_report(posted_to_gitlab):
 def test_a_forged_path_gets_no_link(posted_to_gitlab, path):
     bug = posted_to_gitlab(path=path)
     assert "](" not in bug and "/etc" not in bug
+
+
+BLOCK = """from helpers import activate
+class Block:
+    def __init__(self, config):
+        self.slope = config.slope
+    def forward(self, x):
+        step = activate
+        y = step(x, self.slope)
+        return y
+def unused():
+    return 1
+"""
+HELPERS = """GAIN = 2
+def activate(x, slope):
+    return inner(x * GAIN, slope)
+def inner(x, slope):
+    return leak(x, slope)
+"""
+FILES = {
+    "block.py": BLOCK,
+    "helpers.py": HELPERS,
+    "config.json": '{\n"slope": 7,\n"other": 0.25\n}',
+}
+
+
+@pytest.fixture
+def blamed(repo):
+    """The first source of the finding "LeakyRelu: alpha 0.25 → 0.5", after edits to FILES."""
+
+    def leaky(alpha, traced):
+        model = build(f"(float[n] x) => (float[n] y) {{ y = LeakyRelu<alpha = {alpha}>(x) }}")
+        trace = 'File "/app/block.py", line 7, in forward\n    y = step(x, self.slope)'
+        if traced:
+            model.graph.node[0].metadata_props.add(key="pkg.torch.onnx.stack_trace", value=trace)
+        return {"net.onnx": model.SerializeToString()}
+
+    def run(*edits, traced=True):
+        files = FILES | {"tests/test_block.py": "# none yet"}
+        edited = files | {"tests/test_block.py": "assert leak(0.5)"}
+        for name, old, new in edits:
+            edited[name] = edited[name].replace(old, new)
+        repo.change(CONFIG, files | leaky(0.25, traced), edited | leaky(0.5, traced))
+        sources = findings_of(repo.report())[0]["sources"]
+        return f"{sources[0]['path']}:{sources[0]['line']}" if sources else None
+
+    return run
+
+
+BESIDE = ("block.py", "return 1", "return 2")
+
+
+@pytest.mark.parametrize(
+    ("edit", "line"),
+    [
+        (("helpers.py", "leak(x, slope)", "leak(x, 2 * slope)"), "helpers.py:5"),
+        (("helpers.py", "GAIN = 2", "GAIN = 3"), "helpers.py:1"),
+        (("config.json", "7", "14"), "config.json:2"),
+        (("config.json", "0.25", "5e-1"), "config.json:3"),
+        (("config.json", "0.25", "9"), "block.py:7"),
+    ],
+)
+def test_the_diff_tells_what_a_trace_does_not(blamed, edit, line):
+    assert blamed(edit, BESIDE) == line
+
+
+def test_the_only_hunk_is_the_cause_even_without_a_trace(blamed):
+    assert blamed(BESIDE, traced=False) == "block.py:10"
+
+
+def test_new_weights_are_not_put_down_to_it(repo):
+    base, head = (build(layers(seeds)).SerializeToString() for seeds in (range(5), range(5, 10)))
+    repo.change(CONFIG, {"net.onnx": base, "a.py": "a = 1"}, {"net.onnx": head, "a.py": "a = 2"})
+    assert findings_of(repo.report())[0]["sources"] == []

@@ -116,7 +116,7 @@ def test_a_model_has_its_own_targets(archdiff, tmp_path):
 def test_a_refusal_fails_a_run_and_a_fallback_points_at_its_line(repo):
     def traced(op, **options):
         model = net(f"b = {op}(a)", **options)
-        trace = 'File "/work/net.py", line 2, in forward\n    return act(x)'
+        trace = f'File "/work/net.py", line 2, in forward\n    return {op}(x)'
         model.graph.node[2].metadata_props.add(key="pkg.torch.onnx.stack_trace", value=trace)
         code = f"def forward(x):\n    return {op}(x)\n"
         return {"net.onnx": model.SerializeToString(), "net.py": code}
