@@ -21,21 +21,27 @@ fetch_micromamba() {
   return 1
 }
 
-install_toolchain() {
-  local installer
-  if ! installer=$(type -P micromamba || type -P mamba || type -P conda); then
-    installer=$cache/micromamba
-    [[ -x $installer ]] || fetch_micromamba || return
-    export MAMBA_ROOT_PREFIX=$cache/mamba
-  fi
-  echo "Installing the toolchain in $toolchain" >&2
-  rm -rf "$toolchain"
-  # `env create` would add the user's channels, and conda's own come with terms to accept.
-  local -a packages
-  mapfile -t packages < <(sed -n 's/^  - \([^ ]*=[^ ]*\).*/\1/p' "$root/environment.yml")
-  "$installer" create --yes --quiet --prefix "$toolchain" --override-channels \
-    --channel conda-forge "${packages[@]}" >&2 &&
-    touch "$toolchain/.complete"
+# install_packages FOLDER PACKAGE...: from conda-forge, unless that was done before.
+install_packages() {
+  local folder=$1 installer
+  shift
+  [[ ! -e $folder/.complete ]] || return 0
+  mkdir -p "$cache"
+  (
+    flock 9
+    [[ ! -e $folder/.complete ]] || exit 0
+    if ! installer=$(type -P micromamba || type -P mamba || type -P conda); then
+      installer=$cache/micromamba
+      [[ -x $installer ]] || fetch_micromamba || exit
+      export MAMBA_ROOT_PREFIX=$cache/mamba
+    fi
+    echo "Installing $folder" >&2
+    rm -rf "$folder"
+    # `env create` would add the user's channels, and conda's own come with terms to accept.
+    "$installer" create --yes --quiet --prefix "$folder" --override-channels \
+      --channel conda-forge "$@" >&2 &&
+      touch "$folder/.complete"
+  ) 9>"$cache/lock"
 }
 
 use_toolchain() {
@@ -49,13 +55,9 @@ use_toolchain() {
   cache=${XDG_CACHE_HOME:-$HOME/.cache}/archdiff
   toolchain=$cache/toolchain-$(sha256sum <"$root/environment.yml" | cut -c1-12)
 
-  if [[ ! -e $toolchain/.complete ]]; then
-    mkdir -p "$cache"
-    (
-      flock 9
-      [[ -e $toolchain/.complete ]] || install_toolchain
-    ) 9>"$cache/lock" || return
-  fi
+  local -a packages
+  mapfile -t packages < <(sed -n 's/^  - \([^ ]*=[^ ]*\).*/\1/p' "$root/environment.yml")
+  install_packages "$toolchain" "${packages[@]}" || return
 
   export PATH=$toolchain/bin:$PATH
   export CXX=$toolchain/bin/x86_64-conda-linux-gnu-g++

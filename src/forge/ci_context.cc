@@ -110,6 +110,7 @@ CiContext github_context(const Environment& environment) {
                .repository = get("GITHUB_REPOSITORY"),
                .pull_request = number_after("refs/pull/", get("GITHUB_REF")),
                .commits = {.head = get("GITHUB_SHA"), .base_branch = get("GITHUB_BASE_REF")}};
+  if (ci.server_url.ends_with('/')) ci.server_url.pop_back();  // as Gitea has it
   if (ci.server_url.empty()) ci.server_url = kGitHubServer;
   if (ci.api_url.empty()) {
     ci.api_url =
@@ -167,7 +168,8 @@ std::string token_for(Service service, const Environment& environment) {
 /// The CI system's own forge, unless the flags lead elsewhere: then the address or the token tells.
 Service service_to_post_to(Service host, const Environment& environment, const Overrides& flags) {
   if (flags.api_url.contains("/api/v4")) return Service::GitLab;
-  if (flags.api_url.contains("/api/v3") || flags.api_url.starts_with(kGitHubApi)) {
+  if (flags.api_url.contains("/api/v3") || is_gitea(flags.api_url) ||
+      flags.api_url.starts_with(kGitHubApi)) {
     return Service::GitHub;
   }
   if (flags.repository.empty() || !token_for(host, environment).empty()) return host;
@@ -183,14 +185,22 @@ std::string files_url_of(const CiContext& ci, const Environment& environment,
       first_set(environment, {"CI_MERGE_REQUEST_PROJECT_URL", "CI_PROJECT_URL"});
   if (on_gitlab && flags.repository.empty() && !project.empty()) return project + "/-/blob";
   // A server of one's own has its API under the address of its pages.
-  const std::size_t api = flags.api_url.rfind(on_gitlab ? "/api/v4" : "/api/v3");
-  const std::string server =
-      api != std::string::npos ? flags.api_url.substr(0, api) : ci.server_url;
+  const std::size_t api = flags.api_url.rfind("/api/v");
+  std::string server = api != std::string::npos ? flags.api_url.substr(0, api) : ci.server_url;
+  if (api == std::string::npos && server == kGitHubServer && !ci.api_url.starts_with(kGitHubApi))
+    server.clear();
   if (server.empty() || !ci.repository.contains('/')) return {};
-  return fmt::format("{}/{}/{}", server, ci.repository, on_gitlab ? "-/blob" : "blob");
+  return fmt::format("{}/{}/{}", server, ci.repository,
+                     on_gitlab              ? "-/blob"
+                     : is_gitea(ci.api_url) ? "src/commit"
+                                            : "blob");
 }
 
 }  // namespace
+
+bool is_gitea(std::string_view api_url) {
+  return api_url.ends_with("/api/v1") || api_url.ends_with("/api/v1/");
+}
 
 CiContext detect_ci(const Environment& environment, const Overrides& overrides) {
   const bool on_gitlab = !first_set(environment, {"GITLAB_CI", "CI_API_V4_URL"}).empty();

@@ -75,4 +75,7 @@ std::vector<std::string> forge_secrets(const Environment& environment);
 /// The environment that users' commands get.
 Environment without_forge_secrets(Environment environment);
 
+/// It has GitHub's API, and its jobs GitHub's variables, but for a few things.
+bool is_gitea(std::string_view api_url);
+
 }  // namespace archdiff::forge

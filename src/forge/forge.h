@@ -24,6 +24,8 @@ struct PullRequestState {
   std::string head_sha;
   std::vector<std::string> labels;
   bool from_fork = false;
+
+  bool is_known() const { return !head_sha.empty(); }
 };
 
 /// How sure the answer to "who is this token?" has to be.

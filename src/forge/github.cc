@@ -12,12 +12,14 @@ namespace {
 constexpr std::string_view kActionsLogin = "github-actions[bot]";
 
 Api open_api(const Access& access) {
-  return access.open(
-      {.headers = {{"Accept", "application/vnd.github+json"},
-                   {"Authorization", "Bearer " + access.ci.token},
-                   {"X-GitHub-Api-Version", "2022-11-28"}},
-       .permission = "The token needs the permission `pull-requests: write`.",
-       .write_interval = std::chrono::seconds(1)});  // as GitHub asks, to stay under its limits
+  return access.open({.headers = {{"Accept", "application/vnd.github+json"},
+                                  {"Authorization", "Bearer " + access.ci.token},
+                                  {"X-GitHub-Api-Version", "2022-11-28"}},
+                      .permission = is_gitea(access.ci.api_url)
+                                        ? "The token needs the scope `write:issue`."
+                                        : "The token needs the permission `pull-requests: write`.",
+                      // As GitHub asks, to stay under its limits.
+                      .write_interval = std::chrono::seconds(is_gitea(access.ci.api_url) ? 0 : 1)});
 }
 
 std::string repository_path(std::string_view repository) {
@@ -31,7 +33,7 @@ std::string repository_path(std::string_view repository) {
   return fmt::format("/repos/{}", repository);
 }
 
-class GitHub final : public Forge {
+class GitHub : public Forge {
  public:
   GitHub(const Access& access, std::int64_t number)
       : Forge(open_api(access)),
@@ -58,9 +60,7 @@ class GitHub final : public Forge {
     return name.empty() && certainty == Certainty::Likely ? std::string(kActionsLogin) : name;
   }
 
-  std::string comments_path() const override {
-    return fmt::format("{}/issues/{}/comments", repository_, number_);
-  }
+  std::string comments_path() const override { return issue_path() + "/comments"; }
 
   std::string comment_path(std::int64_t id) const override {
     return fmt::format("{}/issues/comments/{}", repository_, id);
@@ -74,6 +74,9 @@ class GitHub final : public Forge {
             .body = json["body"].text(),
             .url = json["html_url"].text()};
   }
+
+ protected:
+  std::string issue_path() const { return fmt::format("{}/issues/{}", repository_, number_); }
 
  private:
   std::string bot_login() {
@@ -98,9 +101,36 @@ class GitHub final : public Forge {
   std::optional<std::string> bot_login_;
 };
 
+class Gitea final : public GitHub {
+ public:
+  using GitHub::GitHub;
+
+  std::string login(Certainty /*certainty*/) override {
+    if (!name_) name_ = look_up("/user")["login"].text();
+    if (name_->empty() && !std::exchange(has_reacted_, true)) name_ = name_by_reaction();
+    return *name_;
+  }
+
+ private:
+  /// A token without read:user still learns its name from a reaction, which notifies nobody.
+  std::string name_by_reaction() {
+    const auto react = [&](std::string_view method) {
+      return api().send(
+          api().request(method, issue_path() + "/reactions", json_object("content", "eyes")));
+    };
+    const Response response = react("POST");
+    if (response.status == 201) react("DELETE");  // or it was there before
+    return response.ok() ? Json::parse(response.body)["user"]["login"].text() : "";
+  }
+
+  std::optional<std::string> name_;
+  bool has_reacted_ = false;
+};
+
 }  // namespace
 
 std::unique_ptr<Forge> connect_to_github(const Access& access, std::int64_t pull_request) {
+  if (is_gitea(access.ci.api_url)) return std::make_unique<Gitea>(access, pull_request);
   return std::make_unique<GitHub>(access, pull_request);
 }
 

@@ -136,7 +136,13 @@ bool has_label(const std::string& label, const Options& options, const forge::Ci
   if (options.dry_run || !number || ci.token.empty()) return false;
   try {
     const forge::Access access{ci, environment, options.api_timeout, log};
-    return is_among(forge::connect(access, *number)->state().labels);
+    const forge::PullRequestState state = forge::connect(access, *number)->state();
+    if (!state.is_known()) {
+      log.warning(fmt::format(
+          "the label {} cannot count, because the token may not read the pull request. Let it{}",
+          label, forge::is_gitea(ci.api_url) ? ", with the scope read:repository" : ""));
+    }
+    return is_among(state.labels);
   } catch (const Error& error) {
     log.warning(fmt::format("the labels could not be read: {}", error.what()));
     return false;
