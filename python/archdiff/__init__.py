@@ -18,12 +18,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol, runtime_checkable
 
+from archdiff._binary import find_binary
 from archdiff._errors import Error
 from archdiff._examples import record, save
 
 __all__ = ["Error", "Finding", "Report", "SourceLine", "assert_same", "compare", "record"]
-
-BINARY = Path(__file__).parent / "bin" / "archdiff"
 
 Verdict = Literal["same", "close", "unknown", "different", "broken"]
 Severity = Literal["none", "minor", "moderate", "major"]
@@ -120,8 +119,9 @@ def compare(
         folder = Path(scratch)
         sides = [_as_path(base, folder / "base"), _as_path(head, folder / "head")]
         flags += [f"--example={path}" for path in _example_paths(examples, folder / "examples")]
+        flags += ["--fail-on=never", f"--report-dir={folder}"]
         done = subprocess.run(
-            [BINARY, "diff", "--fail-on=never", f"--report-dir={folder}", *flags, "--", *sides],
+            [find_binary(), "diff", *flags, "--", *sides],
             # In a CI job it would also write the job's summary and outputs.
             env={key: value for key, value in os.environ.items() if not key.startswith("GITHUB_")},
             capture_output=True,
