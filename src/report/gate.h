@@ -19,7 +19,6 @@ enum class Gate : std::uint8_t {
   Broken,
   Unchecked,
 
-  // These stand under "deployment_notes" in report.json too.
   ControlFlow,
   CustomDomain,
   Opset,

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <optional>
 
-#include "report/deployment_notes.h"
 #include "report/detail_text.h"
 #include "report/json_fields.h"
 #include "report/performance_json.h"
@@ -157,7 +156,6 @@ void describe(JsonObject<SubModel> auto& json, auto& sub_model) {
   json.if_set("absent_files", sub_model.absent_files);
   json.always("findings", sub_model.findings);
   json.always("notes", sub_model.notes);
-  json.derived("deployment_notes", deployment_notes(sub_model.notes));
   json.if_set("breaches", sub_model.breaches);
   json.if_set("measurement", sub_model.measurement);
   json.always("changes", sub_model.changes);

@@ -151,6 +151,6 @@ def test_a_constant_that_refers_to_a_parameter_has_no_record_of_its_own(edited):
 def test_only_functions_that_are_called_bear_on_deployment(diff):
     branching = function("F (c, x) => (y) { " + in_a_branch("Neg(x)") + " }")
     plain, calling = main("y = Exp(x)"), main("y = local.F(c, x)")
-    assert not diff(plain, plain + branching).sub_model.get("deployment_notes")
-    (note,) = diff(plain + branching, calling + branching).sub_model["deployment_notes"]
+    assert not diff(plain, plain + branching).sub_model["notes"]
+    (note,) = diff(plain + branching, calling + branching).sub_model["notes"]
     assert note["summary"].startswith("First control flow")
