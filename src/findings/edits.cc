@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "findings/disjoint_sets.h"
+#include "findings/moves.h"
 #include "findings/regions.h"
 
 namespace archdiff::findings {
@@ -149,7 +150,8 @@ std::vector<Records> join_by_line(std::vector<Records> regions, const Context& c
 }  // namespace
 
 std::vector<Records> edits_of(const Records& records, Context& context) {
-  return join_by_line(split_off_modules(regions_of(records, context), context), context);
+  std::vector<Records> regions = split_off_modules(regions_of(records, context), context);
+  return join_by_line(join_moves(std::move(regions), context), context);
 }
 
 }  // namespace archdiff::findings

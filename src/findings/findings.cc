@@ -40,8 +40,8 @@ std::vector<Finding> fold_records(Records records, Context& context) {
   return findings;
 }
 
-void raise_to_worst(const Records& records, results::Effects& effects) {
-  results::Verdict worst = results::Verdict::Same;
+void raise_to_worst(const Records& records, results::Effects& effects,
+                    results::Verdict worst = results::Verdict::Same) {
   for (const Record& record : records) worst = std::max(worst, effects.at(record.change));
   for (const Record& record : records) effects.at(record.change) = worst;
 }
@@ -59,7 +59,11 @@ void level_effects(Records records, Context& context, results::Effects& effects)
   });
   raise_to_worst(quantized, effects);
 
+  const bool differs =
+      std::ranges::contains(effects | std::views::values, results::Verdict::Different);
   for (const Site& site : take_edits(records, context)) {
+    // A new expert does nothing as long as base's router is used, which does not clear it.
+    if (site.is_layer && differs) raise_to_worst(site.records, effects, results::Verdict::Unknown);
     if (site.is_one_edit) raise_to_worst(site.records, effects);
   }
 }

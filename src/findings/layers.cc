@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 
 // Among layers that look alike, the new nodes may be the end of one and the start of the next. So
 // layers are recognised by their size, and not by their exact members.
@@ -73,7 +74,19 @@ std::optional<Layers> as_layers(const NodeRefs& nodes, Side side, Context& conte
   for (std::size_t level = 0; level < kNestedLevels; ++level) {
     if (auto layers = named_layers(nodes, level, context.modules[side])) return layers;
   }
-  return nameless_layers(nodes, context[side]);
+  std::optional<Layers> layers = nameless_layers(nodes, context[side]);
+  if (!layers) return layers;
+  // The nodes that route to an expert lie outside it, and may be the greater part.
+  std::set<std::string_view> own;
+  for (const diff::NodeRef* node : nodes) {
+    const std::vector<std::string_view> around = DottedName(node->module).layers();
+    const auto outermost = std::ranges::find(around, 0, [&](std::string_view layer) {
+      return context.modules[opposite(side)].size_of(layer);
+    });
+    if (outermost != around.end()) own.insert(*outermost);
+  }
+  if (own.size() == layers->count) layers->modules.assign(own.begin(), own.end());
+  return layers;
 }
 
 std::string own_module(const NodeRefs& nodes, Side side, Context& context) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "findings/layers.h"
+#include "findings/moves.h"
 #include "findings/ops.h"
 #include "report/wording.h"
 
@@ -93,6 +94,7 @@ Phrase module_phrase(const Sides<NodeRefs>& nodes, Context& context) {
 }
 
 Phrase ops_phrase(const Sides<NodeRefs>& nodes, const Context& context) {
+  if (Phrase move = move_phrase(nodes, context); !move.empty()) return move;
   Phrase before = chain_phrase(nodes.base, context[Side::Base]);
   const Phrase after = chain_phrase(nodes.head, context[Side::Head]);
   if (!before.empty() && before == after) return before.words(" moved");

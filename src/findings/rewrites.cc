@@ -157,6 +157,7 @@ void word_one_sided(Site& site, const NodeRefs& nodes, Side side, Context& conte
     site.summary.words(verb).words(contents_text(nodes, context[side]));
     if (!layers->modules.empty()) site.modules = std::move(layers->modules);
     site.has_no_exceptions = site.is_one_edit = true;
+    site.is_layer = count_own_weights(nodes, context[side]) > 0;
     return;
   }
   if (!module.empty()) {

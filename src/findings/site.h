@@ -25,6 +25,7 @@ struct Site {
   bool has_no_exceptions = false;  // never gets a "but not in"
   /// A module that came or went, a fusion or a resizing: one change, whatever each record does.
   bool is_one_edit = false;
+  bool is_layer = false;  // that came or went, with weights of its own
   Records records;
 };
 

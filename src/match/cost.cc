@@ -24,7 +24,12 @@ constexpr int kMostForOneNode = 190;
 
 int Cost::of(Side side, VertexId vertex) {
   if (!pairing_.is_unpaired(side, vertex)) return of_pair(pairing_.pair_of(side, vertex));
-  return kRecord + (pairing_.flow(side)[vertex].weights_survive ? parted_weights_ / 4 : 0);
+  const Flow& flow = pairing_.flow(side);
+  const auto inputs = flow.inputs(vertex);
+  const bool is_heavy = flow[vertex].weights != 0 ||
+                        (inputs.size() > 1 && inputs[0].is_live() && inputs[1].is_live());
+  return kRecord + (flow[vertex].weights_survive ? parted_weights_ / 4 : 0) +
+         (is_heavy ? heavy_node_ : 0);
 }
 
 int Cost::of_pair(Pair pair) {
@@ -160,11 +165,11 @@ int Cost::total(const Vertices& vertices) {
 }
 
 int Cost::of_structure(const Vertices& vertices) && {
-  parted_weights_ = 0;
+  parted_weights_ = heavy_node_ = 0;
   return total(vertices);
 }
 
-bool Cost::keep_if_cheaper() {
+bool Cost::keep_if_saves(int least) {
   const std::span<const Pairing::Move> moves = pairing_.end_trial();
   // A vertex's first move tells its partner before the trial.
   Vertices changed;
@@ -183,7 +188,7 @@ bool Cost::keep_if_cheaper() {
   const Vertices affected = affected_by(changed);
   const int after = total(affected);
   pairing_.undo_trial();
-  if (after >= total(affected)) return false;
+  if (total(affected) - after < least) return false;
   for (const Pairing::Move& move : moves) pairing_.make_move(move);
   return true;
 }

@@ -23,9 +23,11 @@ class Cost {
   int of_structure(const Vertices& vertices) &&;
 
   /// Ends the trial, and keeps its moves only if they lower the cost.
-  bool keep_if_cheaper();
+  bool keep_if_cheaper() { return keep_if_saves(1); }
+  bool keep_unless_dearer() { return keep_if_saves(0); }
 
  private:
+  bool keep_if_saves(int least);
   int of_pair(Pair pair);
   int of_replacement(Pair pair, int rewired_slots, bool a_slot_agrees);
   bool output_moved(Sides<Operand> read) const;
@@ -35,6 +37,7 @@ class Cost {
 
   Pairing& pairing_;
   int parted_weights_ = 98;  // a record too, but a milder one than a rewire
+  int heavy_node_ = 1;       // breaks a tie: it is the Div that crosses a MatMul
   VertexSet traced_;
   VertexSet affected_;
   Sides<std::vector<Operand>> trace_;  // scratch

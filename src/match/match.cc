@@ -4,7 +4,8 @@
 //
 //   1. Anchor: pair the ports, and the nodes whose role or whose weights are unique (growth.cc).
 //   2. Grow from the anchors along edges, best evidence first (evidence.cc, growth.cc, seeds.cc).
-//   3. Repair the regions around records, as long as the report gets shorter (cost.cc, repair.cc).
+//   3. Repair: keep layers whole (layers.cc), and grow the regions around records again, as long as
+//      the report gets shorter (cost.cc, repair.cc).
 //
 // Take two layers with the weights a and b, and a new one with n between them:
 //
@@ -29,6 +30,7 @@
 #include "match/cost.h"
 #include "match/functions.h"
 #include "match/growth.h"
+#include "match/layers.h"
 #include "match/ports.h"
 #include "match/repair.h"
 #include "match/seeds.h"
@@ -140,6 +142,7 @@ Attempt attempt(Sides<const graph::Model*> models, const Options& options, Ancho
   } while ((pairing.has_budget() && functions.pair_by_calls()) || functions.pair_by_content());
   pair_remaining_ports(pairing, growth, vertices);
 
+  align_layers(pairing, growth, vertices);
   const bool repaired = repair(pairing, growth, vertices);
   settle_model_ports(pairing, options.ignore_port_names);
   const int cost = Cost(pairing).of_structure(vertices);

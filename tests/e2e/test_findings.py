@@ -4,13 +4,14 @@ After a change of wording, run this with UPDATE_EXPECTED=1 and review the diff o
 """
 
 import os
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
-from onnx import numpy_helper
+from onnx import helper, numpy_helper
 from report_schema import validated
-from stacks import save_sides, stack, text_model
+from stacks import Stack, save_sides, stack, text_model
 
 EXPECTED = Path(__file__).parent / "expected"
 ALL = (0, 1, 2, 3, 4, 5)
@@ -119,6 +120,68 @@ def test_layers_in_a_row_are_one_finding(findings, names, where):
     (found,) = findings(stack(names=names), stack(names=names, layers=(0, 1, 6, 7, 8, 2, 3, 4, 5)))
     assert found["summary"] == "3 whole layers added (36 nodes, 9 weights)"
     assert found["where"].startswith(where)
+
+
+@pytest.mark.parametrize("names", ["nodes", "metadata"])
+@pytest.mark.parametrize("depth", [2, 3, 6])
+def test_among_layers_with_new_weights_the_last_is_the_new_one(compare, names, depth):
+    sides = (stack(names=names, layers=range(depth + more), seed=more) for more in (0, 1))
+    added = [record for record in compare(*sides)["changes"] if record["kind"] == "added_node"]
+    assert {record["head"]["module"].split(".")[2] for record in added} == {str(depth)}
+
+
+def mixture(experts):
+    built = Stack()
+    x = built.port(built.graph.input, "x")
+    for layer in range(2):
+        at = f"layers.{layer}.mlp"
+        scores = built.dense(f"{at}.gate", x, built.random(layer, 9, 8, experts))
+        best = built.node(at, "ArgMax", scores, axis=1)
+        total = None
+        for n in range(experts):
+            chosen = built.node(at, "Equal", best, built.constant(n, dtype=np.int64))
+            h = built.dense(f"{at}.experts.{n}.up", x, built.random(layer, n, 8, 8))
+            h = built.node(f"{at}.experts.{n}", "Relu", h)
+            h = built.node(at, "Mul", h, built.node(at, "Cast", chosen, to=1))
+            total = h if total is None else built.node(at, "Add", total, h)
+        x = total
+    built.graph.node[-1].output[0] = built.port(built.graph.output, "y")
+    return helper.make_model(
+        built.graph, ir_version=10, opset_imports=[helper.make_opsetid("", 20)]
+    )
+
+
+@pytest.mark.parametrize("flags", [[], ["--ignore", "weights"]])
+def test_one_more_expert_leaves_its_neighbours_alone(judge, flags):
+    findings = judge(mixture(3), mixture(4), *flags).sub_model["findings"]
+    (expert,) = [found for found in findings if found["severity"] == "moderate"]
+    assert expert["summary"] == "2 whole layers added (12 nodes, 2 weights)"
+    assert expert["where"] == "layers.{0-1}.mlp.experts.3"
+
+
+@pytest.mark.parametrize(
+    ("scale", "summary"),
+    [
+        ("Div(q, two)", "Div moved from after MatMul to before it"),
+        ("Mul(q, half)", "Div after MatMul → Mul before it"),
+    ],
+)
+def test_a_scale_that_crosses_a_product_is_one_finding(findings, scale, summary):
+    text = """g (float[n, 4] x, float[4, m] k) => (float[n, m] y) <float two = {{2}},
+        float half = {{0.5}}> {{ q = Tanh(x) {} y = Softmax(s) }}"""
+    base = text_model(text.format("p = MatMul(q, k) s = Div(p, two)"))
+    head = text_model(text.format(f"p = {scale} s = MatMul(p, k)"))
+    assert [(found["summary"], found["effect"]) for found in findings(base, head)] == [
+        (summary, "same")
+    ]
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "html"])
+def test_a_finding_under_a_verdict_shows_no_severity(archdiff, tmp_path, form):
+    sides = save_sides(tmp_path, stack(), stack(silu_in=ALL))
+    shown = archdiff("diff", *sides, "--format", form).stdout.splitlines()
+    line = next(line for line in shown if "Gelu" in line and "×6" in line)
+    assert not re.search(r"🟡|^ *moderate|>moderate<", line)
 
 
 def test_a_layer_inserted_amid_numbered_cache_ports_is_still_one_layer(findings):
