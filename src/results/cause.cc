@@ -21,7 +21,10 @@ struct Row {
 };
 
 constexpr std::string_view kGiveTensors = "Give real inputs under examples in .archdiff.yml.";
-constexpr std::string_view kExportSmaller = "Export it with fewer or smaller layers as well.";
+constexpr std::string_view kSeeOnExamples =
+    "To see how far the outputs move, give real inputs under examples in .archdiff.yml.";
+constexpr std::string_view kExportSmaller =
+    "Export a copy with fewer or smaller layers beside it, which can be judged.";
 
 // clang-format off
 constexpr auto kRows = std::to_array<Row>({
@@ -51,7 +54,7 @@ constexpr auto kRows = std::to_array<Row>({
     {NoRuntime, "no-runtime", Unknown, "{1}",
      "Name an ONNX Runtime library with --runtime, in a job that may run models."},
     {Unsupported, "unsupported", Unknown, "ONNX Runtime cannot run {0}: {1}",
-     "Give --runtime the ONNX Runtime library that you deploy."},
+     "Give --runtime the ONNX Runtime library that you deploy, or export a copy for the CPU."},
     {NoValues, "no-values", Unknown, "{0} cannot be run: {1}",
      "Export it with the values of its tensors."},
     {Interrupted, "interrupted", Unknown, "while it ran {0}, {1}",
@@ -64,16 +67,16 @@ constexpr auto kRows = std::to_array<Row>({
      "Check the export, or give sizes under dims or real inputs under examples in .archdiff.yml."},
     {BaseNan, "base-nan", Unknown, "base computes NaN on all generated inputs", kGiveTensors},
     {NoInput, "no-input", Unknown, "cannot make up the value {1}",
-     "Declare its shape in the file, or give real inputs under examples in .archdiff.yml."},
+     "Declare it as a tensor with a shape, or give real inputs under examples in .archdiff.yml."},
     {InputsMisfit, "inputs-misfit", Unknown, "no tensor suits the input {1} on both sides",
      "Export both sides with the same input shapes, or with symbolic ones."},
     {NewInputFails, "new-input-fails", Unknown,
      "head does not run on the values made up for its new inputs: {1}", kGiveTensors},
     {PartFails, "part-fails", Unknown, "a part of head does not run on made-up values: {1}",
-     "Test the model on inputs that reach it."},
+     kSeeOnExamples},
     {GivenSizesRefused, "given-sizes-refused", Unknown,
      "the sizes or tensors that were given could not be run: {1}",
-     "Correct dims or measure.inputs, or give the other sizes too."},
+     "Correct dims or the examples in .archdiff.yml, or give the other sizes too."},
     {TooLarge, "too-large", Unknown, "a change is too large to be run{1}", kExportSmaller},
     {TooManyWindows, "too-many-windows", Unknown,
      "the changes are too many for each to be run on its own",
@@ -81,26 +84,26 @@ constexpr auto kRows = std::to_array<Row>({
     {OverBudget, "over-budget", Unknown, "the trials need more operations than their budget",
      kExportSmaller},
     {NotSeparable, "not-separable", Unknown, "a change cannot be judged apart from the rest",
-     "Export it with fewer or smaller layers, and give inputs that reach it under examples."},
+     kSeeOnExamples},
     {DecisionUnreached, "decision-unreached", Unknown,
      "no trial made a changed decision go both ways",
-     "Test the model on inputs that reach it."},
+     "Give inputs that reach it under examples in .archdiff.yml."},
     {SizeUnreached, "size-unreached", Unknown,
      "a changed decision switches near {1}, which is too large to be run",
      "If you never feed that much, give a max under sizes in .archdiff.yml."},
     {SmallErrors, "small-errors", Unknown,
      "the outputs differ, but no single change makes them: small errors add up",
-     "Compare the outputs on your own data, with examples in .archdiff.yml."},
+     kSeeOnExamples},
     {MadeUpValues, "made-up-values", Unknown,
-     "the outputs agree, but a change computes other values than before on made-up activations",
-     "Check that such values cannot come there."},
+     "the outputs agree, but a change would compute other values if other numbers came there",
+     "Check that such numbers cannot come there."},
     {UnrelatedWeights, "unrelated-weights", Unknown,
      "a rewrite reads weights that could not be made equal on both sides",
      "Export both sides from the same weights, and compare them with their values."},
     {RandomDraws, "random-draws", Unknown, "head draws its random numbers in another way",
      "Check that they have the same distribution."},
     {NotLifted, "not-lifted", Unknown, "the rounding cannot be taken out{1}",
-     "Compare the exports before they are quantized, and then the outputs on your own data."},
+     "Compare the exports before they are quantized as well."},
     {LossUnmeasured, "loss-unmeasured", Unknown,
      "it is the same function, but what rounding loses could not be measured{1}", kExportSmaller},
     {OutOfCalibration, "out-of-calibration", Unknown,
@@ -114,7 +117,7 @@ constexpr auto kRows = std::to_array<Row>({
      "fields from a newer ONNX changed, and archdiff cannot run them", "Update archdiff."},
     {TableChanged, "table-changed", Unknown,
      "{1} changed, and generated inputs may not reach all its entries",
-     "Compare its predictions on your own data."},
+     kSeeOnExamples},
 });
 // clang-format on
 

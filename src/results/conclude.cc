@@ -80,6 +80,10 @@ class Concluder {
     const auto whole = std::ranges::find(evidence.series, Scope::Whole, &Series::scope);
     if (whole != evidence.series.end()) whole_ = &*whole;
     has_whole_run_ = whole_ != nullptr && has_compared(*whole_);
+    has_example_run_ =
+        has_whole_run_ && std::ranges::any_of(whole_->observations, [](const Observation& seen) {
+          return seen.trial.is_of_example() && seen.is_telling();
+        });
   }
 
   Conclusion conclude() && {
@@ -182,6 +186,10 @@ class Concluder {
     for (const Observation& seen : series.observations) {
       if (seen.outcome == Outcome::Agreed || silence_of(seen)) continue;
       for (Objection& objection : objections_of(seen)) {
+        // An example has shown what the new inputs must be like, and these were not.
+        if (objection.cause == Cause::NewInputFails && has_example_run_ &&
+            !seen.trial.is_of_example())
+          continue;
         if (series.is_window() ? holds_beyond(series, seen, objection) : holds(series, objection))
           raise(std::move(objection), &series, &seen);
       }
@@ -396,6 +404,7 @@ class Concluder {
   const Evidence& evidence_;
   const Series* whole_ = nullptr;
   bool has_whole_run_ = false;
+  bool has_example_run_ = false;
   NodeVerdicts nodes_;
   std::vector<Raised> raised_;
 };
