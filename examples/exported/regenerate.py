@@ -20,13 +20,13 @@ TRACED = {
 }
 
 
-def export(name: str, *, tidied: bool = False, edits: dict[str, str] | None = None) -> None:
+def export(name: str, *, patch: str = "", edits: dict[str, str] | None = None) -> None:
     """`edits` are replacements in export.py."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve()
         shutil.copytree(HERE.parent / "pytorch", folder, dirs_exist_ok=True)
-        if tidied:
-            subprocess.run(["git", "apply", HERE / "tidy-up.patch"], cwd=folder, check=True)
+        if patch:
+            subprocess.run(["git", "apply", HERE / patch], cwd=folder, check=True)
         script = folder / "export.py"
         for old, new in (edits or {}).items():
             script.write_text(script.read_text().replace(old, new))
@@ -43,7 +43,8 @@ def export(name: str, *, tidied: bool = False, edits: dict[str, str] | None = No
 
 if __name__ == "__main__":
     export("base")
-    export("tidied", tidied=True)
+    export("tidied", patch="tidy-up.patch")
+    export("window", patch="window.patch")
     export("training", edits={".eval()": ""})
     export("traced-base", edits=TRACED)
-    export("traced-tidied", tidied=True, edits=TRACED)
+    export("traced-tidied", patch="tidy-up.patch", edits=TRACED)

@@ -62,7 +62,7 @@ def test_the_demo_writes_the_comment_that_the_readme_shows(environment):
         check=True,
     )
     comment = done.stdout.decode().partition("<details><summary>Pictures")[0]
-    assert "changed in `model.py:19`" in comment
+    assert "changed in `model.py:22`" in comment
     readme = (ROOT / "README.md").read_text().replace("\n> ", "\n").replace("\n>\n", "\n\n")
     assert comment.partition("\n\n")[2].partition("| Model |")[0].strip() in readme
 
