@@ -61,7 +61,7 @@ std::string figures(const graph::Model& model, const infer::Shapes& shapes) {
     // The size of the file moves with every name in it.
     if (!figure.head || figure.metric == metrics::Metric::FileSizeBytes) continue;
     out += row(name_of(figure.metric),
-               report::with_commas(*figure.head) + (figure.partial() ? " (partial)" : ""));
+               with_commas(*figure.head) + (figure.partial() ? " (partial)" : ""));
   }
   for (const auto& [name, size] : profile.dims) {
     out += row("assuming", fmt::format("{} = {}", name, size));

@@ -6,6 +6,7 @@
 
 #include "findings/picture.h"
 #include "report/wording.h"
+#include "support/text.h"
 
 namespace archdiff::findings {
 namespace {
@@ -20,7 +21,7 @@ int mention_order(const diff::NodeRef& node) {
 }
 
 Phrase& append_op(Phrase& phrase, std::size_t count, std::string_view op) {
-  return phrase.words(count > 1 ? report::with_commas(count) + " " : "").code(op);
+  return phrase.words(count > 1 ? with_commas(count) + " " : "").code(op);
 }
 
 }  // namespace

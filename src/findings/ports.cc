@@ -11,6 +11,7 @@
 #include "report/patterns.h"
 #include "report/wording.h"
 #include "support/grouped.h"
+#include "support/text.h"
 
 namespace archdiff::findings {
 namespace {
@@ -145,7 +146,7 @@ Phrase ports_phrase(const Records& ports) {
     phrase.words(phrase.empty() ? "" : " and ").words(is_input ? "input" : "output");
     phrase.words(count == 1 ? " " : "s ")
         .append(report::listed_names(patterns, kPortPatternsShown));
-    if (count > patterns.size()) phrase.words(fmt::format(" (×{})", report::with_commas(count)));
+    if (count > patterns.size()) phrase.words(fmt::format(" (×{})", with_commas(count)));
   }
   return phrase;
 }

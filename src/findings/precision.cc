@@ -8,6 +8,7 @@
 #include "precision/converted_distance.h"
 #include "report/patterns.h"
 #include "report/wording.h"
+#include "support/text.h"
 
 namespace archdiff::findings {
 namespace {
@@ -112,7 +113,7 @@ Finding precision_finding(Records records, const Types& types, const Context& co
        {std::pair(Kind::AddedNode, " added"), {Kind::RemovedNode, " removed"}}) {
     const auto casts =
         std::ranges::count(records, kind, [](const Record& record) { return record->kind; });
-    if (casts > 0) summary.words("; " + report::with_commas(casts) + " ").code("Cast").words(verb);
+    if (casts > 0) summary.words("; " + with_commas(casts) + " ").code("Cast").words(verb);
   }
   if (!ports.empty()) summary.words("; callers must use the new type");
   finding.count = static_cast<std::uint32_t>(tensors.size());

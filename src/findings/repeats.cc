@@ -13,6 +13,7 @@
 #include "report/patterns.h"
 #include "report/wording.h"
 #include "support/grouped.h"
+#include "support/text.h"
 
 namespace archdiff::findings {
 namespace {
@@ -138,7 +139,7 @@ void add_places(Finding& finding, const Group& group, Context& context) {
     finding.where += finding.where.empty() ? rest : ", " + rest;
   }
   if (finding.where.empty() && group.size() > 1) {
-    finding.summary.words(", ×" + report::with_commas(group.size()));
+    finding.summary.words(", ×" + with_commas(group.size()));
   }
 }
 

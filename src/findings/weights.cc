@@ -10,11 +10,10 @@
 #include "metrics/sizes.h"
 #include "report/patterns.h"
 #include "report/wording.h"
+#include "support/text.h"
 
 namespace archdiff::findings {
 namespace {
-
-using report::with_commas;
 
 constexpr std::size_t kMoversNamed = 3;
 constexpr std::uint64_t kLongestVector = 1U << 16U;

@@ -271,4 +271,12 @@ std::optional<std::vector<trials::Forced>> Bench::blame(Seen& seen) {
   return std::move(found.cure);
 }
 
+void add_shifts(results::Shifts& shifts, const Seen& seen) {
+  const graph::Model& head = seen.standard.subject.pair[Side::Head];
+  for (const ValuePair exit : seen.observation.trial.piece->exits) {
+    shifts.add(std::string(head.values[exit.head].name), seen.values.base.at(exit.base),
+               seen.values.head.at(exit.head), seen.standard.tolerance_for(exit));
+  }
+}
+
 }  // namespace archdiff::judge

@@ -7,6 +7,7 @@
 #include "results/blame.h"
 #include "results/comparison.h"
 #include "results/observation.h"
+#include "results/shift.h"
 #include "trials/inputs.h"
 
 namespace archdiff::judge {
@@ -67,5 +68,8 @@ class Bench {
   trials::Cost spent_;
   Sides<bool> has_inexact_;
 };
+
+/// Of the outputs of a run of the whole models.
+void add_shifts(results::Shifts& shifts, const Seen& seen);
 
 }  // namespace archdiff::judge

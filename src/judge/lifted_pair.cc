@@ -4,6 +4,7 @@
 #include <map>
 #include <ranges>
 
+#include "graph/rounded_data.h"
 #include "graph/tensor_data.h"
 #include "infer/defaults.h"
 #include "infer/sizes.h"

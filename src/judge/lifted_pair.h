@@ -13,7 +13,7 @@ class LiftedPair {
  public:
   /// With the rounding taken out. Where a tensor of head is base's but for rounding, it gets
   /// base's values. So no record is left of a fair conversion.
-  LiftedPair(const diff::Pair& files, const Sides<infer::Shapes>& shapes, const Options& options);
+  LiftedPair(const diff::Pair& files, const Sides<infer::Shapes>& of_files, const Options& options);
 
   /// With the rounding put back.
   static std::unique_ptr<LiftedPair> rounded(const LiftedPair& exact, precision::Rounding rounding,

@@ -2,6 +2,7 @@
 
 #include "judge/bench.h"
 #include "results/measurement.h"
+#include "runtime/settings.h"
 
 namespace archdiff::judge {
 

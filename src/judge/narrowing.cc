@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "support/text.h"
 #include "trials/ordinary.h"
 
 namespace archdiff::judge {
@@ -17,10 +18,6 @@ using trials::Scenario;
 using Kind = infer::Axis::Kind;
 
 constexpr trials::Cost kAllowance{5e10, 0x1p30};
-
-std::string with_commas(std::int64_t number) {
-  return fmt::format("{}", fmt::group_digits(number));
-}
 
 class Narrower {
  public:
@@ -102,21 +99,24 @@ class Narrower {
 
   void add_magnitude() {
     const double scale = std::abs(best_.scenario.scale);
-    const char* what = best_.piece->is_whole() ? "inputs" : "activations";
     const auto is_real = [&](ValuePair root) {
       return root.base != kNone && bench_.subject.layouts.base.is_data[root.base];
     };
-    if (scale == 0 || best_.scenario.has_zeros) {
-      conditions_.push_back(std::ranges::any_of(best_.piece->roots, is_real)
-                                ? fmt::format("where {} hold zeros", what)
-                                : "where integer inputs hold 0 and 1");
-    } else if (scale == 1) {
-      conditions_.push_back(fmt::format("where all {} are negative", what));
-    } else if (scale > 1) {
+    const bool has_zeros = scale == 0 || best_.scenario.has_zeros;
+    if (has_zeros && std::ranges::none_of(best_.piece->roots, is_real)) {
+      conditions_.emplace_back("where integer inputs hold 0 and 1");
+    } else if (!best_.piece->is_whole()) {
+      // What a window was fed means nothing to a user, who cannot feed it.
       conditions_.push_back(
-          fmt::format("where {} reach {}", what, with_commas(infer::to_integer(2 * scale))));
+          fmt::format("for some inputs only{}", scale > 1 ? ", such as large ones" : ""));
+    } else if (has_zeros) {
+      conditions_.emplace_back("where inputs hold zeros");
+    } else if (scale == 1) {
+      conditions_.emplace_back("where all inputs are negative");
+    } else if (scale > 1) {
+      conditions_.push_back("where inputs reach " + with_commas(infer::to_integer(2 * scale)));
     } else {
-      conditions_.push_back(fmt::format("where {} are as small as {:.1g}", what, scale));
+      conditions_.push_back(fmt::format("where inputs are as small as {:.1g}", scale));
     }
   }
 

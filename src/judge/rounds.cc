@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "judge/amplify.h"
 #include "judge/measure.h"
 #include "judge/narrowing.h"
 #include "judge/windows.h"
@@ -111,6 +112,8 @@ results::Results Rounds::complete(const results::Conclusion& conclusion,
   Narrowed narrowed{conclusion.witness->trial};
   if (results.cause != Cause::Drift) narrowed = narrow(*bench(), *conclusion.witness);
   results.when = std::move(narrowed.when);
+  if (results.cause == Cause::ValuesDiffer && whole_.has_run())
+    results.outputs = amplify(*bench(), conclusion.witness->trial, std::move(results.outputs));
   if (results.verdict == Verdict::Broken && !results.sizes.front().empty())
     results.sizes = {conclusion.witness->dims};
   witness = std::move(narrowed.trial);

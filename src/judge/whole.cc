@@ -184,7 +184,7 @@ class WholeJudge {
     }
     if (seen->observation.outcome == Outcome::Agreed && trial.scenario.scale == 1 &&
         aim_ != Aim::Running)
-      add_shifts(*seen);
+      add_shifts(shifts_, *seen);
     observations().push_back(std::move(seen->observation));
     return true;
   }
@@ -196,14 +196,6 @@ class WholeJudge {
                (each.first.value == entry.first || each.second.value == entry.first);
       });
     });
-  }
-
-  void add_shifts(const Seen& seen) {
-    for (const ValuePair exit : piece_->exits) {
-      shifts_.add(std::string(pair_[Side::Head].values[exit.head].name),
-                  seen.values.base.at(exit.base), seen.values.head.at(exit.head),
-                  seen.standard.tolerance_for(exit));
-    }
   }
 
   void steer() {
@@ -279,7 +271,8 @@ class WholeJudge {
       trial.forced = *cure;
       Seen seen = bench_.observe(trial);
       bench_.rule_out_rounding(seen);
-      if (trial.forced.empty() && seen.observation.outcome == Outcome::Differed) add_shifts(seen);
+      if (trial.forced.empty() && seen.observation.outcome == Outcome::Differed)
+        add_shifts(shifts_, seen);
       if (seen.observation.outcome == Outcome::Differed) {
         cure = bench_.blame(seen);
         ++blames;

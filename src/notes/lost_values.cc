@@ -157,8 +157,12 @@ void note_lost_values(Notes& notes, const Pair& pair, const Evidence& evidence) 
   std::vector<Loss> zeroed;
   std::vector<Loss> unbounded;
   for (const Conversion& conversion : conversions) {
-    if (const auto loss = loss_in(conversion))
-      (loss->is == 0 ? zeroed : unbounded).push_back(*loss);
+    const std::optional<Loss> loss = loss_in(conversion);
+    // An author may choose -inf for a mask, and the trials have had rows that are all masked.
+    const bool is_meant = loss && loss->is == -HUGE_VAL &&
+                          conversion.type == conversion.before->type &&
+                          evidence.verdict == results::Verdict::Same;
+    if (loss && !is_meant) (loss->is == 0 ? zeroed : unbounded).push_back(*loss);
   }
 
   for (const auto& [losses, consequence] :

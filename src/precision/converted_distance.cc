@@ -92,9 +92,9 @@ class ConvertedDistance {
 };
 
 /// What a tensor was only widened from, or else itself.
-const Tensor& as_stored(const Tensor& tensor) {
+const Tensor* as_stored(const Tensor& tensor) {
   const RoundedData* rounded = tensor.rounded();
-  return rounded != nullptr && rounded->layout == 0 ? *rounded->stored.front() : tensor;
+  return rounded != nullptr && rounded->layout == 0 ? &*rounded->stored.front() : &tensor;
 }
 
 std::shared_ptr<Dequantized> loaded(const Model& model, ValueId value, const Quantization& how) {
@@ -107,8 +107,8 @@ std::shared_ptr<Dequantized> loaded(const Model& model, ValueId value, const Qua
 std::optional<Distance> converted_distance(const Tensor& first, const Tensor& second) {
   if (!same_shape(first, second) || !holds_numbers(first) || !holds_numbers(second))
     return std::nullopt;
-  const Tensor& before = as_stored(first);
-  const Tensor& after = as_stored(second);
+  const Tensor& before = *as_stored(first);
+  const Tensor& after = *as_stored(second);
   const bool is_quantized = before.rounded() != nullptr || after.rounded() != nullptr;
   if (before.type == after.type && !is_quantized) return distance(before, after);
   const Precision narrower = std::ranges::min(precision_of(before.type), precision_of(after.type),

@@ -436,8 +436,8 @@ class Lifter {
       };
       const ValueId factor = node().input(1 - slot);
       const NodeId product = source_.producer_of(factor);
-      if (!cancels(factor) && !(product != kNone && source_.traits_of(product).multiplies() &&
-                                std::ranges::all_of(source_.nodes[product].inputs, cancels)))
+      if (!cancels(factor) && (product == kNone || !source_.traits_of(product).multiplies() ||
+                               !std::ranges::all_of(source_.nodes[product].inputs, cancels)))
         continue;
       set_result(unscaled(coded));
       coded_[node().output(0)] = std::move(coded);

@@ -18,6 +18,7 @@
 #include "render/results_text.h"
 #include "report/wording.h"
 #include "support/grouped.h"
+#include "support/text.h"
 
 namespace archdiff::render {
 namespace {
@@ -80,7 +81,7 @@ Phrase place_phrase(const Finding& finding, const Part& part) {
 Line cause_line(const SharedFinding& cause, std::size_t parts_in_lead) {
   constexpr std::size_t kPlacesShown = 3;
   const Finding& first = *cause.findings.front();
-  Line line{mark_for(first.severity), first.summary, &first};
+  Line line{first.effect ? Mark::Plain : mark_for(first.severity), first.summary, &first};
   const auto own_places = std::views::zip_transform(
       [](const Finding* finding, const Part* part) { return place_phrase(*finding, *part); },
       cause.findings, cause.parts);

@@ -13,6 +13,7 @@
 #include "render/measurement_text.h"
 #include "render/parts.h"
 #include "report/wording.h"
+#include "support/text.h"
 
 namespace archdiff::render {
 namespace {

@@ -62,7 +62,7 @@ std::string_view icon_of(Mark mark) {
 }
 
 std::string bullet(Mark mark, std::string_view content) {
-  return fmt::format("- {} {}\n", icon_of(mark), content);
+  return fmt::format("- {}{}{}\n", icon_of(mark), mark == Mark::Plain ? "" : " ", content);
 }
 
 /// Makes a block part of the list item above.
@@ -71,6 +71,11 @@ std::string indented(std::string_view block) {
   for (const std::string_view line : split(trim(block), '\n'))
     out += line.empty() ? "\n" : fmt::format("  {}\n", line);
   return out;
+}
+
+/// A zoo that never exports weights knows that, so it is said only behind a click.
+std::string weights_remark(const Part& part) {
+  return lacks_weights(part) ? " · has no weights to compare" : "";
 }
 
 std::string results_cell(const Part& part) {
@@ -230,7 +235,9 @@ class Comment {
       return body.empty() ? summary + ".\n\n" : details(summary, body);
     };
     return list(outline_.unchanged, "unchanged",
-                [](const Part& part) { return bullet(Mark::Unchanged, text(part.title)); }) +
+                [](const Part& part) {
+                  return bullet(Mark::Unchanged, text(part.title) + weights_remark(part));
+                }) +
            list(outline_.skipped, "skipped",
                 [](const Phrase& model) { return fmt::format("- ⏭️ {}\n", text(model)); });
   }
@@ -262,8 +269,8 @@ class Comment {
     std::string body;
     for (const Part& part : outline_.changed) {
       if (part.records == 0 || overflows(body)) continue;
-      body += fmt::format("**{}**{}{}\n\n", text(part.title), part.size.empty() ? "" : " · ",
-                          part.size);
+      body += fmt::format("**{}**{}{}{}\n\n", text(part.title), part.size.empty() ? "" : " · ",
+                          part.size, weights_remark(part));
       std::size_t count = 0;
       for_each_record(part.sub_model->changes, [&](Ancestors path, const diff::Change& change) {
         body += bullet(mark_for(change.severity),

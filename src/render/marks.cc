@@ -7,6 +7,7 @@ namespace archdiff::render {
 
 const MarkStyle& style_of(Mark mark) {
   static constexpr auto kStyles = std::to_array<MarkStyle>({
+      {"", "", "0"},
       {"⚪", "none", "2"},
       {"ℹ️", "info", "2"},
       {"✅", "same", "32"},

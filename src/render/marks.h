@@ -11,6 +11,7 @@ namespace archdiff::render {
 
 /// What a line is about, from the least to the most pressing.
 enum class Mark : std::uint8_t {
+  Plain,  // a finding, for which the line above it speaks
   Unchanged,
   Info,
   Same,

@@ -125,25 +125,6 @@ void add_sub_model(Notices& notices, const Part& part) {
   }
 }
 
-/// Zoos export without weights as a rule, so this is no warning.
-void add_weightless(std::vector<Entry>& entries, std::span<const Part> parts) {
-  Parts weightless;
-  for (const Part& part : parts) {
-    if (part.sub_model != nullptr && !part.sub_model->weight_warnings.empty())
-      weightless.push_back(&part);
-  }
-  if (weightless.empty()) return;
-  Phrase text = subject_of(weightless, "comes without weights", "come without weights");
-  if (weightless.size() > 1) {
-    text.words(", whose values were not compared. The tables and constants that they do hold were");
-  } else {
-    std::string_view joint = " in ";  // each warning begins with its side
-    for (const std::string& warning : weightless.front()->sub_model->weight_warnings)
-      text.words(std::exchange(joint, "; and in ")).words(warning);
-  }
-  entries.push_back({{Mark::Info, std::move(text)}});
-}
-
 void add_run_notices(std::vector<Entry>& entries, const Report& report) {
   const auto say = [&](Mark mark, Phrase text) { entries.push_back({{mark, std::move(text)}}); };
   if (report.incomplete)
@@ -186,8 +167,17 @@ std::vector<Entry> notices_of(const Report& report, std::span<const Part> parts)
   }
   std::vector<Entry> entries = std::move(notices).finish();
   add_run_notices(entries, report);
-  add_weightless(entries, parts);
   return entries;
+}
+
+Phrase weightless_phrase(std::span<const Part> parts) {
+  Parts weightless;
+  for (const Part& part : parts) {
+    if (lacks_weights(part)) weightless.push_back(&part);
+  }
+  if (weightless.empty()) return {};
+  return subject_of(weightless, "comes without weights", "come without weights")
+      .words(" on both sides, so new weights would not show.");
 }
 
 }  // namespace archdiff::render

@@ -11,4 +11,7 @@ namespace archdiff::render {
 /// What several parts have in common is said once.
 std::vector<Entry> notices_of(const Report& report, std::span<const Part> parts);
 
+/// Empty if all parts have their weights.
+Phrase weightless_phrase(std::span<const Part> parts);
+
 }  // namespace archdiff::render

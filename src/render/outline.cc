@@ -41,6 +41,7 @@ Outline outline_of(const Report& report) {
   std::ranges::stable_sort(outline.entries, std::greater(),
                            [](const Entry& entry) { return entry.lead.mark; });
   outline.headline = headline_of(report, parts);
+  outline.weightless = weightless_phrase(parts);
 
   for (Part& part : parts)
     (is_unchanged(part) ? outline.unchanged : outline.changed).push_back(std::move(part));

@@ -50,6 +50,7 @@ struct Outline {
   std::vector<Part> changed;   // or failed; worst first
   std::vector<Part> unchanged;
   std::vector<Phrase> skipped;
+  Phrase weightless;  // a footnote
 };
 
 Outline outline_of(const Report& report);

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "report/wording.h"
+#include "support/text.h"
 
 namespace archdiff::render {
 namespace {
@@ -93,6 +94,10 @@ const results::Results* results_of(const Part& part) {
 bool runs_now(const Part& part) {
   const results::Results* results = results_of(part);
   return results != nullptr && results->cause == results::Cause::BaseFails;
+}
+
+bool lacks_weights(const Part& part) {
+  return part.sub_model != nullptr && !part.sub_model->weight_warnings.empty();
 }
 
 bool is_unchanged(const Part& part) {

@@ -24,6 +24,9 @@ bool runs_now(const Part& part);
 
 bool is_unchanged(const Part& part);
 
+/// On both sides.
+bool lacks_weights(const Part& part);
+
 /// "`a`, `b` / `decoder` and 12 more".
 Phrase titles_of(const Parts& parts);
 

@@ -10,6 +10,7 @@
 #include "render/measurement_text.h"
 #include "render/performance_notes.h"
 #include "report/wording.h"
+#include "support/text.h"
 
 namespace archdiff::render {
 namespace {

@@ -19,6 +19,10 @@ using results::Results;
 using results::Verdict;
 using results::WeightsUsed;
 
+// Shares by which an output moves.
+constexpr double kPlainToSee = 0.05;
+constexpr double kLikeNoise = 0.001;
+
 /// The runtime's messages may end in one.
 std::string_view without_stop(std::string_view text) {
   return text.substr(0, text.find_last_not_of('.') + 1);
@@ -84,7 +88,17 @@ bool is_of_rounding(const Results& results) {
 void add_shift(Phrase& phrase, const Results& results) {
   if (results.outputs.empty()) return;
   const results::Shift& most = results.outputs.front();
-  then(phrase).code(most.name).words(" moves by " + report::format_share(most.relative));
+  // A fault at a few positions of thousands is lost in the average.
+  const results::Shift& sharpest =
+      *std::ranges::max_element(results.outputs, {}, &results::Shift::peak);
+  const bool is_local = results.verdict != Verdict::Close && most.relative < kPlainToSee &&
+                        sharpest.peak > 2 * most.relative;
+  const double share = is_local ? sharpest.peak : most.relative;
+  then(phrase).code((is_local ? sharpest : most).name);
+  phrase.words(is_local ? fmt::format(" moves by up to {} in places", report::format_share(share))
+                        : " moves by " + report::format_share(share));
+  if (results.cause == Cause::ValuesDiffer && share < kLikeNoise)
+    phrase.words(", which is more than rounding");
   if (results.verdict != Verdict::Close) return;
   phrase.words(fmt::format(", cosine similarity {:.5f}", std::floor(most.cosine * 1e5) / 1e5));
   if (most.top1)

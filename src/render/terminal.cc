@@ -52,6 +52,7 @@ class Terminal {
     for (const Part& quiet : outline.unchanged) unchanged.push_back(quiet.title);
     if (!outline.changed.empty()) names("Unchanged: ", unchanged);
     names("Skipped: ", outline.skipped);
+    paragraph(outline.weightless);
     paragraph(gates_phrase(report, false));
   }
 
@@ -85,8 +86,9 @@ class Terminal {
 
   void line(const Line& said, std::size_t indent) {
     const MarkStyle& style = style_of(said.mark);
+    const std::string_view word = said.mark == Mark::Plain ? "-" : style.word;
     out_ += fmt::format("{:{}}{}  {}", "", indent,
-                        paint(style.colour, fmt::format("{:<{}}", style.word, kWordWidth - indent)),
+                        paint(style.colour, fmt::format("{:<{}}", word, kWordWidth - indent)),
                         line_of(said.text));
     for (const Pointer& pointer : pointers_of(said))
       out_ += paint(kDim, fmt::format(" · {} ", pointer.words)) +

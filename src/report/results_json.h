@@ -19,6 +19,7 @@ void describe(JsonObject<results::Shift> auto& json, auto& shift) {
   json.always("relative", shift.relative);
   json.always("cosine", shift.cosine);
   json.if_set("top1", shift.top1);
+  json.if_set("peak", shift.peak);
 }
 
 void describe(JsonObject<results::ExampleRun> auto& json, auto& example) {

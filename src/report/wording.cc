@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "graph/op.h"
+#include "support/text.h"
 
 namespace archdiff::report {
 namespace {
@@ -134,10 +135,6 @@ bool visit_records(std::span<const Change> changes, std::vector<const Change*>& 
 }
 
 }  // namespace
-
-std::string with_commas(std::uint64_t number) {
-  return fmt::format("{}", fmt::group_digits(number));
-}
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");

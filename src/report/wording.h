@@ -21,9 +21,6 @@ namespace archdiff::report {
 /// "1 node", "12,000 nodes".
 std::string counted(std::uint64_t count, std::string_view noun);
 
-/// "12,000".
-std::string with_commas(std::uint64_t number);
-
 /// "425 KB", "11.69 M", "61".
 std::string format_metric(metrics::Metric metric, std::uint64_t amount);
 

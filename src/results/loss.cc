@@ -137,8 +137,7 @@ std::optional<Objection> Loss::lost_slice(const LossLimit& limit) const {
 
 std::optional<Objection> Loss::objection(const LossLimit& limit) const {
   if (has_new_nan_) return Objection{Cause::RoundsToNan, name_};
-  const Objection too_much{Cause::TooMuchLost,
-                           fmt::format("{:g}% of {}", 100 * limit.output, name_)};
+  Objection too_much{Cause::TooMuchLost, fmt::format("{:g}% of {}", 100 * limit.output, name_)};
   if (follows_choice_) {
     const auto [less, more] = std::minmax(squares_.base, squares_.head);
     return more > 4 * less ? std::optional(too_much) : std::nullopt;

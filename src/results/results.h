@@ -25,6 +25,7 @@ struct Shift {
   double relative = 0;  // as in graph::Distance
   double cosine = 1;
   std::optional<double> top1;  // of scores: the share of rows whose best stayed, in all samples
+  double peak = 0;             // the largest change of one number, over base's largest number
 
   bool operator==(const Shift&) const = default;
 };

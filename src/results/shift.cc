@@ -63,11 +63,13 @@ void Shifts::add(const std::string& name, const runtime::Result& base, const run
                  const Tolerance& tolerance) {
   if (!have_same_shape(base, head)) return;
   Entry& entry = entries_.try_emplace(name, Shift{name}).first->second;
-  if (const graph::DistanceSum sum = gap_between(base, head, tolerance).distance;
-      sum.relative() > entry.shift.relative) {
+  const graph::DistanceSum sum = gap_between(base, head, tolerance).distance;
+  if (sum.relative() > entry.shift.relative) {
     entry.shift.relative = sum.relative();
     entry.shift.cosine = sum.cosine();
   }
+  if (sum.largest() > 0)
+    entry.shift.peak = std::max(entry.shift.peak, std::min(sum.max_abs() / sum.largest(), 1e6));
   entry.winners.add(name, base, head);
   entry.shift.top1 = entry.winners.agreement();
 }

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include <fmt/format.h>
 
 namespace archdiff {
 
@@ -25,6 +28,11 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 
 /// Of ASCII letters only, as hosts, extensions and units are compared.
 std::string lower_case(std::string_view text);
+
+/// "1,234,567".
+std::string with_commas(std::integral auto number) {
+  return fmt::format("{}", fmt::group_digits(number));
+}
 
 /// Nothing unless all of `text` is one.
 std::optional<std::int64_t> parse_integer(std::string_view text);

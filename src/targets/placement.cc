@@ -315,7 +315,7 @@ class Placer {
       is_reached |= input.leads_off;
       if ((fact != nullptr && is_floating(fact->element.type) &&
            bit_width(fact->element.type) == 16) ||
-          !(input.is_cheap || (input.leads_off && !has_bit(kernel.host_inputs, port))))
+          (!input.is_cheap && (!input.leads_off || has_bit(kernel.host_inputs, port))))
         return false;
     }
     return is_reached && table_.provider() == "cuda";

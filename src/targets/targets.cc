@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "report/wording.h"
+#include "support/text.h"
 #include "targets/words.h"
 
 namespace archdiff::targets {
@@ -28,8 +29,7 @@ std::size_t copies_of(const Groups& groups) {
 }
 
 std::string about(std::size_t copies, std::string_view kind = "") {
-  return fmt::format("about {} {}{}", report::with_commas(copies), kind,
-                     copies == 1 ? "copy" : "copies");
+  return fmt::format("about {} {}{}", with_commas(copies), kind, copies == 1 ? "copy" : "copies");
 }
 
 /// The costliest come first.
@@ -208,10 +208,9 @@ std::vector<std::string> describe(const Table& table, const Subject& subject,
   lines.emplace_back("loads");
   if (!table.has_gpu()) return lines;
 
-  lines.back() +=
-      fmt::format(", with {} on the GPU, {} on the CPU, and {}",
-                  report::counted(placement.on_gpu, "node"), report::with_commas(placement.on_cpu),
-                  placement.copies == 0 ? "no copy" : about(placement.copies));
+  lines.back() += fmt::format(
+      ", with {} on the GPU, {} on the CPU, and {}", report::counted(placement.on_gpu, "node"),
+      with_commas(placement.on_cpu), placement.copies == 0 ? "no copy" : about(placement.copies));
   for (const Groups& cause : ranked(all_of(placement.costs))) {
     const std::size_t copies = copies_of(cause);
     lines.push_back(

@@ -9,6 +9,7 @@
 #include "report/patterns.h"
 #include "report/wording.h"
 #include "support/grouped.h"
+#include "support/text.h"
 
 namespace archdiff::targets {
 namespace {
@@ -130,9 +131,7 @@ Phrase place_phrase(const Groups& groups, const graph::Model& model) {
 Phrase nodes_phrase(const Groups& groups, const graph::Model& model) {
   const auto counted = [](const Group* group) {
     const std::size_t count = group->nodes.size();
-    return Phrase()
-        .words(count > 1 ? report::with_commas(count) + " " : "")
-        .code(group->cause.op.type);
+    return Phrase().words(count > 1 ? with_commas(count) + " " : "").code(group->cause.op.type);
   };
   return report::listed(groups, kOpsNamed, counted).append(place_phrase(groups, model));
 }

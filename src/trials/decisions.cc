@@ -12,7 +12,7 @@ namespace archdiff::trials {
 namespace {
 
 using graph::DataType;
-using Kind = graph::DecisionKind;
+using graph::DecisionKind;
 
 /// A larger number stands for "no limit", or is a mask.
 constexpr double kLargestThreshold = 1e12;
@@ -36,47 +36,47 @@ class DecisionFinder {
     }
     const graph::OpTraits& traits = model_.traits_of(id);
     const infer::Run* run = sizing_.runs[side_][node.graph];
-    if (traits.decides == Kind::Nothing || run == nullptr) return;
+    if (traits.decides == DecisionKind::Nothing || run == nullptr) return;
     node_ = id;
     const infer::Call call{model_, node, run->bindings, {}};
     const ValueId data = node.input(0);
     switch (traits.decides) {
-      case Kind::Nothing: break;
-      case Kind::Divides:
+      case DecisionKind::Nothing: break;
+      case DecisionKind::Divides:
         if (is_floating(type_of(data))) break;
         [[fallthrough]];
-      case Kind::Bounds:
-      case Kind::Compares:
-      case Kind::Equals:
+      case DecisionKind::Bounds:
+      case DecisionKind::Compares:
+      case DecisionKind::Equals:
         for (const ValueId other : node.inputs | std::views::drop(1)) add_values(data, other);
         for (const graph::Attribute& attribute : node.attributes) {
           for (const float bound : attribute.floats()) add({data}, {.number = bound});
         }
         break;
-      case Kind::Branches: add_branch(data); break;
-      case Kind::Slices: add_slice(call); break;
-      case Kind::Indexes:
+      case DecisionKind::Branches: add_branch(data); break;
+      case DecisionKind::Slices: add_slice(call); break;
+      case DecisionKind::Indexes:
         add({node.input(1)}, {.value = data, .axis = call.integer("axis", 0)});
         break;
-      case Kind::Takes:
+      case DecisionKind::Takes:
         add({.value = data, .axis = call.integer("axis", -1)}, {node.input(1)});
         break;
-      case Kind::Diagonal:
+      case DecisionKind::Diagonal:
         for (const std::int64_t axis : {-1, -2}) {
           for (const double offset : numbers_of(node.input(1)))
             add({.value = data, .axis = axis}, {.number = std::abs(offset)});
         }
         break;
-      case Kind::Narrows: add_cast(data, type_of(node.output(0))); break;
-      case Kind::Overflows:
+      case DecisionKind::Narrows: add_cast(data, type_of(node.output(0))); break;
+      case DecisionKind::Overflows:
         add({data}, {.number = std::ceil(std::log(precision_of(type_of(data)).largest))});
         break;
-      case Kind::Rounds: add({data}, {.number = 0.5}); break;
-      case Kind::Window:
+      case DecisionKind::Rounds: add({data}, {.number = 0.5}); break;
+      case DecisionKind::Window:
         if (const std::int64_t size = call.integer(traits.window, -1); size > 0)
           add({node.input(traits.longest_row)}, {.number = static_cast<double>(size)});
         break;
-      case Kind::Suppresses:
+      case DecisionKind::Suppresses:
         add({.value = data, .axis = 1}, {node.input(2)});
         add_values(node.input(1), node.input(4));
     }
@@ -124,7 +124,7 @@ class DecisionFinder {
     const ValueId result = model_.nodes[node].output(0);
     return hops > 0 && result != kNone && type_of(result) == DataType::Bool &&
            std::ranges::any_of(model_.uses_of(result), [&](graph::Use use) {
-             return model_.traits_of(use.node).decides == Kind::Branches
+             return model_.traits_of(use.node).decides == DecisionKind::Branches
                         ? subject_.pair.matching.nodes[side_][use.node] == kNone
                         : leads_to_new_branch(use.node, hops - 1);
            });
@@ -195,16 +195,16 @@ class DecisionFinder {
         second,
         is_data(first) || is_data(second),
         subject_.edits.nodes[side_][node_] == Edit::Changed || leads_to_new_branch(node_)};
-    const Kind kind = model_.traits_of(node_).decides;
+    const DecisionKind kind = model_.traits_of(node_).decides;
     // Another node keeps it from overflowing, so it is tried wherever a window has it.
-    if (kind == Kind::Overflows) decision.is_required = false;
+    if (kind == DecisionKind::Overflows) decision.is_required = false;
     // Nothing steers which class wins, or how many boxes are left.
-    const bool is_wanted = decision.is_required || kind == Kind::Overflows;
+    const bool is_wanted = decision.is_required || kind == DecisionKind::Overflows;
     if (decision.is_real && !(is_wanted && is_floating(type_of(first.value)))) return;
     // At the end of a table that base has too, base fails, or gets by only with luck.
     if (rows && !is_new_size(*rows)) return;
-    if (kind == Kind::Equals && !is_floating(type_of(first.value))) decision.band = 0;
-    if (decision.is_real && kind != Kind::Bounds && second.value == kNone)
+    if (kind == DecisionKind::Equals && !is_floating(type_of(first.value))) decision.band = 0;
+    if (decision.is_real && kind != DecisionKind::Bounds && second.value == kNone)
       decision.band = move_of(second.number);
     found_.push_back(decision);
   }

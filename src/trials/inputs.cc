@@ -139,10 +139,10 @@ class Inputs::Draw {
     if (!is_padded || dims[0] > kMaxElements / std::max<std::int64_t>(length, 1))
       return std::nullopt;
 
-    const auto [from, to] = gap_in(length);
+    const auto gap = gap_in(length);
     const double last = input.role.counts == Counts::LastPosition ? 0 : -1;
     return padding_of(dims[0], length, new_among(length), [&](std::int64_t row, std::int64_t at) {
-      if (given == nullptr) return row == dims[0] - 1 && at >= from && at < to;
+      if (given == nullptr) return row == dims[0] - 1 && at >= gap.first && at < gap.second;
       if (is_mask) return (given->number((row * length) + at) != 0) == input.role.marks_padding;
       return static_cast<double>(at) > given->number(row) + last;
     });

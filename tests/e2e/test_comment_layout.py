@@ -35,9 +35,9 @@ def test_the_verdict_comes_first_and_then_the_worst(comment):
     headline, _, broken, its_cause, other, cause = in_sight(text)
     assert headline.startswith("**❌ 1 model no longer runs, and 1 gives other results.")
     assert broken.startswith("- ❌ `c` no longer runs: it fails at `Reshape #1` with `n=2`.")
-    assert its_cause.startswith("  - 🟡 `Reshape` added")
+    assert its_cause.startswith("  - `Reshape` added")
     assert other.startswith("- ⚠️ `b` gives other results: `y` moves by")
-    assert cause.startswith("  - 🟡 `Relu` → `Tanh`")
+    assert cause.startswith("  - `Relu` → `Tanh`")
     assert "<summary>✅ 1 rewrite keeps the results, in 1 model</summary>" in text
     assert text.count("moves by") == text.count("it fails at") == 1
 
@@ -74,8 +74,9 @@ def without_weights(model):
     return model
 
 
-def test_a_zoo_without_weights_gets_one_quiet_line(comment):
+def test_a_zoo_without_weights_hears_so_only_behind_a_click(comment):
     zoo = dict.fromkeys("abcdefg", without_weights(stack()))
-    headline, _, line = in_sight(comment(zoo, zoo))
+    text = comment(zoo, zoo)
+    (headline,) = in_sight(text)
     assert headline.startswith("**No architecture changes detected.")
-    assert line.startswith("- ℹ️ `a`, `b`, `c`, `d` and 3 more come without weights")
+    assert "`a` · has no weights to compare" in text

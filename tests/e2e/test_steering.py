@@ -310,3 +310,11 @@ def test_a_residual_does_not_water_down_one_position_more(judge):
         y = Add(small, UNIT) }}"""
     pair = rewritten(text, "Less", "LessOrEqual", limit=np.int64(3000), weight=np.float32(0.01))
     assert judge(*pair).verdict != "same"
+
+
+def test_the_figure_is_from_well_past_the_limit(judge):
+    text = """(float[n] x) => (float y) { s = Slice(x, AXIS0, end) a = Abs(s)
+        y = ReduceSum<keepdims = 0>(a) }"""
+    judged = judge(model(text, end=np.int64([2**62])), model(text, end=np.int64([4096])))
+    assert when(judged) == ("different", "where n is above 4,096")
+    assert judged.results["outputs"][0]["relative"] > 0.4

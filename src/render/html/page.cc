@@ -15,6 +15,7 @@
 #include "render/render.h"
 #include "render/source_text.h"
 #include "report/wording.h"
+#include "support/text.h"
 
 // The page is complete without its script, which only hides what a search does not match.
 namespace archdiff::render {
@@ -61,11 +62,12 @@ std::string collapsible(std::string_view summary, std::string_view body, bool op
 
 class ItemList {
  public:
-  void add(Mark mark, Effect effect, std::string_view content) {
+  /// The filter goes by `kind` and `effect`.
+  void add(Mark mark, Mark kind, Effect effect, std::string_view content) {
     if (count_ > 0 && count_ % kItemsPerList == 0) out_ += "</ul>\n<ul class=\"items\">\n";
-    out_ +=
-        fmt::format("<li class=\"{0}\"{1}><b>{0}</b> {2}</li>\n", style_of(mark).word,
-                    effect ? fmt::format(R"( data-effect="{}")", name_of(*effect)) : "", content);
+    out_ += fmt::format("<li class=\"{}\"{}><b>{}</b> {}</li>\n", style_of(kind).word,
+                        effect ? fmt::format(R"( data-effect="{}")", name_of(*effect)) : "",
+                        style_of(mark).word, content);
     ++count_;
   }
   std::string finish() const {
@@ -105,7 +107,8 @@ void add_line(ItemList& list, const Line& line, bool may_open_drawing) {
   const Finding* finding = line.finding;
   if (finding != nullptr && !(finding->picture.base.empty() && finding->picture.head.empty()))
     content += collapsible("Before and after", figures(finding->picture), may_open_drawing);
-  list.add(line.mark, finding != nullptr ? finding->effect : std::nullopt, content);
+  if (finding == nullptr) return list.add(line.mark, line.mark, std::nullopt, content);
+  list.add(line.mark, mark_for(finding->severity), finding->effect, content);
 }
 
 std::string entry_section(const Entry& entry, bool may_open_drawing) {
@@ -158,7 +161,8 @@ std::string records_list(const SubModel& sub_model) {
       phrase.words(" in ").code(node->module);
     }
     const diff::Change* outermost = path.empty() ? &change : path.front();
-    list.add(mark_for(change.severity), effects[outermost - sub_model.changes.data()],
+    const Mark mark = mark_for(change.severity);
+    list.add(mark, mark, effects[outermost - sub_model.changes.data()],
              fmt::format("<span>{} <small>{}</small></span>", phrase_html(phrase),
                          name_of(change.kind)));
     return true;
@@ -224,7 +228,8 @@ std::string architecture(const Report& report) {
   std::vector<Phrase> unchanged;
   unchanged.reserve(outline.unchanged.size());
   for (const Part& part : outline.unchanged) unchanged.push_back(part.title);
-  return out + names_list("unchanged", unchanged) + names_list("skipped", outline.skipped);
+  return out + names_list("unchanged", unchanged) + names_list("skipped", outline.skipped) +
+         paragraph(outline.weightless);
 }
 
 std::string metrics_table(const std::vector<ModelPerformance>& models) {

@@ -88,18 +88,29 @@ TEST_F(Locate, AStatementRunsOverSeveralLines) {
 TEST_F(Locate, TheBodyOfAFunctionComesBeforeItsCall) {
   change(2);
   EXPECT_THAT(located({trace_to(11)}), ElementsAre("lm/block.py:2*", "lm/block.py:11"));
-  EXPECT_THAT(located({trace_to(12)}), ElementsAre("lm/block.py:12"));
+}
+
+TEST_F(Locate, AChangeIsFollowedThroughALocalVariable) {
+  change(2);
+  change(14);
+  EXPECT_THAT(located({trace_to(12)}), ElementsAre("lm/block.py:2*", "lm/block.py:12"));
+}
+
+TEST_F(Locate, TheOnlyHunkIsTheCause) {
+  change(14);
+  EXPECT_THAT(located({trace_to(2)}), ElementsAre("lm/block.py:14*", "lm/block.py:2"));
 }
 
 TEST_F(Locate, TheLineThatBuildsAModuleComesBeforeItsUse) {
   change(8);
   EXPECT_THAT(located({trace_to(12)}), ElementsAre("lm/block.py:8*", "lm/block.py:12"));
+  change(14);
   EXPECT_THAT(located({trace_to(11)}), ElementsAre("lm/block.py:11", "lm/block.py:8*"));
 }
 
 TEST_F(Locate, AChangeJustAboveIsOffered) {
   change(11);
-  EXPECT_THAT(located({trace_to(12)}), ElementsAre("lm/block.py:12", "lm/block.py:11*"));
+  EXPECT_THAT(located({trace_to(12)}), ElementsAre("lm/block.py:11*", "lm/block.py:12"));
 }
 
 TEST_F(Locate, AClassStandsInForATrace) {
