@@ -82,7 +82,9 @@ constexpr std::string_view kSaveExports =
           key: archdiff-exports-${{ github.sha }}
 )";
 
-constexpr std::string_view kUploadReport = R"(      - uses: actions/upload-artifact@v7
+constexpr std::string_view kUploadReport =
+    R"(      # On GitHub Enterprise Server, use @v3.2.2-node20.
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() && steps.archdiff.outputs.report-dir }}
         with:
           name: archdiff-report

@@ -19,7 +19,7 @@
 // Anchors can mislead. Where the report is longer than the counts of ops call for, all three steps
 // run again from other anchors, and the shorter report wins.
 //
-// docs/matching.md tells where this can be wrong. It can never hide a change: the differ checks.
+// docs/changes.md tells where this can be wrong. It can never hide a change: the differ checks.
 #include "match/match.h"
 
 #include <algorithm>
