@@ -61,7 +61,11 @@ std::optional<Layers> nameless_layers(const NodeRefs& nodes, const graph::Model&
     return there == ops;
   };
   const auto [first, last] = std::ranges::minmax(nodes, {}, &diff::NodeRef::id);
-  if (size < kSmallestLayer || !(repeated_at(first->id - size) || repeated_at(last->id + 1))) {
+  const bool computes = std::ranges::any_of(nodes, [&](const diff::NodeRef* node) {
+    return !model.traits_of(node->id).has(graph::Trait::Plumbing);
+  });
+  if (size < kSmallestLayer || !computes ||
+      !(repeated_at(first->id - size) || repeated_at(last->id + 1))) {
     return std::nullopt;
   }
   return Layers{.count = count};

@@ -107,16 +107,17 @@ class Narrower {
       conditions_.emplace_back("where integer inputs hold 0 and 1");
     } else if (!best_.piece->is_whole()) {
       // What a window was fed means nothing to a user, who cannot feed it.
-      conditions_.push_back(
-          fmt::format("for some inputs only{}", scale > 1 ? ", such as large ones" : ""));
+      conditions_.push_back(fmt::format("for some inputs only{}",
+                                        scale > 1 ? ", which make large values there" : ""));
     } else if (has_zeros) {
       conditions_.emplace_back("where inputs hold zeros");
     } else if (scale == 1) {
       conditions_.emplace_back("where all inputs are negative");
     } else if (scale > 1) {
-      conditions_.push_back("where inputs reach " + with_commas(infer::to_integer(2 * scale)));
+      conditions_.push_back("where input values reach " +
+                            with_commas(infer::to_integer(2 * scale)));
     } else {
-      conditions_.push_back(fmt::format("where inputs are as small as {:.1g}", scale));
+      conditions_.push_back(fmt::format("where input values are as small as {:.1g}", scale));
     }
   }
 

@@ -91,7 +91,7 @@ void note_ops(Notes& notes, const Needs& base, const Needs& head) {
     if (!base.ops.contains(domain)) {
       if (is_standard(domain)) continue;
       Phrase note =
-          Phrase().words("First op from the non-standard domain ").code(domain).words(" (");
+          Phrase().words("Now uses an op of the non-standard domain ").code(domain).words(" (");
       note.append(listed_names(std::vector(ops.begin(), ops.end()), kNamesShown));
       note.words("): only runtimes that implement it can load the model");
       notes.push_back({Gate::CustomDomain, note});

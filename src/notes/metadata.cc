@@ -94,7 +94,12 @@ void note_metadata(Notes& notes, const Pair& pair, const Options& options) {
 
 void note_exporter(Notes& notes, const Pair& pair) {
   const Sides producer{producer_phrase(pair[Side::Base]), producer_phrase(pair[Side::Head])};
-  if (producer.base == producer.head) return;
+  // ONNX Runtime's quantizer puts its own name there, and has a finding of its own.
+  const auto is_quantizer = [&](Side side) {
+    return producer[side].plain().starts_with("onnx.quantize");
+  };
+  if (producer.base == producer.head || is_quantizer(Side::Base) != is_quantizer(Side::Head))
+    return;
   Phrase note = Phrase().words("Head was written by ").append(producer.head);
   note.words(", and base by ")
       .append(producer.base)

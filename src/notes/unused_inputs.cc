@@ -77,7 +77,7 @@ void note_unused_inputs(Notes& notes, const Pair& pair) {
   note.append(names_phrase(std::move(names)));
   note.words(
       " no longer reach any output: what callers feed there is ignored. Look for an argument that "
-      "is not passed on, or a branch that tracing fixed");
+      "is not passed on, or a branch that tracing froze");
   notes.push_back({Gate::UnusedInput, note});
 }
 

@@ -181,7 +181,7 @@ Phrase claim_of(Mark concern, const Parts& parts) {
                         : also("More changes in ").words(", whose own effect is unknown");
     case Mark::Close:
       return is_verdict ? subject_of(parts, "gives close results", "give close results")
-                        : also("Only costs precision in ");
+                        : also("Other changes in ").words(" only cost precision");
     case Mark::Major: return subject_of(parts, "has another interface", "have other interfaces");
     default: return subject_of(parts, "changed", "changed");
   }

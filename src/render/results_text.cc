@@ -63,7 +63,7 @@ void add_trials(Phrase& phrase, const Results& results) {
     covered.push_back(Phrase().words(kCovered.at(std::to_underlying(kind))));
   if (results.decisions > 0)
     covered.push_back(
-        Phrase().words("both ways of " + counted(results.decisions, "changed decision")));
+        Phrase().words("both outcomes of " + counted(results.decisions, "changed condition")));
   if (!covered.empty())
     phrase.words(", including ").append(report::listed(covered, covered.size()));
 }
@@ -100,7 +100,8 @@ void add_shift(Phrase& phrase, const Results& results) {
   if (results.cause == Cause::ValuesDiffer && share < kLikeNoise)
     phrase.words(", which is more than rounding");
   if (results.verdict != Verdict::Close) return;
-  phrase.words(fmt::format(", cosine similarity {:.5f}", std::floor(most.cosine * 1e5) / 1e5));
+  phrase.words(fmt::format(" from rounding alone, cosine similarity {:.5f}",
+                           std::floor(most.cosine * 1e5) / 1e5));
   if (most.top1)
     phrase.words(fmt::format(", top-1 agreement {:.0f}%", std::floor(100 * *most.top1)));
 }
@@ -114,7 +115,7 @@ Phrase evidence_phrase(const Results& results) {
     case Verdict::Close:
       add_shift(phrase, results);
       if (!results.reason.empty()) then(phrase).words(results.reason);
-      if (!results.node.empty()) then(phrase).words("most is lost at ").code(results.node);
+      if (!results.node.empty()) then(phrase).words("most of that arises at ").code(results.node);
       add_trials(phrase, results);
       break;
     case Verdict::Unknown:
@@ -128,6 +129,8 @@ Phrase evidence_phrase(const Results& results) {
         add_shift(phrase, results);
       then(phrase).words(results.reason);
       if (!results.when.empty()) phrase.words(" ").words(results.when);
+      if (results.when.empty() && results.cause == Cause::ValuesDiffer)
+        phrase.words(" on ordinary inputs");
       if (!results.node.empty())
         phrase.words(is_of_rounding(results) ? "; most is lost at " : ", first at ")
             .code(results.node);

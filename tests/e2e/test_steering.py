@@ -40,7 +40,7 @@ def test_the_same_limit_in_other_words_says_what_was_covered(archdiff, tmp_path)
     said = archdiff("diff", *save(tmp_path, *pair)).stdout
     assert "keeps the results" in said
     assert "up to n=3095" in said
-    assert "both ways of" in said
+    assert "both outcomes of" in said
 
 
 def test_a_limit_in_a_function_is_reached_in_each_call(judge):
