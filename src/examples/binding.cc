@@ -54,7 +54,7 @@ bool bind_entry(const Example& example, const Entry& entry, const Model& model, 
 bool can_convert(const runtime::Array& array, graph::DataType type) {
   if (array.type == type || type == graph::DataType::Undefined) return true;
   if (!runtime::can_hold_numbers(array.type) || !runtime::can_hold_numbers(type)) return false;
-  if (is_floating(type)) return true;
+  if (is_floating(type) && is_floating(array.type)) return true;
   const runtime::Array after = converted(array, type);
   return std::ranges::all_of(std::views::iota(0UZ, array.numbers()),
                              [&](std::size_t at) { return after.number(at) == array.number(at); });

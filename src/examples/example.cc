@@ -36,16 +36,20 @@ std::optional<Entry::Place> place_of(const fs::path& file) {
 }
 
 /// The loader knows every way to store a tensor, so the tensor becomes the whole of a model.
-std::optional<Entry> parse_tensor_proto(std::string_view content, const fs::path& folder) {
+std::optional<Entry> parse_tensor_proto(std::string_view content) {
   using namespace load;
   using runtime::Message;
   Message graph;
   graph.part(graph_field::Initializer, Message{std::string(content)}.text(tensor_field::Name, "t"));
   graph.part(graph_field::Output, Message().text(value_info_field::Name, "t"));
   try {
+    // It could name any file, whose bytes a message might then show.
+    for (const wire::Field& field : wire::Fields(content)) {
+      if (field.number == tensor_field::External) return std::nullopt;
+    }
     const graph::Model model = parse_model(
         Message().number(model_field::IrVersion, 2).part(model_field::Graph, graph).bytes,
-        folder / "tensor.onnx");
+        "tensor.onnx");
     const graph::Tensor& tensor = model.tensors.at(0);
     std::optional<std::string> bytes = read_bytes(tensor, kMaxBytes);
     if (!bytes || !is_known(tensor.type)) return std::nullopt;
@@ -54,7 +58,7 @@ std::optional<Entry> parse_tensor_proto(std::string_view content, const fs::path
       if (field.number == tensor_field::Name) entry.name = field.bytes();
     }
     return entry;
-  } catch (const Error&) {
+  } catch (const std::runtime_error&) {  // an Error, or the wire's Refusal
     return std::nullopt;
   }
 }
@@ -89,8 +93,7 @@ std::vector<Entry> parse_entries(std::string_view content, const std::string& or
     }
   } else if (is_npy(content)) {
     entries.push_back({"", parse_npy(content, origin), Entry::Place()});
-  } else if (std::optional<Entry> entry =
-                 parse_tensor_proto(content, fs::path(origin).parent_path())) {
+  } else if (std::optional<Entry> entry = parse_tensor_proto(content)) {
     entry->place.emplace();
     entries.push_back(*std::move(entry));
   } else {

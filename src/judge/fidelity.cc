@@ -17,6 +17,7 @@ using results::Infidelity;
 
 /// Ten times what we allow between two models, since the source ran on other kernels altogether.
 constexpr double kOtherKernels = 1e-3;
+constexpr double kMuchWorse = 10;
 
 class Checker {
  public:
@@ -102,11 +103,13 @@ class Checker {
   std::optional<Infidelity> compare(Side side, const std::string& name,
                                     const runtime::Result& recorded, const runtime::Result& result,
                                     const trials::Sample& sample) const {
-    const results::Tolerance tolerance{
-        .relative = kOtherKernels, .floor = 1e-6, .is_score = true, .padded = sample.padded};
+    const results::Tolerance tolerance{.relative = kOtherKernels,
+                                       .floor = 1e-6,
+                                       .is_score = results::may_hold_masks(recorded),
+                                       .padded = sample.padded};
     const results::Gap gap = gap_between(recorded, result, tolerance);
     if (gap.agrees) return std::nullopt;
-    results::Loss loss(name, /*follows_choice=*/false);
+    results::Loss loss(name, results::Loss::Choices::None);
     loss.add(recorded, result, tolerance);
     const precision::Grain grain = precision::grain_of(pair_[side]);
     if (grain != precision::Grain::Exact && gap.has_same_shape &&
@@ -147,8 +150,11 @@ Fidelity check_fidelity(const Pair& pair, const Sides<infer::Shapes>& shapes,
       fidelity.warnings.push_back(fmt::format("head was not held to the example {}: {}",
                                               head->example->name, found.error()));
     }
-    if (found && *found &&
-        (base == nullptr || !checker.check(Side::Base, *base).value_or(std::nullopt)))
+    if (!found || !*found) continue;
+    // A base that was a little off excuses no head that is far off.
+    const auto before =
+        base == nullptr ? std::nullopt : checker.check(Side::Base, *base).value_or(std::nullopt);
+    if (!before || (*found)->relative > kMuchWorse * before->relative)
       fidelity.lost.push_back(**found);
   }
   return fidelity;

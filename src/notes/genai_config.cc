@@ -74,7 +74,11 @@ class ConfigReader {
     const auto& name = part.at("filename").get_ref<const std::string&>();
     const fs::path path = (file_.parent_path() / name).lexically_normal();
     std::error_code ignored;
-    if (!fs::exists(path, ignored)) slips_[{Slip::NoFile, ""}].insert(name);
+    // What lies outside its folder is none of the report's business.
+    const fs::path inner = fs::path(name).lexically_normal();
+    const bool is_inside = inner.is_relative() && !inner.native().starts_with("..");
+    if (is_inside ? !fs::exists(path, ignored) : !models_.contains(path))
+      slips_[{Slip::NoFile, ""}].insert(name);
     const auto model = models_.find(path);
     if (model == models_.end()) return;
 

@@ -259,6 +259,7 @@ GOOD, BAD = np.maximum(X, 0), np.abs(X)
         (GOOD, GOOD[:1], "y has the shape [2, 3] in place of [1, 3]"),
         (GOOD, GOOD * (1 + 1e-5), None),
         (BAD, BAD, None),
+        (GOOD * 1.01, BAD, "y is off by 80%"),
         (BAD, None, None),
     ],
 )
@@ -266,6 +267,15 @@ def test_head_must_reproduce_its_example_if_base_did(recorded, was, now, words):
     judged = recorded(RELU, RELU, was, now, "--fail-on=unfaithful", status=1 if words else 0)
     assert [words in note for note in notes_of(judged)] == ([True] if words else [])
     assert judged.report["models"][0]["notes"] == []
+
+
+def test_an_example_cannot_name_another_file(archdiff, tmp_path):
+    (tmp_path / "private.txt").write_bytes(bytes(24))
+    tensor = onnx.TensorProto(name="x", data_type=1, dims=[2, 3], data_location=1)
+    tensor.external_data.add(key="location", value="private.txt")
+    (tmp_path / "real.npz").write_bytes(tensor.SerializeToString())
+    done = archdiff("diff", *save(tmp_path, RELU, ABS), "--example", "real.npz", status=2)
+    assert "not a whole tensor" in done.stderr
 
 
 def test_a_size_that_tracing_fixed_is_unfaithful(recorded):
