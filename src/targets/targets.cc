@@ -46,10 +46,17 @@ std::vector<Groups> ranked(const Groups& groups) {
 Groups new_costs(const Placement& base, const Placement& head) {
   Groups groups = all_of(head.costs);
   std::erase_if(groups, [&](const Group* group) {
-    const auto is_same = [&](const Group& old) {
-      return old.cause.op == group->cause.op && (old.is_heavy || !group->is_heavy);
+    const auto count_in = [&](const Placement& placement) {
+      std::optional<std::size_t> nodes;
+      for (const Group& each : placement.costs) {
+        if (each.cause.op == group->cause.op && (each.is_heavy || !group->is_heavy))
+          nodes = nodes.value_or(0) + each.nodes.size();
+      }
+      return nodes;
     };
-    return std::ranges::any_of(base.costs, is_same) ||
+    // One more layer of a fallback that base had too is no news, but many times as many are.
+    const std::optional<std::size_t> before = count_in(base);
+    return (before && (count_in(head) <= 2 * *before || head.copies <= 2 * base.copies)) ||
            (head.copies <= base.copies && !(group->is_heavy && is_on_reals(group->cause.types)));
   });
   return groups;

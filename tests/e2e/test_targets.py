@@ -88,6 +88,17 @@ def test_what_costs_nothing_new_is_not_said(told, base, head):
     assert told(base, head, "cuda@1.22") == ({}, [])
 
 
+@pytest.mark.parametrize(("before", "after", "is_news"), [(4, 5, False), (1, 12, True)])
+def test_many_times_as_much_of_an_old_fallback_is_news(archdiff, tmp_path, before, after, is_news):
+    def side(count):
+        ops = ["Hardmax"] * count + ["Softmax"] * (12 - count)
+        steps = " ".join(f"h{n} = {op}(x{n}) x{n + 1} = Relu(h{n})" for n, op in enumerate(ops))
+        return f"(float[4, 4] x0) => (float[4, 4] x12) {{ {steps} }}"
+
+    done = archdiff("diff", *save(tmp_path, side(before), side(after)), "--target", "cuda@1.22")
+    assert ("on the CPU" in done.stdout) == is_news
+
+
 def test_a_base_that_does_not_load_either_is_a_warning(told):
     notes, (warning,) = told(net(ir=10), net("b = Relu(a)", ir=10), "cpu@1.17")
     assert (notes, "neither base nor head loads" in warning) == ({}, True)
