@@ -169,9 +169,12 @@ class RoundingJudge {
 
   /// They also settle what generated inputs left open.
   void judge_examples() {
+    bool is_objected = false;
     for (const auto& [example, tally] : std::views::zip(options_.examples, examples_)) {
       if (tally.compared.empty() || results_.verdict == Verdict::Different) continue;
       const auto excess = tally.excess(limit_);
+      if (!excess && is_objected) continue;
+      is_objected |= excess.has_value();
       if (excess || results_.cause || results_.outputs.empty()) {
         results_.outputs = tally.shifts();
         results_.verdict = results_.cause ? Verdict::Close : results_.verdict;
@@ -180,6 +183,7 @@ class RoundingJudge {
       }
       if (!excess) continue;
       object(excess->first);
+      if (results_.verdict != Verdict::Different) continue;
       results_.when = "on the example " + example.example->name;
       witness_ = excess->second;
       witness_bench_ = rounded_ ? &rounded_->workbench.bench : running_->bench();

@@ -135,6 +135,7 @@ bool LiftedPair::hint_at_activations() {
     for (NodeId id = 0; id < pair[side].nodes.size() && !limits.empty(); ++id) {
       if (!is_written(side, id) || is_written(across, matching.nodes[side][id])) continue;
       const graph::Node& node = pair[side].nodes[id];
+      if (node.input(0) == kNone || node.output(0) == kNone) continue;
       const auto bounds = precision::range_of_activation(pair[side], id);
       std::vector values{matching.values[side][node.input(0)]};
       for (const graph::Use use : pair[side].uses_of(node.output(0)))

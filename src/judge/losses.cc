@@ -6,35 +6,43 @@
 #include <fmt/format.h>
 
 #include "judge/ranges.h"
+#include "support/grouped.h"
 
 namespace archdiff::judge {
 namespace {
 
 using precision::Rounding;
 using trials::Scenario;
+using Scenarios = std::vector<Scenario>;
 
 /// A range that cuts off this much of the tamest inputs is wrong, whatever data it was made from.
 constexpr double kGrosslyClipped = 0.3;
 constexpr double kLittleClipped = 0.03;
 constexpr unsigned kMostSeeds = 24;
+constexpr std::size_t kMostFlags = 3;
 
-/// The inputs of ordinary size on which the whole models agreed.
-std::vector<Scenario> ordinary_scenarios(const WholeRounds& whole, const Pair& pair) {
-  std::vector<Scenario> scenarios;
+/// The inputs of ordinary size on which the whole models agreed. Each setting of the flags has its
+/// own list, or what one branch loses would be watered down by the others.
+std::vector<Scenarios> ordinary_scenarios(const WholeRounds& whole, const Bench& bench) {
+  const unsigned flags = (1U << std::min(bench.inputs.flags().size(), kMostFlags)) - 1;
+  Grouped<unsigned, Scenarios> by_flags;
   for (const Observation& seen : whole.plain.observations) {
     const Scenario& scenario = seen.trial.scenario;
     if (seen.outcome == Outcome::Agreed && scenario.scale == 1 && !scenario.has_zeros &&
         !scenario.overrides_defaults && scenario.example == nullptr)
-      scenarios.push_back(scenario);
+      by_flags[scenario.cleared_flags & flags].push_back(scenario);
   }
+  std::vector<Scenarios> lists = std::move(by_flags).values();
   // Which class wins takes many rows to tell.
   const auto anchor = std::ranges::find_if(whole.plain.observations, &Observation::has_compared);
-  if (anchor->trial.scenario.example != nullptr) return scenarios;
-  const double each = std::max(anchor->trial.cost(pair).operations, 1.0);
-  for (unsigned more = 1; more <= kMostSeeds && (more - 1) * each < trials::kCheapCost.operations;
-       ++more)
-    scenarios.emplace_back(anchor->trial.scenario).seed += 100 * more;
-  return scenarios;
+  const double each = std::max(anchor->trial.cost(bench.pair).operations, 1.0);
+  for (Scenarios& list : lists) {
+    for (unsigned more = 1; more <= kMostSeeds && (more - 1) * each < trials::kCheapCost.operations;
+         ++more)
+      list.emplace_back(Scenario(list.front())).seed += 100 * more;
+  }
+  if (lists.empty()) lists.emplace_back();
+  return lists;
 }
 
 std::string words_for(const std::map<std::size_t, trials::Span>& spans) {
@@ -60,9 +68,15 @@ void take_figures(Losses& losses, std::span<const Scenario> scenarios,
     }
     return;
   }
-  if (losses.outputs.empty()) losses.outputs = tally.shifts();
-  if (auto excess = tally.excess(limit))
-    std::tie(losses.objection, losses.witness) = *std::move(excess);
+  std::vector<results::Shift> shifts = tally.shifts();
+  if (losses.outputs.empty() ||
+      (!shifts.empty() && shifts.front().relative > losses.outputs.front().relative))
+    losses.outputs = std::move(shifts);
+  if (auto excess = tally.excess(limit)) {
+    losses.objection = excess->first;
+    if (verdict_of(excess->first.cause) == results::Verdict::Different)
+      losses.witness = std::move(excess->second);
+  }
 
   Trial watched = losses.witness.value_or(tally.compared.front().trial);
   watched.keeps_all = true;
@@ -92,20 +106,25 @@ Losses measure_losses(const LiftedPair& exact, Rounds& rounds, const results::Lo
   }
   if (!has_run) {
     losses.why_unmeasured = "the model cannot be run whole";
-    if (is_static || exact.weight_loss > limit.output) losses.objection = {Cause::LossUnmeasured};
+    const bool hides_loss = exact.sides.base.rounds_weights || exact.sides.head.rounds_weights;
+    if (is_static || hides_loss || exact.weight_loss > limit.output)
+      losses.objection = {Cause::LossUnmeasured};
     return losses;
   }
 
-  std::vector<Scenario> scenarios = ordinary_scenarios(whole, exact.pair);
+  std::vector<Scenarios> lists = ordinary_scenarios(whole, *rounds.bench());
   const double little = std::min(limit.output / 8, kLittleClipped);
   Filling filling;
-  if (is_static && !scenarios.empty())
+  if (is_static && !lists.front().empty())
     filling =
         fill_ranges(*rounds.bench(), anchor->trial, ranged, exact.sides[ranged].limits, little);
-  for (Scenario& scenario : scenarios) scenario.spans = filling.spans;
+  for (Scenario& scenario : lists | std::views::join) scenario.spans = filling.spans;
   const auto measure = [&](Rounding rounding) {
     losses.models = std::make_unique<Rounded>(exact, rounding, runner_for, options);
-    take_figures(losses, scenarios, limit);
+    for (const Scenarios& scenarios : lists) {
+      take_figures(losses, scenarios, limit);
+      if (losses.objection) break;
+    }
   };
 
   measure(Rounding::PutBack);

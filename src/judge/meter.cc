@@ -10,6 +10,7 @@ namespace archdiff::judge {
 using graph::Trait;
 using graph::ValueId;
 using trials::Scenario;
+using Choices = results::Loss::Choices;
 
 std::vector<results::Shift> Tally::shifts() const {
   std::vector<results::Shift> shifts;
@@ -23,47 +24,74 @@ std::vector<results::Shift> Tally::shifts() const {
 std::optional<std::pair<results::Objection, Trial>> Tally::excess(
     const results::LossLimit& limit) const {
   if (compared.empty()) return std::nullopt;
+  std::optional<std::pair<results::Objection, Trial>> worst;
   for (const results::Loss& loss : losses) {
-    if (std::optional<results::Objection> objection = loss.objection(limit))
-      return std::pair(*std::move(objection), compared[loss.worst_sample()].trial);
+    std::optional<results::Objection> objection = loss.objection(limit);
+    if (objection && (!worst || verdict_of(objection->cause) > verdict_of(worst->first.cause)))
+      worst = {*std::move(objection), compared[loss.worst_sample()].trial};
   }
-  return std::nullopt;
+  return worst;
 }
 
-// Past a choice, the least rounding may change all. So what it is made from is measured too.
+// Past a choice, the least rounding may change all. So what it is made from is measured too, and
+// what follows it is measured again in a run where head is given base's choices.
 Meter::Meter(Bench& of) : bench(of) {
   const Pair& pair = bench.pair;
   const graph::Model& head = pair[Side::Head];
   const std::vector<bool>& is_data = bench.subject.layouts.head.is_data;
   trials::Piece piece = trials::whole_models(pair);
   blank_.outputs = piece.exits.size();
-  std::vector<bool> follows_choice(head.values.size());
+  std::vector<Choices> behind(head.values.size());
   for (const NodeId id : head.main().nodes) {
     const graph::Node& node = head.nodes[id];
-    const auto reads = std::array{node.inputs, node.captures()} | std::views::join |
-                       std::views::filter([](ValueId value) { return value != kNone; }) |
-                       std::ranges::to<std::vector>();
-    const bool follows =
-        std::ranges::any_of(reads, [&](ValueId value) { return follows_choice[value]; });
-    bool chooses = runs_op(head, id, [](const graph::OpTraits& op) {
-      return op.has(Trait::Chooses) || op.has(Trait::Experts);
-    });
-    chooses &= std::ranges::any_of(reads, [&](ValueId value) { return is_data[value]; });
-    for (std::uint32_t slot = 0; chooses && !follows && slot < node.inputs.size(); ++slot) {
-      const ValueId value = node.inputs[slot];
-      const ValueId other = head.producer_of(value) != kNone && is_data[value]
-                                ? pair.counterpart(Side::Head, value, {id, slot})
-                                : kNone;
-      if (pair[Side::Base].producer_of(other) != kNone) piece.exits.push_back({other, value});
+    Choices choices = Choices::None;
+    bool reads_data = false;
+    for (const ValueId value : std::array{node.inputs, node.captures()} | std::views::join) {
+      if (value == kNone) continue;
+      choices = std::max(choices, behind[value]);
+      reads_data |= is_data[value];
+    }
+    if (reads_data && choices != Choices::Hidden &&
+        runs_op(head, id, [](const graph::OpTraits& op) {
+          return op.has(Trait::Chooses) || op.has(Trait::Experts);
+        })) {
+      for (std::uint32_t slot = 0; slot < node.inputs.size(); ++slot) {
+        const ValueId value = node.inputs[slot];
+        const ValueId other = head.producer_of(value) != kNone && is_data[value]
+                                  ? pair.counterpart(Side::Head, value, {id, slot})
+                                  : kNone;
+        if (pair[Side::Base].producer_of(other) != kNone) piece.exits.push_back({other, value});
+      }
+      choices = note_choice(id) ? Choices::Checked : Choices::Hidden;
     }
     for (const ValueId output : node.outputs) {
-      if (output != kNone) follows_choice[output] = follows || chooses;
+      if (output != kNone) behind[output] = choices;
     }
   }
-  for (const ValuePair exit : piece.exits)
-    blank_.losses.emplace_back(std::string(head.values[exit.head].name), follows_choice[exit.head]);
+  for (const bool chooses_as_base : {false, true}) {
+    for (const ValuePair exit : piece.exits) {
+      const Choices choices = behind[exit.head];
+      if (chooses_as_base && (choices != Choices::Checked ||
+                              std::ranges::contains(choices_, exit.head, &ValuePair::head)))
+        continue;
+      probes_.push_back({exit, chooses_as_base});
+      blank_.losses.emplace_back(std::string(head.values[exit.head].name),
+                                 chooses_as_base ? Choices::None : choices);
+    }
+  }
   prepare(bench.subject, piece);
   piece_ = std::make_shared<const trials::Piece>(std::move(piece));
+}
+
+bool Meter::note_choice(NodeId node) {
+  const Pair& pair = bench.pair;
+  const NodeId partner = pair.matching.nodes.head[node];
+  if (partner == kNone || !pair[Side::Head].traits_of(node).has(Trait::Chooses)) return false;
+  for (const auto [base, head] : std::views::zip(pair[Side::Base].nodes[partner].outputs,
+                                                 pair[Side::Head].nodes[node].outputs)) {
+    if (base != kNone && head != kNone) choices_.push_back({base, head});
+  }
+  return true;
 }
 
 Tally Meter::measure(std::span<const Scenario> scenarios) {
@@ -89,9 +117,20 @@ void Meter::add(Tally& tally, const Scenario& scenario, std::unordered_set<Hash>
     if (!tally.uncompared) tally.uncompared = std::move(seen->observation);
     return;
   }
+  std::optional<Seen> guided;
+  if (probes_.size() > piece_->exits.size()) {
+    Trial trial = seen->observation.trial;
+    for (const ValuePair choice : choices_) {
+      if (const infer::Fact* fact = trial.sizing->facts.head[choice.head])
+        trial.forced.push_back({choice, fact->element.type});
+    }
+    guided.emplace(bench.observe(trial));
+  }
   const results::Tolerance counted{.is_score = true, .padded = seen->standard.tolerance.padded};
-  for (auto&& [exit, loss] : std::views::zip(piece_->exits, tally.losses))
-    loss.add(seen->values.base[exit.base], seen->values.head[exit.head], counted);
+  for (auto&& [probe, loss] : std::views::zip(probes_, tally.losses)) {
+    Seen& run = probe.chooses_as_base && guided->observation.has_compared() ? *guided : *seen;
+    loss.add(run.values.base[probe.exit.base], run.values.head[probe.exit.head], counted);
+  }
   tally.compared.push_back(std::move(seen->observation));
 }
 

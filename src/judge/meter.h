@@ -12,7 +12,7 @@ namespace archdiff::judge {
 
 /// How far head is from base on some inputs, all together.
 struct Tally {
-  std::vector<results::Loss> losses;  // of the outputs, and then of what choices are made from
+  std::vector<results::Loss> losses;  // those of the outputs first
   std::size_t outputs = 0;
   std::vector<Observation> compared;
   std::optional<Observation> uncompared;  // the first
@@ -37,8 +37,18 @@ class Meter {
   Bench& bench;
 
  private:
+  /// What one of a tally's losses is of.
+  struct Probe {
+    ValuePair exit;
+    bool chooses_as_base = false;
+  };
+
+  /// False if head cannot be given base's results of that node.
+  bool note_choice(NodeId node);
   void add(Tally& tally, const trials::Scenario& scenario, std::unordered_set<Hash>& fed);
 
+  std::vector<Probe> probes_;
+  std::vector<ValuePair> choices_;
   std::shared_ptr<const trials::Piece> piece_;
   Tally blank_;
 };

@@ -17,7 +17,7 @@ bool only_divides(const Model& model, ValueId value, int hops, bool is_inverted 
     if (op.has(Trait::Scales)) return op.multiplies() ? is_inverted : use.slot == 1;
     const bool passes = op.has(Trait::Powers) || op.has(Trait::Picks) || op.has(Trait::Converts);
     return op.has(Trait::ReadsShape) ||
-           (passes && hops > 0 &&
+           (passes && hops > 0 && use.slot == 0 &&
             only_divides(model, model.nodes[use.node].output(0), hops - 1,
                          is_inverted || op.has(Trait::Powers)));
   };

@@ -84,7 +84,7 @@ class Lifter {
     }
     for (Function& function : model.functions) std::ranges::for_each(function.parameters, widen);
     for (const Graph& graph : source_.graphs) {
-      for (const Port& port : graph.inputs) is_activation_[port.value] = is_real(port.value);
+      for (const Port& port : graph.inputs) is_activation_[port.value] = holds_data(port.value);
       if (&graph == &source_.main() && !graph.nodes.empty()) {
         draft_.stand_for(graph.nodes.front());
         for (const Port& port : graph.inputs) round_to_its_type(port.value);
@@ -100,7 +100,7 @@ class Lifter {
       limit.value = numbers[limit.value];
     }
     std::erase_if(limits_, [](const Limit& limit) { return limit.value == kNone; });
-    return {std::move(derived), std::move(limits_)};
+    return {std::move(derived), std::move(limits_), rounds_weights_};
   }
 
  private:
@@ -121,6 +121,13 @@ class Lifter {
   }
 
   bool is_real(ValueId value) const { return is_floating(type_of(value)); }
+
+  /// Pixels and samples may come as narrow integers.
+  bool holds_data(ValueId input) const {
+    const DataType type = type_of(input);
+    return is_floating(type) ||
+           (type != DataType::Bool && bit_width(type) > 0 && bit_width(type) <= 16);
+  }
 
   void visit(NodeId id) {
     draft_.stand_for(id_ = id);
@@ -150,9 +157,16 @@ class Lifter {
     const auto is_activation = [&](ValueId input) {
       return input != kNone && is_activation_[input];
     };
+    const auto is_matrix = [&](ValueId input) {
+      const Tensor* tensor = source_.constant(input);
+      return tensor != nullptr && tensor->is_weight &&
+             std::ranges::count_if(tensor->dims, [](std::int64_t size) { return size > 1; }) > 1;
+    };
     const bool computes =
         !op().has(Trait::ReadsShape) && (op().has(Trait::Lookup) || op().has(Trait::Quantized) ||
-                                         std::ranges::any_of(node().inputs, is_activation));
+                                         std::ranges::any_of(node().inputs, is_activation) ||
+                                         std::ranges::any_of(node().captures(), is_activation) ||
+                                         std::ranges::any_of(node().inputs, is_matrix));
     const bool is_converted = op().has(Trait::Converts) && is_real(node().input(0));
     for (const ValueId output : node().outputs) {
       if (output == kNone) continue;
@@ -189,15 +203,14 @@ class Lifter {
       return true;
     return (traits.has(Trait::Offsets) || traits.has(Trait::Reshapes) ||
             traits.has(Trait::Transposes)) &&
-           std::ranges::any_of(inputs,
+           std::ranges::any_of(inputs | std::views::take(2),
                                [&](ValueId input) { return may_be_negative(input, hops - 1); });
   }
 
   // From real numbers to stored ones.
 
   std::array<std::int64_t, 2> layout_of(ValueId scale) const {
-    const Tensor* tensor = source_.constant(scale);
-    if (tensor == nullptr || tensor->elements == 1) return {};
+    if (is_single(scale)) return {};
     return {node().int_attribute("axis", 1), 1 + node().int_attribute("block_size", 0)};
   }
 
@@ -224,6 +237,7 @@ class Lifter {
     const ValueId scale = node().input(op().result.scale);
     if (scale == kNone) return;
     if (!op().has(Trait::Quantizes)) now_[result] = convert("QuantizeLinear", real);
+    rounds_weights_ |= draft_.model.constant(real) != nullptr;
     ValueId rounded = rounds_ ? convert("DequantizeLinear", now_[result]) : kNone;
     if (const std::optional<Range> range = range_of_result(source_, id_);
         range && draft_.model.constant(real) == nullptr) {
@@ -318,7 +332,7 @@ class Lifter {
         dequantized(source_, value, how, is_transposed != is_turned, draft_.model.arena);
     if (!tensor) return kNone;
     // Its readers may share it, as they did before.
-    const Hash key = mix(value, how.scale, how.input_scale, how.zero_point, how.axis,
+    const Hash key = mix(value, how.scale, how.input_scale, how.zero_point, how.axis, how.block,
                          std::bit_cast<Hash>(how.factor), is_transposed != is_turned ? 1 : 0);
     const auto [known, is_new] = weights_.try_emplace(key);
     if (is_new) {
@@ -451,9 +465,10 @@ class Lifter {
     if (!coded || coded->is_cast) return;
     std::vector<ValueId> inputs = operands();
     inputs.front() = coded->real;
-    if (!op().has(Trait::ReadsShape) &&
-        !std::ranges::all_of(coded->scales, [&](ValueId scale) { return is_single(scale); }))
-      return;
+    const auto keeps_order = [&](ValueId scale) {
+      return is_single(scale) && number_of(source_.constant(scale)).value_or(1) > 0;
+    };
+    if (!op().has(Trait::ReadsShape) && !std::ranges::all_of(coded->scales, keeps_order)) return;
     if (op().has(Trait::Pads) && !coded->scales.empty()) {
       inputs.resize(std::max<std::size_t>(inputs.size(), 3), kNone);
       inputs[2] = real_filler(*coded);
@@ -583,6 +598,7 @@ class Lifter {
 
   std::unordered_map<Hash, ValueId> weights_;
   std::vector<Limit> limits_;
+  bool rounds_weights_ = false;
 };
 
 }  // namespace

@@ -39,7 +39,8 @@ struct Limit {
 };
 
 struct Lifted : Derived {
-  std::vector<Limit> limits;  // in dataflow order
+  std::vector<Limit> limits;    // in dataflow order
+  bool rounds_weights = false;  // as it runs, so that the lifted ones show nothing of it
 };
 
 /// The same model in float32. Its weights keep the values that rounding gave them. A quantized op

@@ -1,6 +1,7 @@
 #include "precision/quantization.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "support/checked.h"
 
@@ -83,6 +84,15 @@ void read_layout(const Model& model, const Tensor& tensor, Quantization& found) 
   }
 }
 
+/// Whether a Mul by `scale` after an integer op meets its channels, and adds no axis.
+bool suits_channels(const Tensor& scale, const graph::OpTraits& op, std::size_t weight_rank) {
+  const std::size_t from_end = op.has(Trait::Convolution) ? weight_rank - 2 : 0;
+  const std::size_t rank = scale.dims.size();
+  return rank <= weight_rank &&
+         (scale.elements == 1 ||
+          (from_end < rank && std::cmp_equal(scale.dims[rank - 1 - from_end], scale.elements)));
+}
+
 }  // namespace
 
 bool is_integer_op(const Model& model, NodeId node) {
@@ -137,12 +147,14 @@ std::optional<Quantization> quantization_of(const Model& model, ValueId value, U
   if (slots == op.operands.end()) return std::nullopt;
   found.scale = node.input(slots->scale);
   found.zero_point = node.input(slots->zero_point);
+  read_layout(model, *tensor, found);
   if (is_integer_op(model, use.node)) {
     const Rescaling rescaling = rescaling_of(model, node.output(0));
     found.scale = rescaling.scale();
     found.lacks_factor = !rescaling.is_dynamic || found.scale == kNone;
+    for (const ValueId scale : rescaling.constants)
+      found.is_linear &= suits_channels(*model.constant(scale), op, found.dims.size());
   }
-  read_layout(model, *tensor, found);
   return found;
 }
 

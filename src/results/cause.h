@@ -67,6 +67,7 @@ enum class Cause : std::uint8_t {
   RandomDraws,
   NotLifted,
   LossUnmeasured,
+  OtherChoices,
   OutOfCalibration,
   Misdeclared,
   NewOutput,

@@ -237,6 +237,16 @@ bool occurs_in(const runtime::Result& result, const runtime::Values& others,
   });
 }
 
+bool may_hold_masks(const runtime::Result& result) {
+  // A mask that covers all has one value.
+  return std::ranges::any_of(result, [](const Array& array) {
+    const auto numbers = std::views::iota(0UZ, array.numbers()) |
+                         std::views::transform([&](std::size_t at) { return array.number(at); });
+    return std::ranges::any_of(numbers, [](double number) { return !(number < kMasked); }) ||
+           std::ranges::adjacent_find(numbers, std::not_equal_to()) == numbers.end();
+  });
+}
+
 double share_of_nans(const runtime::Result& result) {
   double nans = 0;
   double all = 0;

@@ -50,6 +50,9 @@ bool occurs_in(const runtime::Result& result, const runtime::Values& others,
 
 bool have_same_shape(const runtime::Result& base, const runtime::Result& head);
 
+/// False where all its numbers are as low as a mask's, and so must be meant.
+bool may_hold_masks(const runtime::Result& result);
+
 /// The share of its numbers that are NaN.
 double share_of_nans(const runtime::Result& result);
 

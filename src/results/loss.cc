@@ -50,8 +50,8 @@ double Loss::Sums::spread() const {
   return std::sqrt(std::max(0.0, (squares.first / count) - std::pow(base / count, 2)));
 }
 
-void Loss::add(const runtime::Result& base, const runtime::Result& head,
-               const Tolerance& tolerance) {
+void Loss::add(const runtime::Result& base, const runtime::Result& head, Tolerance tolerance) {
+  tolerance.is_score &= may_hold_masks(base);
   const Gap gap = gap_between(base, head, tolerance);
   double error = gap.has_same_shape ? gap.distance.relative() : 1;
   if (gap.new_nans + gap.new_infinities > 0) {
@@ -61,7 +61,7 @@ void Loss::add(const runtime::Result& base, const runtime::Result& head,
   worst_ = std::max(worst_, {error, samples_++});
   for (const Side side : kSides) {
     for (const runtime::Array& array : side == Side::Base ? base : head) {
-      for (std::size_t at = 0; follows_choice_ && at < array.numbers(); ++at) {
+      for (std::size_t at = 0; choices_ != Choices::None && at < array.numbers(); ++at) {
         const double number = holds_labels(array) ? 1 : array.number(at);
         squares_[side] += std::isfinite(number) ? number * number : 0;
       }
@@ -77,6 +77,7 @@ void Loss::add(const runtime::Result& base, const runtime::Result& head,
 
 void Loss::add_numbers(const runtime::Array& base, const runtime::Array& head,
                        const Tolerance& tolerance) {
+  if (base.numbers() == 0) return;  // its other axes may have any length
   std::vector<std::vector<Sums>*> along;
   for (std::size_t axis = 0; axis < base.dims.size() && !holds_labels(base); ++axis) {
     const auto size = static_cast<std::size_t>(base.dims[axis]);
@@ -138,14 +139,16 @@ std::optional<Objection> Loss::lost_slice(const LossLimit& limit) const {
 std::optional<Objection> Loss::objection(const LossLimit& limit) const {
   if (has_new_nan_) return Objection{Cause::RoundsToNan, name_};
   Objection too_much{Cause::TooMuchLost, fmt::format("{:g}% of {}", 100 * limit.output, name_)};
-  if (follows_choice_) {
+  const bool is_past_limit = (other_shapes_ == static_cast<double>(samples_) && samples_ > 0) ||
+                             (labels_ > 0 ? other_labels_ > std::round(2 * limit.output * labels_)
+                                          : shift().relative > limit.output);
+  if (choices_ != Choices::None) {
     const auto [less, more] = std::minmax(squares_.base, squares_.head);
-    return more > 4 * less ? std::optional(too_much) : std::nullopt;
+    if (more > 4 * less) return too_much;
+    if (choices_ == Choices::Checked || !is_past_limit || limit.output >= 1) return std::nullopt;
+    return Objection{Cause::OtherChoices, name_};
   }
-  if (other_shapes_ == static_cast<double>(samples_) && samples_ > 0) return too_much;
-  if (labels_ > 0 ? other_labels_ > std::round(2 * limit.output * labels_)
-                  : shift().relative > limit.output)
-    return too_much;
+  if (is_past_limit) return too_much;
   if (shift().top1.value_or(1) < limit.top1)
     return Objection{Cause::FewAgree, fmt::format("{} is below {:g}%", name_, 100 * limit.top1)};
   if (const auto winner = winners_.only_winner())

@@ -16,12 +16,17 @@ namespace archdiff::results {
 /// What rounding does to one value, over all samples together.
 class Loss {
  public:
-  /// One that `follows_choice`, as of the best boxes, may rightly come in another order or number.
-  Loss(std::string name, bool follows_choice)
-      : name_(std::move(name)), follows_choice_(follows_choice) {}
+  /// After a choice, as of the best boxes, a value may rightly come in another order or number.
+  enum class Choices : std::uint8_t {
+    None,
+    Checked,  // by a run in which head chooses as base does
+    Hidden,   // in a subgraph or a fused op
+  };
+
+  Loss(std::string name, Choices choices) : name_(std::move(name)), choices_(choices) {}
 
   /// `tolerance` tells only which elements do not count.
-  void add(const runtime::Result& base, const runtime::Result& head, const Tolerance& tolerance);
+  void add(const runtime::Result& base, const runtime::Result& head, Tolerance tolerance);
 
   Shift shift() const;
   std::optional<Objection> objection(const LossLimit& limit) const;
@@ -54,7 +59,7 @@ class Loss {
   std::optional<Objection> lost_slice(const LossLimit& limit) const;
 
   std::string name_;
-  bool follows_choice_;
+  Choices choices_;
   Sums all_;
   std::map<Axis, std::vector<Sums>> slices_;
   Winners winners_;

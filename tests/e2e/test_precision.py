@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from judging import declared, model, unary
+from judging import declared, model, rewritten, unary
 from perf_models import build, layers, weights
 from quantized import FORMS, W, dynamic, half, layer, packed, plain, static, symmetric, trip
 
@@ -236,3 +236,78 @@ def test_a_witness_is_for_the_files_themselves_if_they_show_it(judge, tmp_path):
         with_gain(plain, 0.5), with_gain(dynamic, 0.502), "--witness-dir", tmp_path / "v"
     )
     assert set(judged.results["witness"]) == {"inputs", "base", "head"}
+
+
+def test_a_computed_scale_keeps_its_axis(judge):
+    text = """(float[8, 8] x) => (float[8, 8] y) { a = Abs(x) m = ReduceMax<keepdims = 0>(a, AXIS1)
+        s = Div(m, most) q = QuantizeLinear<axis = 0>(x, s, z)
+        y = DequantizeLinear<axis = 0>(q, s, z) }"""
+    tensors = {"most": np.float32(127), "z": np.zeros(8, np.int8)}
+    pair = rewritten(text, "DequantizeLinear<axis = 0>", "DequantizeLinear<axis = 1>", **tensors)
+    assert judge(*pair).verdict in ("unknown", "different")
+
+
+@pytest.mark.parametrize(
+    ("shape", "is_close"), [((16,), True), ((1, 16), True), ((16, 1), False), ((1, 1, 16), False)]
+)
+def test_the_scales_of_an_integer_op_must_meet_its_channels(judge, shape, is_close):
+    w = weights(16, 16) * np.logspace(-1, 1, 16, dtype=np.float32)
+    q, k = symmetric(w, 8, axis=0)
+    text = "(float[16, 16] x) => (float[] y) {{ {} y = Softmax<axis = 1>(m) }}"
+    body = """a, s, z = DynamicQuantizeLinear(x) i = MatMulInteger(a, w, z) c = Cast<to = 1>(i)
+        both = Mul(s, k) m = Mul(c, both)"""
+    base = model(text.format("m = MatMul(x, w)"), w=w)
+    head = model(text.format(body), w=np.int8(q), k=k.reshape(shape))
+    assert (judge(base, head).verdict == "close") == is_close
+
+
+def test_a_negative_scale_turns_a_maximum_round(judge):
+    text = "(float[16, 8] x) => (float[16, 1] y) {{ {} }}"
+    body = "q = QuantizeLinear(x, s, z) r = ReduceMax(q, AXIS1) y = DequantizeLinear(r, s, z)"
+    head = model(text.format(body), s=np.float32(-2 / 127), z=np.int8(0))
+    assert judge(model(text.format("y = ReduceMax(x, AXIS1)")), head).verdict != "close"
+
+
+@pytest.mark.parametrize("element", ["uint8", "int64", "float"])
+def test_an_overflow_counts_whatever_the_input_is(judge, element):
+    def side(to, dtype):
+        text = f"""({element}[8, 16] x) => (float[8, 16] y) {{ a = Cast<to = {to}>(x)
+            b = MatMul(a, w) c = Mul(b, b) y = Cast<to = 1>(c) }}"""
+        return model(text, w=(300 + 50 * weights(16, 16)).astype(dtype))
+
+    assert judge(side(1, np.float32), side(10, np.float16)).results["cause"] == "rounds-to-nan"
+
+
+def wiped(before="t = Identity(x)", after="y = Identity(m)", ports="float[16, 16] y", step=100.0):
+    """A product, and the same with its weight rounded in the graph: to 0, with that step."""
+    text = f"(float[16, 16] x) => ({ports}) {{{{ {before} {{}} m = MatMul(t, d) {after} }}}}"
+    tensors = {"w": weights(16, 16), "k": np.int64([16]), "s": np.float32(step), "z": np.int8(0)}
+    tensors |= {"far": np.float32(-1e5)}
+    return (model(text.format(d), **tensors) for d in ("d = Identity(w)", trip("w", "d")))
+
+
+@pytest.mark.parametrize(("step", "verdict"), [(100, "different"), (0.01, "close")])
+def test_what_follows_a_choice_is_measured_too(judge, step, verdict):
+    labels = "y = ArgMax<axis = 1>(m)", "int64[16, 1] y"
+    assert judge(*wiped("t, at = TopK(x, k)", *labels, step)).verdict == verdict
+
+
+def test_an_output_that_is_as_low_as_a_mask_is_measured(judge):
+    after = "a = Abs(m) b = Mul(a, far) y = Add(b, far)"
+    assert judge(*wiped(after=after)).verdict == "different"
+
+
+def test_a_weight_that_a_large_model_rounds_itself_is_not_passed(judge):
+    steps = " ".join(f"m{n + 1} = Neg(m{n})" for n in range(8100))
+    pair = wiped(after=f"m0 = Neg(m) {steps} y = Neg(m8100)")
+    assert judge(*pair).results["cause"] == "loss-unmeasured"
+
+
+def test_odd_models_end_with_a_verdict(judge):
+    quantized = unary(trip("x", "y"), s=np.float32(1), z=np.uint8(0))
+    assert judge(unary('r = Relu("") y = Add(x, r)'), quantized).verdict == "unknown"
+
+    text = """(float[4] x) => (float[4] y, float[a, b] e) {{ h = Cast<to = {}>(x) r = Relu(h)
+        y = Cast<to = 1>(r) e = ConstantOfShape(empty) }}"""
+    sides = (model(text.format(to), empty=np.int64([0, 2**40])) for to in (1, 10))
+    assert judge(*sides).verdict == "close"

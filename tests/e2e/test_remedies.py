@@ -231,6 +231,17 @@ def a_static_quantization_of_a_large_model():
     return Job(*map(large, sides)).exported_as(*sides)
 
 
+@remedy("other-choices", "precision.max_error", "close")
+def a_coarse_choice_in_a_branch():
+    text = """(float[16, 16] x, bool c) => (int64[16, 1] y) {{ y = If(c) <then_branch = t () =>
+        (int64[16, 1] a) {{ {} m = MatMul(x, d) a = ArgMax<axis = 1>(m) }}, else_branch = e () =>
+        (int64[16, 1] b) {{ b = ArgMin<axis = 1>(x) }}> }}"""
+    forms = "d = Identity(w)", trip("w", "d")
+    tensors = {"w": weights(16, 16), "s": np.float32(100), "z": np.int8(0)}
+    job = Job(*(model(text.format(d), **tensors) for d in forms))
+    return job.but(config="precision: {max_error: 100%}")
+
+
 @remedy("misdeclared", "value_info", "same")
 def a_wrong_annotation_in_a_large_model():
     right, wrong = (large(unary("t = Relu(x) y = Neg(t)")) for _ in range(2))

@@ -20,7 +20,7 @@ std::optional<Objection> objection_to(const Rule& base, const Rule& head, Grain 
       values[at] = rule(at % 4, 0.5 + (0.49 * std::sin(static_cast<double>(at * at))));
     return numbers(values, {64, 4});
   };
-  Loss loss("y", /*follows_choice=*/false);
+  Loss loss("y", Loss::Choices::None);
   loss.add(table(base), table(head), {});
   return loss.objection(loss_limit(grain));
 }
