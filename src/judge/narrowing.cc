@@ -107,8 +107,7 @@ class Narrower {
       conditions_.emplace_back("where integer inputs hold 0 and 1");
     } else if (!best_.piece->is_whole()) {
       // What a window was fed means nothing to a user, who cannot feed it.
-      conditions_.push_back(fmt::format("for some inputs only{}",
-                                        scale > 1 ? ", which make large values there" : ""));
+      conditions_.emplace_back("for some inputs only");
     } else if (has_zeros) {
       conditions_.emplace_back("where inputs hold zeros");
     } else if (scale == 1) {

@@ -320,7 +320,7 @@ def test_outputs_are_paired_as_the_ports_are(judge):
 def test_a_bound_that_ordinary_values_never_reach_is_not_the_same(judge):
     head = unary("y = Clip(x, low, high)", low=np.float32(0), high=np.float32(1000))
     judged = judge(RELU, head)
-    assert (judged.verdict, "large" in judged.results["when"]) == ("different", True)
+    assert (judged.verdict, judged.results["when"]) == ("different", "for some inputs only")
 
 
 def test_a_branch_that_no_input_takes_is_judged_too(judge):
