@@ -52,7 +52,9 @@ std::optional<Entry> parse_tensor_proto(std::string_view content) {
         "tensor.onnx");
     const graph::Tensor& tensor = model.tensors.at(0);
     std::optional<std::string> bytes = read_bytes(tensor, kMaxBytes);
-    if (!bytes || !is_known(tensor.type)) return std::nullopt;
+    // An empty tensor may claim any other sizes.
+    if (!bytes || !is_known(tensor.type) || !infer::count_elements(tensor.copy_dims()))
+      return std::nullopt;
     Entry entry{.array = {tensor.type, tensor.copy_dims(), *std::move(bytes)}};
     for (const wire::Field& field : wire::Fields(content)) {
       if (field.number == tensor_field::Name) entry.name = field.bytes();
