@@ -39,7 +39,7 @@ std::vector<Scenarios> ordinary_scenarios(const WholeRounds& whole, const Bench&
   for (Scenarios& list : lists) {
     for (unsigned more = 1; more <= kMostSeeds && (more - 1) * each < trials::kCheapCost.operations;
          ++more)
-      list.emplace_back(Scenario(list.front())).seed += 100 * more;
+      list.emplace_back(list.front()).seed += 100 * more;
   }
   if (lists.empty()) lists.emplace_back();
   return lists;
