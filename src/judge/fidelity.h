@@ -12,8 +12,8 @@ namespace archdiff::judge {
 using Recorded = Sides<const examples::Binding*>;
 
 struct Fidelity {
-  std::vector<results::Infidelity>
-      lost;                           // that head does not reproduce, unless base does not either
+  /// The examples that head does not reproduce, unless base does not either.
+  std::vector<results::Infidelity> lost;
   std::vector<std::string> warnings;  // of those that could not be run
 };
 

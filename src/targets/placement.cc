@@ -2,9 +2,8 @@
 // node goes to the GPU if that has a kernel for it. A tensor that is made on one side and read on
 // the other costs one copy:
 //
-//   Conv → a → Unique → b → Conv                 a and b are copied
-//   Conv → Shape → Gather → Concat → Reshape     none is: Shape gives, and Reshape takes, CPU
-//   memory
+//   Conv → a → Unique → b → Conv               a and b are copied
+//   Conv → Shape → Gather → Concat → Reshape   none is, since sizes lie in the CPU's memory
 
 #include "targets/placement.h"
 
