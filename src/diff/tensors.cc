@@ -59,7 +59,10 @@ void TensorPairs::compare_values() {
     const bool is_quantized = std::ranges::any_of(kSides, [&](Side side) {
       return precision::quantization_of(models_[side], pair.values[side]).has_value();
     });
-    if (base.type != head.type || is_quantized) {
+    const bool is_in_code = std::ranges::any_of(kSides, [&](Side side) {
+      return !precision::decoders_of(models_[side], pair.values[side]).empty();
+    });
+    if ((base.type != head.type || is_quantized) && !is_in_code) {
       pair.movement = precision::converted_distance(models_[Side::Base], pair.values.base,
                                                     models_[Side::Head], pair.values.head);
       pair.is_converted = pair.movement.has_value();

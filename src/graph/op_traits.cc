@@ -40,6 +40,7 @@ constexpr auto kRows = std::to_array<Row>({
      "ReduceMin Reshape Resize Slice SpaceToDepth Split Squeeze Tile Transpose Unsqueeze",
      {{Picks}}},
     {"ArgMax ArgMin Hardmax NonMaxSuppression NonZero TopK", {{Chooses}}},
+    {"NonZero", {{SkipsZeros}}},
     {"Cast CastLike", {{Converts}}},
     {"Identity", {{Copies}}},
     {"Concat", {{Joins}}},

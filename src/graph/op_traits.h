@@ -90,6 +90,8 @@ enum class Trait : std::uint8_t {
   Scales,
   /// Runs its subgraph for each slice of its inputs.
   Scans,
+  /// Its result leaves out the elements that are 0.
+  SkipsZeros,
   /// Turns scores into shares of their sum, so that a very low one counts for nothing.
   Softmax,
   /// Cuts its input into any number of results.

@@ -54,8 +54,8 @@ struct Coded {
   ValueId real = kNone;  // of the draft. The others are the source's
   std::vector<ValueId> scales;
   ValueId zero_point = kNone;
-  std::array<std::int64_t, 2>
-      layout{};          // the axis and the block, where a scale has several numbers
+  /// The axis and the block, where a scale has several numbers.
+  std::array<std::int64_t, 2> layout{};
   bool is_cast = false;  // they are floats by now, and wait for their scales
 };
 
@@ -462,7 +462,7 @@ class Lifter {
   /// An op that does the same to integers as to the numbers that they stand for.
   void lift_reader_of_integers() {
     const std::optional<Coded> coded = coded_operand(0);
-    if (!coded || coded->is_cast) return;
+    if (!coded || coded->is_cast || mistakes_a_number(*coded)) return;
     std::vector<ValueId> inputs = operands();
     inputs.front() = coded->real;
     const auto keeps_order = [&](ValueId scale) {
@@ -484,6 +484,16 @@ class Lifter {
         (coded_[was] = *coded).real = real;
       }
     }
+  }
+
+  /// The 0 that NonZero skips, and what a Resize fills in around a crop, are taken as stored.
+  bool mistakes_a_number(const Coded& coded) const {
+    const Attribute* mode = node().attribute("coordinate_transformation_mode");
+    const Attribute* filler = node().attribute("extrapolation_value");
+    const bool crops =
+        mode != nullptr && std::ranges::contains(mode->strings(), "tf_crop_and_resize");
+    if (crops && filler != nullptr && !std::ranges::contains(filler->floats(), 0)) return true;
+    return (crops || op().has(Trait::SkipsZeros)) && !are_same(coded.zero_point, kNone);
   }
 
   /// What a Pad's integer stands for. kNone for 0.

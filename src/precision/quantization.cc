@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "graph/tensor_data.h"
 #include "support/checked.h"
 
 namespace archdiff::precision {
 namespace {
 
 using namespace graph;
+
+constexpr std::size_t kMostDecoders = 12;
+constexpr double kLeastMask = 1e3;
 
 bool has_trait(const Model& model, NodeId node, Trait trait) {
   return node != kNone && model.traits_of(node).has(trait);
@@ -35,6 +39,25 @@ bool is_dynamic_scale(const Model& model, ValueId value) {
 bool is_narrow(const Tensor* tensor) {
   return tensor != nullptr && tensor->type != DataType::Bool && bit_width(tensor->type) > 0 &&
          bit_width(tensor->type) <= 8;
+}
+
+/// What 0 and 1 are multiplied by to make a mask, which is no scale.
+bool is_mask_value(const Tensor* factor) {
+  const double number = number_of(factor).value_or(1);
+  return number < 0 || number >= kLeastMask;
+}
+
+/// Whether a node scales the numbers of `code` that it reads, or looks them up in a code book.
+bool makes_real(const Model& model, Use use, const Tensor& code) {
+  const OpTraits& op = model.traits_of(use.node);
+  if (!op.has(Trait::Scales) && !(op.has(Trait::Lookup) && use.slot == 1)) return false;
+  ValueId other = model.nodes[use.node].input(use.slot == 0 ? 1 : 0);
+  for (std::size_t hops = 0;
+       hops < kMostDecoders && has_trait(model, model.producer_of(other), Trait::Plumbing); ++hops)
+    other = model.nodes[model.producer_of(other)].input(0);
+  const Tensor* reals = model.constant(other);
+  return reals != nullptr && is_floating(reals->type) && reals->elements < code.elements &&
+         !(op.multiplies() && is_mask_value(reals));
 }
 
 /// Counts from the end if it is negative. Out of range gives a number past the last axis.
@@ -115,7 +138,7 @@ std::optional<Quantization> quantization_of(const Model& model, ValueId value, U
   if (is_narrow(tensor) && use.slot == 0 && has_trait(model, use.node, Trait::Converts)) {
     found.scale = rescaling_of(model, value).scale();
     const Tensor* scale = model.constant(found.scale);
-    if (scale == nullptr) return std::nullopt;
+    if (scale == nullptr || is_mask_value(scale)) return std::nullopt;
     const auto varying =
         std::ranges::find_if(scale->dims, [](std::int64_t size) { return size > 1; });
     found.axis = axis_in(found, varying - scale->dims.end());
@@ -234,6 +257,27 @@ Rescaling rescaling_of(const Model& model, ValueId integers) {
   std::ranges::stable_sort(found.constants, {},
                            [&](ValueId each) { return model.constant(each)->elements; });
   return found;
+}
+
+std::vector<NodeId> decoders_of(const Model& model, ValueId value) {
+  const Tensor* code = model.constant(value);
+  if (!is_narrow(code) || quantization_of(model, value)) return {};
+  std::vector<NodeId> nodes;
+  for (bool is_cast = false;
+       nodes.size() < kMostDecoders && value != kNone && !model.uses_of(value).empty();) {
+    const Use use = model.uses_of(value).front();
+    nodes.push_back(use.node);
+    if (makes_real(model, use, *code)) return nodes;
+    // A scale may be put off until after a product, but not past an activation.
+    const OpTraits& op = model.traits_of(use.node);
+    const auto has = [&](Trait trait) { return op.has(trait); };
+    constexpr std::array kLinear{Trait::Plumbing, Trait::Offsets, Trait::Product,
+                                 Trait::Convolution};
+    if (is_cast && std::ranges::none_of(kLinear, has)) break;
+    is_cast |= op.has(Trait::Converts);
+    value = model.nodes[use.node].output(0);
+  }
+  return {};
 }
 
 std::unordered_set<NodeId> scaling_nodes(const Model& model) {

@@ -72,6 +72,10 @@ Rescaling rescaling_of(const Model& model, ValueId integers);
 /// All such nodes after integer ops.
 std::unordered_set<NodeId> scaling_nodes(const Model& model);
 
+/// Plain ops may unpack, shift and scale narrow numbers in more ways than quantization_of() knows.
+/// These are the nodes from such a constant up to the one that makes its numbers real, or none.
+std::vector<NodeId> decoders_of(const Model& model, ValueId value);
+
 /// MatMulInteger and the like, which leave the scales to the nodes after them.
 bool is_integer_op(const Model& model, NodeId node);
 

@@ -320,7 +320,8 @@ class Blamer {
 
   Cause cause_in(const NodeLists& nodes) const {
     if (standard_.subject.weights.may_be_rearranged(nodes)) return Cause::UnrelatedWeights;
-    if (std::ranges::any_of(kSides, [&](Side side) { return still_rounds(side, nodes); }))
+    if (standard_.subject.weights.decode_in_plain_ops(nodes) ||
+        std::ranges::any_of(kSides, [&](Side side) { return still_rounds(side, nodes); }))
       return Cause::NotLifted;
     return restates_draws(nodes) ? Cause::RandomDraws : Cause::ValuesDiffer;
   }

@@ -65,6 +65,7 @@ Weights::Weights(const Pair& pair, bool as_shipped) : pair_(pair), as_shipped_(a
     }
   }
   link_moved();
+  find_decoders();
   for (const Side side : kSides) {
     for (ValueId value = 0; value < pair[side].values.size(); ++value)
       has_unrelated_[side] |= !pair[side].uses_of(value).empty() && is_guess(side, value);
@@ -90,6 +91,24 @@ void Weights::link_moved() {
       link({namesake->second, head}, false, false);
     } else {
       link(tensors.values, false, /*is_guess=*/true);
+    }
+  }
+}
+
+void Weights::find_decoders() {
+  Sides<std::unordered_set<ValueId>> kept;
+  for (const diff::TensorPair& tensors : pair_.diff.tensors) {
+    const auto [base, head] = tensors.values;
+    if (!same_type(pair_.tensor(Side::Base, base), pair_.tensor(Side::Head, head))) continue;
+    for (const Side side : kSides) kept[side].insert(tensors.values[side]);
+  }
+  for (const Side side : kSides) {
+    for (ValueId value = 0; value < pair_[side].values.size(); ++value) {
+      if (kept[side].contains(value)) continue;
+      for (const NodeId node : precision::decoders_of(pair_[side], value)) {
+        decoders_[side].insert(node);
+        decoders_[opposite(side)].insert(pair_.matching.nodes[side][node]);
+      }
     }
   }
 }
@@ -159,6 +178,13 @@ bool Weights::may_be_rearranged(const NodeLists& nodes) const {
              return std::ranges::any_of(pair_[side].nodes[node].inputs,
                                         [&](ValueId input) { return is_guess(side, input); });
            });
+  });
+}
+
+bool Weights::decode_in_plain_ops(const NodeLists& nodes) const {
+  return std::ranges::any_of(kSides, [&](Side side) {
+    return std::ranges::any_of(nodes[side],
+                               [&](NodeId node) { return decoders_[side].contains(node); });
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "runtime/job.h"
 #include "trials/edits.h"
@@ -33,6 +34,9 @@ class Weights {
   /// Whether the nodes read a weight that may be another of the other side's in disguise, as where
   /// two projections were fused. A difference between them may then be ours.
   bool may_be_rearranged(const NodeLists& nodes) const;
+  /// Whether they decode a weight that the other side has in another type, or not at all. A
+  /// difference between them may then be its rounding.
+  bool decode_in_plain_ops(const NodeLists& nodes) const;
   /// The weights that nodes of base read, and that head has nothing in place of.
   std::vector<ValueId> dropped_by(std::span<const NodeId> nodes) const;
 
@@ -40,12 +44,14 @@ class Weights {
   bool is_faint(ValueId of_base) const;
   void link(ValuePair values, bool is_same, bool is_guess);
   void link_moved();
+  void find_decoders();
   bool is_guess(Side side, ValueId value) const;
 
   const Pair& pair_;
   bool as_shipped_;
   Sides<std::unordered_map<ValueId, Source>> sources_;
   Sides<bool> has_unrelated_;
+  Sides<std::unordered_set<NodeId>> decoders_;  // and their partners
   mutable std::unordered_map<ValueId, bool> faint_;
 };
 

@@ -121,3 +121,40 @@ FORMS = {
     "float16": half,
     "bfloat16": bfloat16,
 }
+
+
+def spelled_out():
+    """By name, a body that decodes the weight in plain ops, and its tensors."""
+    q, k = symmetric(W, 8, axis=0)
+    grouped, group_scales = symmetric(W.reshape(2, 16, 16), 4, axis=1)
+    nibbles, nibble_scales = symmetric(W, 4, axis=0)
+    nibbles = np.uint8(nibbles + 8)
+    cast, product = "c = Cast<to = 1>(w)", "m = MatMul(x, d)"
+    return {
+        "shifted": (
+            f"{cast} e = Sub(c, z) d = Mul(e, k) {product}",
+            {"w": np.uint8(q + 128), "z": np.float32(128), "k": k},
+        ),
+        "divided": (f"{cast} d = Div(c, k) {product}", {"w": np.int8(q), "k": 1 / k}),
+        "scaled last": (
+            f"{cast} d = Transpose(c) p = MatMul(x, d) m = Mul(p, k)",
+            {"w": np.int8(q.T), "k": k},
+        ),
+        "grouped": (
+            f"{cast} r = Reshape(c, groups) e = Mul(r, k) d = Reshape(e, rows) {product}",
+            {"w": np.int8(grouped.reshape(32, 16)), "k": group_scales.reshape(2, 1, 16)}
+            | {"groups": np.int64([2, 16, 16]), "rows": np.int64([32, 16])},
+        ),
+        "unpacked": (
+            f"""low = BitwiseAnd(w, bits) high = BitShift<direction = "RIGHT">(w, four)
+            j = Concat<axis = 0>(low, high) c = Cast<to = 1>(j) e = Sub(c, z) d = Mul(e, k)
+            {product}""",
+            {"w": nibbles[:16] | (nibbles[16:] << 4), "k": nibble_scales}
+            | {"bits": np.uint8(15), "four": np.uint8(4), "z": np.float32(8)},
+        ),
+        "looked up": (
+            f"i = Cast<to = 7>(w) d = Gather(book, i) {product}",
+            {"w": np.uint8(np.round((W - W.min()) / np.ptp(W) * 255))}
+            | {"book": np.linspace(W.min(), W.max(), 256, dtype=np.float32)},
+        ),
+    }

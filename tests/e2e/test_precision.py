@@ -5,7 +5,19 @@ import onnx
 import pytest
 from judging import declared, model, rewritten, unary
 from perf_models import build, layers, weights
-from quantized import FORMS, W, dynamic, half, layer, packed, plain, static, symmetric, trip
+from quantized import (
+    FORMS,
+    W,
+    dynamic,
+    half,
+    layer,
+    packed,
+    plain,
+    spelled_out,
+    static,
+    symmetric,
+    trip,
+)
 
 each_form = pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
 SCALED = "n = Mul(m, gain) y = Tanh(n)"
@@ -225,6 +237,46 @@ def test_what_cannot_be_lifted_is_unknown(judge):
     assert judge(plain(), head).results["cause"] == "not-lifted"
 
 
+@pytest.mark.parametrize("name", spelled_out())
+def test_so_is_a_weight_that_plain_ops_decode(judge, name):
+    body, tensors = spelled_out()[name]
+
+    def head(gain=0.5, **others):
+        tail = "n = Tanh(m) y = Mul(n, gain)"
+        return layer(body, tail=tail, gain=np.float32(gain), **(tensors | others))
+
+    base = plain(tail="n = Tanh(m) y = Mul(n, gain)", gain=np.float32(0.5))
+    for pair in ((base, head()), (head(), base)):
+        judged = judge(*pair)
+        assert judged.results["cause"] == "not-lifted"
+        assert not any("new values" in summary for summary in judged.said("unknown"))
+    assert judge(base, head(0.51)).said("different") == ["Constant of Mul: 0.5 → 0.51"]
+    assert judge(head(), head(w=tensors["w"][::-1])).verdict == "different"
+
+
+def test_and_a_table_with_a_scale_for_each_row(judge):
+    w = weights(64, 16)
+    q, k = symmetric(w, 8, axis=1)
+    text = "(int64[n] x) => (float[n, 16] y) {{ {} y = Sin(e) }}"
+    body = "g = Gather(q, x) s = Gather(k, x) c = Cast<to = 1>(g) e = Mul(c, s)"
+    head = model(text.format(body), q=np.int8(q), k=k.reshape(64, 1))
+    assert judge(model(text.format("e = Gather(w, x)"), w=w), head).verdict == "unknown"
+
+
+@pytest.mark.parametrize("factor", ["a = Mul(c, far)", "o = Sub(UNIT, c) a = Mul(o, far)"])
+def test_a_mask_in_bytes_is_no_quantized_weight(judge, factor):
+    text = "(float[32, 32] x) => (float[32, 32] y) {{ {} y = Softmax(s) }}"
+
+    def masked(diagonal):
+        body = f"c = Cast<to = 1>(mask) {factor} s = Add(x, a)"
+        return model(
+            text.format(body), mask=np.tri(32, k=diagonal, dtype=np.uint8), far=np.float32(-1e4)
+        )
+
+    assert judge(masked(0), masked(1)).results["cause"] == "new-weights"
+    assert judge(model(text.format("s = Identity(x)")), masked(0)).verdict == "different"
+
+
 def test_a_measurement_changes_no_verdict(judge):
     assert judge(plain(), dynamic(), "--measure").verdict == "close"
 
@@ -266,6 +318,28 @@ def test_a_negative_scale_turns_a_maximum_round(judge):
     body = "q = QuantizeLinear(x, s, z) r = ReduceMax(q, AXIS1) y = DequantizeLinear(r, s, z)"
     head = model(text.format(body), s=np.float32(-2 / 127), z=np.int8(0))
     assert judge(model(text.format("y = ReduceMax(x, AXIS1)")), head).verdict != "close"
+
+
+@pytest.mark.parametrize(("zero", "verdict"), [(0, "close"), (7, "different")])
+def test_nonzero_does_not_know_the_zero_point(judge, zero, verdict):
+    text = "(float[16] x) => (int64[1, n] y) {{ r = Relu(x) {} }}"
+    body = "q = QuantizeLinear(r, s, z) y = NonZero(q)"
+    head = model(text.format(body), s=np.float32(1 / 124), z=np.uint8(zero))
+    assert judge(model(text.format("y = NonZero(r)")), head).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("zero", "filler", "verdict"), [(0, 0.0, "close"), (100, 0.0, "unknown"), (0, 5.0, "unknown")]
+)
+def test_nor_does_what_a_crop_is_filled_with(judge, zero, filler, verdict):
+    text = "(float[1, 1, 8, 8] x) => (float[1, 1, 8, 8] y) {{ r = Abs(x) {} }}"
+    crop = f"""Resize<coordinate_transformation_mode = "tf_crop_and_resize",
+        extrapolation_value = {filler}>({{}}, roi, "", sizes)"""
+    tensors = {"roi": np.float32([0, 0, -0.5, -0.5, 1, 1, 1.5, 1.5]), "s": np.float32(1 / 70)}
+    tensors |= {"sizes": np.int64([1, 1, 8, 8]), "z": np.uint8(zero)}
+    body = f"q = QuantizeLinear(r, s, z) p = {crop.format('q')} y = DequantizeLinear(p, s, z)"
+    sides = (model(text.format(each), **tensors) for each in (f"y = {crop.format('r')}", body))
+    assert judge(*sides).verdict == verdict
 
 
 @pytest.mark.parametrize("element", ["uint8", "int64", "float"])
