@@ -10,6 +10,7 @@
 #include <map>
 #include <ranges>
 #include <string>
+#include <unordered_map>
 
 #include "graph/dotted_name.h"
 #include "match/cost.h"
@@ -20,18 +21,19 @@ namespace {
 
 using graph::DottedName;
 
+/// Those of one side. Many nodes share one, so each is kept once.
+struct Modules {
+  std::vector<std::string> names{""};
+  std::vector<std::uint32_t> numbers;  // by vertex, in `names`
+
+  const std::string& of(VertexId vertex) const { return names[numbers[vertex]]; }
+};
+
 class LayerAligner {
  public:
   LayerAligner(Pairing& pairing, Growth& growth, const Vertices& vertices)
       : pairing_(pairing), growth_(growth), vertices_(vertices) {
-    for (const Side side : kSides) {
-      modules_[side].resize(pairing.flow(side).size());
-      for (const VertexId vertex : vertices[side]) {
-        const Flow& flow = pairing.flow(side);
-        if (is_free(side, vertex))
-          modules_[side][vertex] = module_path(*flow.model, flow[vertex].id);
-      }
-    }
+    for (const Side side : kSides) modules_[side] = find_modules(side);
   }
 
   /// Numbers follow the weights, or else whatever most nodes did.
@@ -49,6 +51,20 @@ class LayerAligner {
            flow[vertex].body == flow.body_of_graph[graph::kMainGraph];
   }
 
+  Modules find_modules(Side side) const {
+    const Flow& flow = pairing_.flow(side);
+    Modules modules{.numbers = std::vector<std::uint32_t>(flow.size())};
+    std::unordered_map<std::string, std::uint32_t> known{{"", 0}};
+    for (const VertexId vertex : vertices_[side]) {
+      if (!is_free(side, vertex)) continue;
+      const auto [entry, is_new] =
+          known.try_emplace(module_path(*flow.model, flow[vertex].id), modules.names.size());
+      if (is_new) modules.names.push_back(entry->first);
+      modules.numbers[vertex] = entry->second;
+    }
+    return modules;
+  }
+
   auto pairs() const {
     return vertices_.base | std::views::filter([&](VertexId vertex) {
              return is_free(Side::Base, vertex) && !pairing_.is_unpaired(Side::Base, vertex);
@@ -57,17 +73,18 @@ class LayerAligner {
   }
 
   /// Base's modules as head would call them.
-  std::vector<std::string> renumbered(bool by_weights) const {
+  Modules renumbered(bool by_weights) const {
     std::map<std::string_view, std::map<std::string_view, std::size_t>> votes;
     for (const Pair pair : pairs()) {
       const Hash weights = pairing_.base()[pair.base].weights;
       if (by_weights && (weights == 0 || weights != pairing_.head()[pair.head].weights)) continue;
-      for (const auto [was, now] : std::views::zip(DottedName(modules_.base[pair.base]).layers(),
-                                                   DottedName(modules_.head[pair.head]).layers()))
+      for (const auto [was, now] :
+           std::views::zip(DottedName(modules_.base.of(pair.base)).layers(),
+                           DottedName(modules_.head.of(pair.head)).layers()))
         ++votes[was][now];
     }
-    std::vector<std::string> names = modules_.base;
-    for (auto&& [module, name] : std::views::zip(modules_.base, names)) {
+    Modules wanted = modules_.base;
+    for (auto&& [module, name] : std::views::zip(modules_.base.names, wanted.names)) {
       for (const std::string_view layer : DottedName(module).layers()) {
         const auto found = votes.find(layer);
         if (found == votes.end()) break;
@@ -76,22 +93,22 @@ class LayerAligner {
         name = std::string(most->first) + module.substr(layer.size());
       }
     }
-    return names;
+    return wanted;
   }
 
   /// False if that would cost more.
-  bool align(const std::vector<std::string>& wanted) {
+  bool align(const Modules& wanted) {
     const auto is_astray = [&](Pair pair) {
-      const std::string& has = modules_.head[pair.head];
-      return has != wanted[pair.base] &&
-             DottedName(has).without_numbers() == DottedName(wanted[pair.base]).without_numbers();
+      const std::string& has = modules_.head.of(pair.head);
+      const std::string& due = wanted.of(pair.base);
+      return has != due && DottedName(has).without_numbers() == DottedName(due).without_numbers();
     };
     if (std::ranges::none_of(pairs(), is_astray)) return true;
 
     pairing_.begin_trial();
     for (const Pair pair : pairs() | std::ranges::to<std::vector>()) pairing_.unpair(pair);
     const auto key = [&](Side side, VertexId vertex) -> Hash {
-      const std::string& module = side == Side::Base ? wanted[vertex] : modules_.head[vertex];
+      const std::string& module = (side == Side::Base ? wanted : modules_.head).of(vertex);
       return module.empty() ? 0 : mix(hash_bytes(module), pairing_.flow(side)[vertex].label);
     };
     for_each_bucket(pairing_, vertices_, key, [&](const Vertices& bucket) {
@@ -110,7 +127,7 @@ class LayerAligner {
   Pairing& pairing_;
   Growth& growth_;
   const Vertices& vertices_;
-  Sides<std::vector<std::string>> modules_;  // by vertex
+  Sides<Modules> modules_;
 };
 
 }  // namespace
