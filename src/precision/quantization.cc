@@ -50,7 +50,8 @@ bool is_mask_value(const Tensor* factor) {
 /// Whether a node scales the numbers of `code` that it reads, or looks them up in a code book.
 bool makes_real(const Model& model, Use use, const Tensor& code) {
   const OpTraits& op = model.traits_of(use.node);
-  if (!op.has(Trait::Scales) && !(op.has(Trait::Lookup) && use.slot == 1)) return false;
+  const bool looks_up = op.has(Trait::Lookup) && use.slot == 1;
+  if (!op.has(Trait::Scales) && !looks_up) return false;
   ValueId other = model.nodes[use.node].input(use.slot == 0 ? 1 : 0);
   for (std::size_t hops = 0;
        hops < kMostDecoders && has_trait(model, model.producer_of(other), Trait::Plumbing); ++hops)
