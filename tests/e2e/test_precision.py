@@ -249,7 +249,7 @@ def test_so_is_a_weight_that_plain_ops_decode(judge, name):
     for pair in ((base, head()), (head(), base)):
         judged = judge(*pair)
         assert judged.results["cause"] == "not-lifted"
-        assert not any("new values" in summary for summary in judged.said("unknown"))
+        assert not any("new values" in each["summary"] for each in judged.sub_model["findings"])
     assert judge(base, head(0.51)).said("different") == ["Constant of Mul: 0.5 → 0.51"]
     assert judge(head(), head(w=tensors["w"][::-1])).verdict == "different"
 
